@@ -1,0 +1,1 @@
+"""Agent Portal. This file imports nothing, so that the command line starts without Django."""
