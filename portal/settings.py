@@ -124,6 +124,7 @@ CELERY_BEAT_SCHEDULE = {
     job: {"task": job, "schedule": PORTAL_SWEEP_SECONDS, "options": {"expires": max(PORTAL_SWEEP_SECONDS * 2, 10)}}
     for job in [
         "portal.jobs.forget_idempotency_keys",
+        "portal.jobs.forget_wakeups",
         "messaging.jobs.recover_stale_letters",
         "messaging.jobs.expire_confirmations",
     ]

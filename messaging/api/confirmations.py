@@ -1,0 +1,101 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from messaging.api.attachments import WithFiles, attachments_field
+from messaging.models import Confirmation, ConfirmationStatus
+from messaging.selectors.confirmations import confirmations_visible_to, get_confirmation
+from messaging.services import confirmations
+from portal import limits
+from portal.api.lists import Filters, ProjectFilter, RefFilter, WordsFilter
+from portal.api.serializers import Body, Input, Line, Ref, Text, TextOrNull, Wait, expires_in
+from portal.api.views import ApiView, operation
+from portal.refs import Kind
+
+
+class ConfirmationSerializer(WithFiles):
+    id = serializers.IntegerField()
+    ref = Text()
+    from_ = Text(source="asker")
+    project = Text()
+    type = Text()
+    subject = Text()
+    body = Text()
+    options = serializers.ListField(child=Text())
+    status = serializers.ChoiceField(ConfirmationStatus.values)
+    option = TextOrNull()
+    feedback = Text()
+    decided_by = Text(allow_null=True)
+    decided_at = serializers.DateTimeField(allow_null=True)
+    digest = Text(help_text="SHA-256 over the subject, body, options and attachments.")
+    task = serializers.IntegerField(source="task_id", allow_null=True)
+    supersedes = serializers.IntegerField(source="supersedes_id", allow_null=True)
+    expires_at = serializers.DateTimeField()
+    created_at = serializers.DateTimeField()
+
+
+class NewConfirmation(Input):
+    subject = Line()
+    body = Body(help_text="Markdown.")
+    type = Text(required=False, help_text="A free slug, `needs_confirm` by default.")
+    options = serializers.ListField(child=Line(), max_length=limits.OPTIONS, required=False)
+    task = Ref(Kind.TASK, required=False)
+    attachments = attachments_field()
+    expires_in = expires_in()
+    supersedes = Ref(Kind.CONFIRMATION, required=False)
+
+
+class Decision(Input):
+    decision = serializers.ChoiceField(["approve", "reject"])
+    feedback = Text(required=False)
+    option = Line(required=False, help_text="Needed to approve a request that offers options.")
+
+
+class Patience(Input):
+    wait = Wait()
+
+
+class ConfirmationFilters(Filters):
+    status = django_filters.ChoiceFilter(choices=ConfirmationStatus.choices)
+    type = django_filters.CharFilter()
+    project = ProjectFilter()
+    task = RefFilter(kind=Kind.TASK, field_name="task_id")
+    q = WordsFilter("subject", "body")
+
+
+class ConfirmationList(ApiView):
+    @operation("list_confirmations", gives=ConfirmationSerializer, filters=ConfirmationFilters)
+    def get(self) -> QuerySet[Confirmation]:
+        """Your project's confirmations."""
+        return confirmations_visible_to(self.actor)
+
+    @operation("ask", who="role", takes=NewConfirmation, gives=ConfirmationSerializer, status=201)
+    def post(self, **data: Any) -> Confirmation:
+        """Ask a question that only a person can answer."""
+        return confirmations.ask(actor=self.actor, **data)
+
+
+class ConfirmationDetail(ApiView):
+    @operation("get_confirmation", takes=Patience, gives=ConfirmationSerializer)
+    def get(self, confirmation_id: int, wait: float) -> Confirmation:
+        """One confirmation. With `wait`, answer as soon as it is no longer pending."""
+        confirmation = get_confirmation(self.actor, confirmation_id)
+        if confirmation.is_pending:
+            self.wait_for(confirmation.bell, seconds=wait)
+        return confirmation
+
+
+class DecideConfirmation(ApiView):
+    @operation("decide", who="person", takes=Decision, gives=ConfirmationSerializer)
+    def post(self, **data: Any) -> Confirmation:
+        """Approve or reject. The first decision stands."""
+        return confirmations.decide(actor=self.actor, **data)
+
+
+class WithdrawConfirmation(ApiView):
+    @operation("withdraw", who="role", gives=ConfirmationSerializer)
+    def post(self, confirmation_id: int) -> Confirmation:
+        """Take your question back."""
+        return confirmations.withdraw(actor=self.actor, confirmation_id=confirmation_id)

@@ -1,0 +1,99 @@
+"""What the letter routes take and give."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rest_framework import serializers
+
+from messaging.api.attachments import WithFiles, attachments_field
+from messaging.models import Authority, ConfirmationStatus, LetterStatus
+from messaging.selectors.letters import live_task_statuses, load_decisions
+from portal import limits
+from portal.api.serializers import Body, Input, Line, Output, Ref, Text, TextOrNull, Wait, attempt, lease_seconds
+from portal.errors import Invalid
+from portal.refs import Kind
+
+
+class OutcomeSerializer(Output):
+    id = serializers.IntegerField()
+    ref = Text()
+    status = serializers.ChoiceField(ConfirmationStatus.values)
+    option = TextOrNull()
+    feedback = Text()
+
+
+class LetterSerializer(WithFiles):
+    id = serializers.IntegerField()
+    ref = Text()
+    from_ = Text(source="from_address")
+    to = Text(source="to_address")
+    authority = serializers.ChoiceField(Authority.values, help_text="Stamped by the server. Text cannot change it.")
+    person = Text(allow_null=True, help_text="Who wrote it, when `from` is `human`.")
+    type = Text()
+    subject = Text()
+    body = Text()
+    status = serializers.ChoiceField(LetterStatus.values)
+    attempt = serializers.IntegerField()
+    claimed_at = serializers.DateTimeField(allow_null=True)
+    lease_expires_at = serializers.DateTimeField(allow_null=True)
+    thread = serializers.IntegerField(help_text="The id of the thread's first letter.")
+    in_reply_to = serializers.IntegerField(allow_null=True)
+    task = serializers.IntegerField(source="task_id", allow_null=True)
+    task_status = Text(allow_null=True, help_text="The task's status now, not when the letter was written.")
+    confirmation = OutcomeSerializer(allow_null=True, help_text="The outcome that a decision letter announces.")
+    created_at = serializers.DateTimeField()
+
+    def prepare(self, objects: Sequence[Any]) -> None:
+        super().prepare(objects)
+        load_decisions(objects)
+        statuses = live_task_statuses(objects)
+        for letter in objects:
+            letter.task_status = statuses.get(letter.task_id)
+
+
+class ClaimedLettersSerializer(Output):
+    results = LetterSerializer(many=True)
+
+    def to_representation(self, instance: Sequence[Any]) -> dict[str, Any]:
+        return {"results": LetterSerializer.shared().many_of(instance)}
+
+
+class RecoveredSerializer(Output):
+    recovered = serializers.IntegerField()
+
+
+class NewLetter(Input):
+    to = Text(required=False, help_text="`shop/writer`, `shop`, `writer` or `human`. A reply can leave it out.")
+    body = Body()
+    subject = Line(required=False)
+    type = Text(required=False, help_text="A free slug, `note` by default.")
+    in_reply_to = Ref(Kind.LETTER, required=False)
+    settle = serializers.BooleanField(required=False, help_text="Mark the answered letter done in the same step.")
+    attempt = attempt()
+    task = Ref(Kind.TASK, required=False)
+    attachments = attachments_field()
+    from_ = Text(source="signed_as", required=False, help_text="Only a check: it must be this token's address.")
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if "authority" in data:
+            raise Invalid.field("authority", "The server stamps this from the token. Leave it out.")
+        return super().to_internal_value(data)
+
+
+class Claim(Input):
+    limit = serializers.IntegerField(min_value=1, max_value=limits.LETTERS_PER_CLAIM, required=False)
+    wait = Wait()
+    lease_seconds = lease_seconds()
+    type = Text(required=False, allow_blank=False, help_text="Take only letters of this type.")
+
+
+class AsHolder(Input):
+    attempt = attempt()
+
+
+class Extension(AsHolder):
+    lease_seconds = lease_seconds()
+
+
+class Recovery(Input):
+    older_than_seconds = serializers.IntegerField(min_value=0, max_value=limits.LIFETIME_SECONDS, required=False)

@@ -1,0 +1,132 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+
+from messaging.api import letter_shapes as shapes
+from messaging.api.letter_shapes import LetterSerializer
+from messaging.models import Authority, Letter, LetterStatus
+from messaging.models.letters import mailbox_bell
+from messaging.selectors import letters as selectors
+from messaging.services import dead_letters, inbox, sending
+from portal import names
+from portal.api.lists import Filters, RefFilter, WordsFilter
+from portal.api.views import ApiView, operation
+from portal.errors import Invalid
+from portal.refs import Kind
+from portal.selectors.addresses import means_human, resolve_role
+from portal.text import fold
+
+Letters = QuerySet[Letter]
+
+
+class LetterFilters(Filters):
+    box = django_filters.ChoiceFilter(
+        choices=[(box, box) for box in ("inbox", "sent", "all")], method="leave", help_text="`inbox` by default."
+    )
+    status = django_filters.ChoiceFilter(choices=LetterStatus.choices)
+    type = django_filters.CharFilter()
+    from_ = django_filters.CharFilter(method="written_by", help_text="An address, `human` or `system`.")
+    to = django_filters.CharFilter(method="written_to")
+    thread = RefFilter(kind=Kind.LETTER, method="same_thread", help_text="Any letter of the thread.")
+    task = RefFilter(kind=Kind.TASK, field_name="task_id")
+    since = django_filters.IsoDateTimeFilter(field_name="created_at", lookup_expr="gte", help_text="ISO 8601.")
+    q = WordsFilter("subject", "body")
+
+    def filter_queryset(self, queryset: Letters) -> Letters:
+        box = self.form.cleaned_data["box"] or "inbox"
+        if box != "all":
+            # The box alone implies visibility, and without the OR it reads one index in order.
+            mine = selectors.received_by(self.actor) if box == "inbox" else selectors.sent_by(self.actor)
+            queryset = Letter.objects.filter(mine)
+        return selectors.with_parties(super().filter_queryset(queryset))
+
+    def written_by(self, letters: Letters, name: str, address: str) -> Letters:
+        if fold(address) in (names.HUMAN, names.SYSTEM):
+            return letters.filter(authority=Authority(fold(address)))
+        return letters.filter(sender=resolve_role(self.actor, address, archived_too=True))
+
+    def written_to(self, letters: Letters, name: str, address: str) -> Letters:
+        role = None if means_human(address) else resolve_role(self.actor, address, archived_too=True)
+        return letters.filter(recipient=role)
+
+    def same_thread(self, letters: Letters, name: str, letter_id: int) -> Letters:
+        visible = selectors.letters_visible_to(self.actor)
+        member = selectors.in_thread(visible, letter_id).only("thread_root").first()
+        if member is None:
+            raise Invalid.field("thread", f"There is no thread {Kind.LETTER.ref(letter_id)} that you can see.")
+        return selectors.in_thread(letters, member.thread)
+
+
+class LetterList(ApiView):
+    @operation("list_letters", gives=LetterSerializer, filters=LetterFilters)
+    def get(self) -> Letters:
+        """Your letters, done ones included. Listing changes nothing."""
+        return selectors.letters_visible_to(self.actor)
+
+    @operation("send_letter", takes=shapes.NewLetter, gives=LetterSerializer, status=201)
+    def post(self, **data: Any) -> Letter:
+        """Write a letter, or answer one."""
+        return sending.send_letter(actor=self.actor, **data)
+
+
+class LetterDetail(ApiView):
+    @operation("get_letter", gives=LetterSerializer)
+    def get(self, letter_id: int) -> Letter:
+        """One letter. Reading changes nothing."""
+        return selectors.get_letter(self.actor, letter_id)
+
+
+class ClaimLetters(ApiView):
+    @operation("claim_letters", who="role", takes=shapes.Claim, gives=shapes.ClaimedLettersSerializer)
+    def post(self, wait: float, **data: Any) -> list[Letter]:
+        """Take the oldest unread letters. With `wait`, answer as soon as there is one."""
+        letters = [] if self.visit.gone else inbox.claim_letters(actor=self.actor, **data)
+        if not letters:
+            self.wait_for(mailbox_bell(self.actor.require_role().pk), seconds=wait)
+        return letters
+
+    def to_keep(self, answer: Any) -> Any:
+        return answer if answer["results"] else None
+
+
+class RecoverLetters(ApiView):
+    @operation("recover_letters", who="role", takes=shapes.Recovery, gives=shapes.RecoveredSerializer)
+    def post(self, **data: Any) -> dict[str, int]:
+        """After a restart, make your role's old claims unread again."""
+        return {"recovered": inbox.recover_own_letters(actor=self.actor, **data)}
+
+
+class FinishLetter(ApiView):
+    @operation("finish_letter", takes=shapes.AsHolder, gives=LetterSerializer)
+    def post(self, **data: Any) -> Letter:
+        """Mark a letter done. Repeating it is harmless."""
+        return inbox.finish_letter(actor=self.actor, **data)
+
+
+class ReleaseLetter(ApiView):
+    @operation("release_letter", who="role", takes=shapes.AsHolder, gives=LetterSerializer)
+    def post(self, **data: Any) -> Letter:
+        """Give a claimed letter back."""
+        return inbox.release_letter(actor=self.actor, **data)
+
+
+class ExtendLetter(ApiView):
+    @operation("extend_letter", who="role", takes=shapes.Extension, gives=LetterSerializer)
+    def post(self, **data: Any) -> Letter:
+        """Start a claimed letter's lease afresh."""
+        return inbox.extend_letter(actor=self.actor, **data)
+
+
+class RequeueLetter(ApiView):
+    @operation("requeue_letter", who="person", gives=LetterSerializer)
+    def post(self, letter_id: int) -> Letter:
+        """Make a dead letter unread again."""
+        return dead_letters.requeue_letter(actor=self.actor, letter_id=letter_id)
+
+
+class DropLetter(ApiView):
+    @operation("drop_letter", who="person", gives=LetterSerializer)
+    def post(self, letter_id: int) -> Letter:
+        """Give up on a dead letter."""
+        return dead_letters.drop_letter(actor=self.actor, letter_id=letter_id)

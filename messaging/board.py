@@ -1,0 +1,25 @@
+"""What letters and confirmations need to know about tasks. The board registers the answers."""
+
+from collections.abc import Collection
+
+from portal.actors import Actor
+from portal.errors import Invalid
+from portal.hooks import Hook
+from portal.refs import Kind
+
+
+@Hook
+def knows_task(actor: Actor, task_id: int) -> bool:
+    """Whether the task exists, as far as this actor may know."""
+    raise NotImplementedError
+
+
+@Hook
+def task_statuses(task_ids: Collection[int]) -> dict[int, str]:
+    """The status of each of these tasks now."""
+    raise NotImplementedError
+
+
+def require_task(actor: Actor, task_id: int | None) -> None:
+    if task_id is not None and not any(knows_task(actor, task_id)):
+        raise Invalid.field("task", f"There is no task {Kind.TASK.ref(task_id)}.")

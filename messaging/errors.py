@@ -1,0 +1,21 @@
+from portal.errors import Conflict, Forbidden, Refusal
+
+
+class SelfAddress(Refusal):
+    status, code = 400, "self_address"
+
+
+class WrongSender(Forbidden):
+    code = "wrong_sender"
+
+
+class NotClaimed(Conflict):
+    code = "not_claimed"
+
+
+class WrongStatus(Conflict):
+    code = "wrong_status"
+
+
+class AlreadyDecided(Conflict):
+    code = "already_decided"

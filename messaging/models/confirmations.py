@@ -1,0 +1,90 @@
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from messaging.models.files import CarriesFiles
+from portal import limits
+from portal.models import Project, Role
+from portal.refs import Kind
+
+
+class ConfirmationStatus(models.TextChoices):
+    """It leaves `pending` once, and for ever."""
+
+    PENDING = "pending", _("pending")
+    APPROVED = "approved", _("approved")
+    REJECTED = "rejected", _("rejected")
+    EXPIRED = "expired", _("expired")
+    WITHDRAWN = "withdrawn", _("withdrawn")
+    SUPERSEDED = "superseded", _("superseded")
+
+
+_DECIDED = Q(status__in=[ConfirmationStatus.APPROVED, ConfirmationStatus.REJECTED])
+_PENDING = Q(status=ConfirmationStatus.PENDING)
+
+
+class Confirmation(CarriesFiles):
+    """A question that only a person can answer. What was asked never changes."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False, verbose_name=_("project"))
+    asker = models.ForeignKey(Role, models.PROTECT, related_name="+", verbose_name=_("asked by"))
+    type = models.CharField(_("type"), max_length=limits.SLUG_CHARS)
+    subject = models.CharField(_("subject"), max_length=limits.LINE_CHARS)
+    body = models.TextField(_("body"))
+    options = models.JSONField(_("options"), default=list)
+    task_id = models.BigIntegerField(null=True, db_index=True)
+    supersedes = models.ForeignKey("self", models.PROTECT, null=True, related_name="revisions")
+    digest = models.CharField(max_length=64)
+    created_at = models.DateTimeField(_("asked"), default=timezone.now)
+    expires_at = models.DateTimeField(_("expires"))
+
+    status = models.CharField(
+        _("status"), max_length=12, choices=ConfirmationStatus, default=ConfirmationStatus.PENDING
+    )
+    option = models.CharField(_("chosen option"), max_length=limits.LINE_CHARS, blank=True)
+    feedback = models.TextField(_("feedback"), blank=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", verbose_name=_("decided by"))
+    ended_at = models.DateTimeField(_("ended"), null=True)
+
+    class Meta:
+        verbose_name = _("confirmation")
+        verbose_name_plural = _("confirmations")
+        indexes = [
+            models.Index(name="confirmation_by_project", fields=["project", "id"]),
+            models.Index(name="confirmation_queue", fields=["status", "expires_at"]),
+        ]
+        constraints = [
+            models.CheckConstraint(name="confirmation_status", condition=Q(status__in=ConfirmationStatus.values)),
+            models.CheckConstraint(
+                name="confirmation_decided_by_a_person",
+                condition=(_DECIDED & Q(decided_by__isnull=False)) | (~_DECIDED & Q(decided_by__isnull=True)),
+            ),
+            models.CheckConstraint(
+                name="confirmation_ended_unless_pending",
+                condition=(_PENDING & Q(ended_at__isnull=True)) | (~_PENDING & Q(ended_at__isnull=False)),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.ref} {self.subject}"
+
+    @property
+    def ref(self) -> str:
+        return Kind.CONFIRMATION.ref(self.pk)
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status == ConfirmationStatus.PENDING
+
+    @property
+    def decided_at(self) -> datetime | None:
+        return self.ended_at if self.decided_by_id else None
+
+    @property
+    def bell(self) -> str:
+        """One for the project, so that the server remembers a bounded number of bells."""
+        return f"confirmations:{self.project_id}"

@@ -1,0 +1,24 @@
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from messaging.models import Confirmation
+from portal.actors import Actor
+from portal.errors import NotFound
+from portal.refs import Kind
+from portal.selectors.book import responsible_for
+
+
+def confirmations_visible_to(actor: Actor) -> QuerySet[Confirmation]:
+    confirmations = Confirmation.objects.select_related("asker__project", "project", "decided_by")
+    if actor.role:
+        return confirmations.filter(project=actor.role.project_id)
+    return confirmations.filter(responsible_for(actor, "project"))
+
+
+def get_confirmation(actor: Actor, confirmation_id: int, *, lock: bool = False) -> Confirmation:
+    confirmations = confirmations_visible_to(actor)
+    try:
+        return (confirmations.select_for_update(of=["self"]) if lock else confirmations).get(pk=confirmation_id)
+    except Confirmation.DoesNotExist:
+        ref = Kind.CONFIRMATION.ref(confirmation_id)
+        raise NotFound(_("There is no confirmation %(ref)s that you can see.") % {"ref": ref}) from None

@@ -1,0 +1,67 @@
+"""Which letters an actor may see. Reading never changes one."""
+
+from collections.abc import Sequence
+
+from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.utils.translation import gettext as _
+
+from messaging import board
+from messaging.models import Authority, Letter, LetterStatus
+from portal.actors import Actor
+from portal.errors import NotFound
+from portal.models import Role
+from portal.refs import Kind
+from portal.selectors.book import responsible_for
+
+
+def received_by(actor: Actor) -> Q:
+    if actor.role:
+        return Q(recipient=actor.role)
+    return Q(recipient=None) & responsible_for(actor, "project")
+
+
+def sent_by(actor: Actor) -> Q:
+    """People write as one `human`, so each sees what the others of their projects wrote."""
+    if actor.role:
+        return Q(sender=actor.role)
+    return Q(authority=Authority.HUMAN) & responsible_for(actor, "project")
+
+
+def letters_visible_to(actor: Actor) -> QuerySet[Letter]:
+    if actor.role:
+        return Letter.objects.filter(received_by(actor) | sent_by(actor))
+    return Letter.objects.filter(responsible_for(actor, "project", "sender_project"))
+
+
+def with_parties(letters: QuerySet[Letter]) -> QuerySet[Letter]:
+    return letters.select_related("sender__project", "recipient__project", "person")
+
+
+def in_thread(letters: QuerySet[Letter], thread: int) -> QuerySet[Letter]:
+    return letters.filter(Q(pk=thread) | Q(thread_root=thread))
+
+
+def get_letter(actor: Actor, letter_id: int, *, lock: bool = False) -> Letter:
+    letters = with_parties(letters_visible_to(actor))
+    try:
+        return (letters.select_for_update(of=["self"]) if lock else letters).get(pk=letter_id)
+    except Letter.DoesNotExist:
+        raise NotFound(
+            _("There is no letter %(ref)s that you can see.") % {"ref": Kind.LETTER.ref(letter_id)}
+        ) from None
+
+
+def claimable_by(role: Role) -> QuerySet[Letter]:
+    if role.project.paused:
+        return Letter.objects.none()
+    return Letter.objects.filter(status=LetterStatus.UNREAD, recipient=role)
+
+
+def live_task_statuses(letters: Sequence[Letter]) -> dict[int, str]:
+    task_ids = {letter.task_id for letter in letters if letter.task_id}
+    answers = board.task_statuses(task_ids) if task_ids else []
+    return {task_id: status for answer in answers for task_id, status in answer.items()}
+
+
+def load_decisions(letters: Sequence[Letter]) -> None:
+    prefetch_related_objects([letter for letter in letters if letter.confirmation_id], "confirmation")

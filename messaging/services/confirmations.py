@@ -1,0 +1,207 @@
+"""Asking a person, and every way that a question ends."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Literal
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from messaging import board
+from messaging.errors import AlreadyDecided
+from messaging.models import Confirmation, File, Letter
+from messaging.models import ConfirmationStatus as Status
+from messaging.selectors.confirmations import get_confirmation
+from messaging.services.delivery import deliver
+from messaging.services.files import attach, files_to_attach
+from portal import audit, limits, wakeups
+from portal.actors import SYSTEM, Actor
+from portal.errors import Forbidden, Invalid
+from portal.hooks import Hook
+from portal.models import Role
+from portal.services.contact import require_may_approach_a_person
+from portal.text import require_body, require_line, require_slug, require_text
+from portal.transactions import in_batches, write_transaction
+
+EXPIRES_IN = 14 * 24 * 3600
+
+
+@Hook
+def confirmation_asked(confirmation: Confirmation) -> None:
+    """A confirmation now waits for a person."""
+
+
+@Hook
+def confirmation_ended(*, actor: Actor, confirmation: Confirmation) -> None:
+    """It is no longer pending, for whatever reason."""
+
+
+@write_transaction
+def ask(
+    *,
+    actor: Actor,
+    subject: str,
+    body: str,
+    type: str = "needs_confirm",
+    options: Sequence[str] = (),
+    task: int | None = None,
+    attachments: Sequence[int] = (),
+    expires_in: int = EXPIRES_IN,
+    supersedes: int | None = None,
+) -> Confirmation:
+    role = actor.require_role()
+    require_may_approach_a_person(role)
+    require_line("subject", subject)
+    require_body("body", body)
+    require_slug("type", type)
+    _require_choosable(options)
+    board.require_task(actor, task)
+    files = files_to_attach(actor, attachments)
+    earlier = _lock_earlier_draft(actor, supersedes) if supersedes else None
+
+    confirmation = Confirmation.objects.create(
+        project=role.project,
+        asker=role,
+        type=type,
+        subject=subject,
+        body=body,
+        options=list(options),
+        task_id=task,
+        supersedes=earlier,
+        digest=digest_of(subject, body, options, files),
+        expires_at=timezone.now() + timedelta(seconds=expires_in),
+    )
+    attach(confirmation, files)
+    audit.record(actor=actor, verb="asked", subject=confirmation)
+    if earlier and earlier.is_pending:
+        _end(actor, earlier, Status.SUPERSEDED)
+    confirmation_asked(confirmation)
+    return confirmation
+
+
+@write_transaction
+def decide(
+    *,
+    actor: Actor,
+    confirmation_id: int,
+    decision: Literal["approve", "reject"],
+    feedback: str = "",
+    option: str = "",
+) -> Confirmation:
+    person = actor.require_person()
+    confirmation = get_confirmation(actor, confirmation_id, lock=True)
+    if not confirmation.is_pending or confirmation.expires_at <= timezone.now():
+        raise _already_ended(confirmation)
+    require_text("feedback", feedback, limit=limits.FEEDBACK_CHARS, blank=True)
+    approved = decision == "approve"
+    if option and not (approved and confirmation.options):
+        raise Invalid.field("option", _("An option goes only with approving a request that offers some."))
+    if approved and confirmation.options and option not in confirmation.options:
+        offered = ", ".join(f"“{one}”" for one in confirmation.options)
+        raise Invalid.field("option", _("To approve, choose one of: %(options)s.") % {"options": offered})
+
+    confirmation.decided_by, confirmation.feedback, confirmation.option = person, feedback, option
+    _end(actor, confirmation, Status.APPROVED if approved else Status.REJECTED)
+    return confirmation
+
+
+@write_transaction
+def withdraw(*, actor: Actor, confirmation_id: int) -> Confirmation:
+    confirmation = _lock_own(actor, confirmation_id)
+    if confirmation.is_pending:
+        _end(actor, confirmation, Status.WITHDRAWN)
+    elif confirmation.status != Status.WITHDRAWN:
+        raise _already_ended(confirmation)
+    return confirmation
+
+
+def withdraw_all_from(*, actor: Actor, roles: list[Role]) -> None:
+    for confirmation in Confirmation.objects.filter(status=Status.PENDING, asker__in=roles).select_for_update():
+        _end(actor, confirmation, Status.WITHDRAWN)
+
+
+@in_batches
+def expire_confirmations(size: int) -> int:
+    overdue = Confirmation.objects.filter(status=Status.PENDING, expires_at__lte=timezone.now())
+    confirmations = list(
+        overdue.select_related("asker__project").select_for_update(of=["self"], skip_locked=True)[:size]
+    )
+    for confirmation in confirmations:
+        _end(SYSTEM, confirmation, Status.EXPIRED)
+    return len(confirmations)
+
+
+def digest_of(subject: str, body: str, options: Sequence[str], files: Sequence[File]) -> str:
+    asked = [subject, body, list(options), [[file.name, file.sha256] for file in files]]
+    return hashlib.sha256(json.dumps(asked, ensure_ascii=False, separators=(",", ":")).encode()).hexdigest()
+
+
+def _require_choosable(options: Sequence[str]) -> None:
+    if len(options) > limits.OPTIONS:
+        raise Invalid.field("options", f"Offer at most {limits.OPTIONS} options.")
+    for option in options:
+        require_line("options", option)
+    if len({" ".join(option.split()) for option in options}) < len(options):
+        raise Invalid.field("options", "Two options read the same. Make each one different.")
+
+
+def _lock_own(actor: Actor, confirmation_id: int) -> Confirmation:
+    confirmation = get_confirmation(actor, confirmation_id, lock=True)
+    if confirmation.asker != actor.role:
+        raise Forbidden(f"Only the role that asked {confirmation.ref} can withdraw or revise it.")
+    return confirmation
+
+
+def _lock_earlier_draft(actor: Actor, confirmation_id: int) -> Confirmation:
+    earlier = _lock_own(actor, confirmation_id)
+    # Two live revisions of one draft would put two rival questions before the person.
+    if revision := earlier.revisions.filter(status__in=[Status.PENDING, Status.SUPERSEDED]).last():
+        raise AlreadyDecided(
+            f"{earlier.ref} has already been revised as {revision.ref}. Supersede the latest draft.",
+            status=earlier.status,
+        )
+    return earlier
+
+
+def _already_ended(confirmation: Confirmation) -> AlreadyDecided:
+    status = Status.EXPIRED if confirmation.is_pending else Status(confirmation.status)
+    who = confirmation.decided_by.username if confirmation.decided_by else None
+    if who:
+        detail = _("%(ref)s was already %(status)s by %(who)s, and the first decision stands.")
+    else:
+        detail = _("%(ref)s is already %(status)s, so nothing was changed.")
+    return AlreadyDecided(
+        detail % {"ref": confirmation.ref, "status": status.label, "who": who}, status=status, decided_by=who
+    )
+
+
+def _end(actor: Actor, confirmation: Confirmation, status: Status) -> None:
+    confirmation.status, confirmation.ended_at = status, timezone.now()
+    confirmation.save(update_fields=["status", "ended_at", "decided_by", "feedback", "option"])
+    audit.record(actor=actor, verb=status.value, subject=confirmation)
+    if status in (Status.APPROVED, Status.REJECTED, Status.EXPIRED):
+        deliver(actor=actor, to=confirmation.asker, letter=_decision_letter(confirmation))
+    wakeups.ring(confirmation.bell)
+    confirmation_ended(actor=actor, confirmation=confirmation)
+
+
+def _decision_letter(confirmation: Confirmation) -> Letter:
+    """The asker's own words are quoted, so that they do not borrow the authority of this letter."""
+    request = f"{confirmation.ref}, which you called {json.dumps(confirmation.subject, ensure_ascii=False)}"
+    if confirmation.decided_by:
+        lines = [f"{confirmation.decided_by.username} {confirmation.status} {request}."]
+    else:
+        lines = [f"Nobody answered {request}, and it expired. That is neither a yes nor a no. Ask again if need be."]
+    if confirmation.option:
+        lines.append(f"Option: {confirmation.option}")
+    if confirmation.feedback:
+        lines.append(f"Feedback: {confirmation.feedback}")
+    return Letter(
+        type="decision",
+        subject=f"[decision: {confirmation.status}] {confirmation.ref}",
+        body="\n\n".join(lines),
+        task_id=confirmation.task_id,
+        confirmation=confirmation,
+    )

@@ -1,0 +1,90 @@
+"""Letters whose holders die: they come back, and in the end they go to a person."""
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from messaging.models import Authority, Letter, LetterStatus
+from messaging.selectors.letters import get_letter, with_parties
+from messaging.services.delivery import announce, send_system_letter
+from messaging.services.inbox import take_back, wrong_status
+from portal import audit
+from portal.actors import SYSTEM, Actor
+from portal.errors import Forbidden
+from portal.hooks import Hook
+from portal.models import Role
+from portal.selectors.addresses import require_active
+from portal.selectors.book import projects_visible_to
+from portal.transactions import in_batches, write_transaction
+
+FATAL_EXPIRY = 5
+
+
+@Hook
+def letter_died(letter: Letter) -> None:
+    """A dead letter now waits for a person to requeue or drop it."""
+
+
+@in_batches
+def recover_stale_letters(size: int) -> int:
+    stale = Letter.objects.filter(status=LetterStatus.IN_PROGRESS, lease_expires_at__lte=timezone.now())
+    letters = list(with_parties(stale).select_for_update(of=["self"], skip_locked=True).defer("body")[:size])
+    for letter in letters:
+        letter.expiries += 1
+        if letter.expiries < FATAL_EXPIRY:
+            take_back(letter, LetterStatus.UNREAD)
+            audit.record(actor=SYSTEM, verb="expired", subject=letter, attempt=letter.attempt)
+        else:
+            reason = f"It was claimed and its lease ran out {FATAL_EXPIRY} times. A person can requeue it."
+            _fail(SYSTEM, letter, reason)
+            letter_died(letter)
+    return len(letters)
+
+
+def fail_letters_to(*, actor: Actor, roles: list[Role]) -> None:
+    unfinished = Letter.objects.filter(status__in=[LetterStatus.UNREAD, LetterStatus.IN_PROGRESS], recipient__in=roles)
+    for letter in with_parties(unfinished).select_for_update(of=["self"]).defer("body").order_by("id"):
+        _fail(actor, letter, "That role has been archived. Write to another.")
+
+
+@write_transaction
+def requeue_letter(*, actor: Actor, letter_id: int) -> Letter:
+    letter = _lock_dead(actor, letter_id)
+    if letter.recipient:
+        require_active(letter.recipient)
+    letter.expiries = 0
+    letter.move_to(LetterStatus.UNREAD)
+    audit.record(actor=actor, verb="requeued", subject=letter)
+    announce(letter)
+    return letter
+
+
+@write_transaction
+def drop_letter(*, actor: Actor, letter_id: int) -> Letter:
+    letter = _lock_dead(actor, letter_id)
+    letter.move_to(LetterStatus.DROPPED)
+    audit.record(actor=actor, verb="dropped", subject=letter)
+    return letter
+
+
+def _lock_dead(actor: Actor, letter_id: int) -> Letter:
+    actor.require_person()
+    letter = get_letter(actor, letter_id, lock=True)
+    if not projects_visible_to(actor).filter(pk=letter.project_id).exists():
+        raise Forbidden(_("Only someone responsible for %(to)s decides this.") % {"to": letter.to_address})
+    if letter.status != LetterStatus.DEAD:
+        raise wrong_status(letter)
+    return letter
+
+
+def _fail(actor: Actor, letter: Letter, reason: str) -> None:
+    take_back(letter, LetterStatus.DEAD)
+    audit.record(actor=actor, verb="failed", subject=letter)
+    if letter.authority == Authority.SYSTEM or (letter.sender and not letter.sender.is_active):
+        return
+    send_system_letter(
+        to=letter.sender or letter.project,
+        subject=f"[event: delivery-failed] {letter.ref}",
+        body=f"{letter.to_address} did not finish your letter {letter.ref}. {reason}",
+        task_id=letter.task_id,
+        about=letter,
+    )

@@ -1,0 +1,48 @@
+"""Puts a letter in its mailbox, inside the caller's transaction. This is where authority is stamped."""
+
+from collections.abc import Sequence
+
+from messaging.models import Authority, File, Letter
+from messaging.models.letters import mailbox_bell
+from messaging.services.files import attach
+from portal import audit, limits, wakeups
+from portal.actors import SYSTEM, Actor
+from portal.hooks import Hook
+from portal.models import Project, Role
+
+
+@Hook
+def letter_reached_people(letter: Letter) -> None:
+    """A letter to `human` now waits for a person."""
+
+
+def deliver(*, actor: Actor, to: Role | Project, letter: Letter, files: Sequence[File] = ()) -> Letter:
+    """`to` is a role, or a project to reach the people responsible for it."""
+    letter.authority = Authority.PEER if actor.role else Authority.HUMAN if actor.user else Authority.SYSTEM
+    letter.sender, letter.person = actor.role, actor.user
+    letter.recipient, letter.project = (to, to.project) if isinstance(to, Role) else (None, to)
+    if actor.role and actor.role.project_id != letter.project_id:
+        letter.sender_project = actor.role.project
+    letter.save(force_insert=True)
+    attach(letter, files)
+    audit.record(actor=actor, verb="sent", subject=letter, to=letter.to_address)
+    announce(letter)
+    return letter
+
+
+def announce(letter: Letter) -> None:
+    """Tell the recipient that this letter is there to be taken."""
+    if letter.recipient_id:
+        wakeups.ring(mailbox_bell(letter.recipient_id))
+    else:
+        letter_reached_people(letter)
+
+
+def send_system_letter(
+    *, to: Role | Project, subject: str, body: str, task_id: int | None = None, about: Letter | None = None
+) -> Letter:
+    """An `event` letter from the portal. One that is `about` a letter joins its thread."""
+    letter = Letter(type="event", subject=subject[: limits.LINE_CHARS], body=body, task_id=task_id)
+    if about:
+        letter.in_reply_to, letter.thread_root = about.pk, about.thread
+    return deliver(actor=SYSTEM, to=to, letter=letter)

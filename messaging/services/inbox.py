@@ -1,0 +1,129 @@
+"""What a recipient does with its letters: claim, finish, release, extend and recover them."""
+
+from datetime import timedelta
+
+from django.db.models import F, prefetch_related_objects
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from messaging.errors import NotClaimed, WrongStatus
+from messaging.models import Letter, LetterStatus
+from messaging.selectors.letters import claimable_by, get_letter
+from messaging.services.delivery import announce
+from portal import audit
+from portal.actors import Actor
+from portal.errors import Forbidden
+from portal.leases import require_latest_attempt
+from portal.models import Role
+from portal.transactions import write_transaction
+
+LEASE_SECONDS = 900
+
+
+@write_transaction
+def claim_letters(
+    *, actor: Actor, limit: int = 10, lease_seconds: int = LEASE_SECONDS, type: str | None = None
+) -> list[Letter]:
+    role = actor.require_role()
+    unread = claimable_by(role) if type is None else claimable_by(role).filter(type=type)
+    oldest = unread.select_related("sender__project").select_for_update(of=["self"], skip_locked=True).order_by("id")
+    letters = list(oldest[:limit])
+    if not letters:
+        return []
+    now = timezone.now()
+    lease = {
+        "status": LetterStatus.IN_PROGRESS,
+        "claimed_at": now,
+        "lease_expires_at": now + timedelta(seconds=lease_seconds),
+    }
+    Letter.objects.filter(pk__in=[letter.pk for letter in letters]).update(attempt=F("attempt") + 1, **lease)
+    for letter in letters:
+        vars(letter).update(lease, attempt=letter.attempt + 1)
+        letter.recipient = role
+    prefetch_related_objects([letter for letter in letters if letter.person_id], "person")
+    audit.record_each(actor=actor, verb="claimed", subjects=letters)
+    return letters
+
+
+@write_transaction
+def finish_letter(*, actor: Actor, letter_id: int, attempt: int | None = None) -> Letter:
+    letter = _lock_as_recipient(actor, letter_id, attempt)
+    if letter.status != LetterStatus.DONE:  # A repeat is harmless: the first answer may have been lost.
+        require_move(letter, LetterStatus.DONE)
+        letter.move_to(LetterStatus.DONE)
+        audit.record(actor=actor, verb="finished", subject=letter)
+    return letter
+
+
+@write_transaction
+def release_letter(*, actor: Actor, letter_id: int, attempt: int | None = None) -> Letter:
+    letter = _lock_as_recipient(actor, letter_id, attempt)
+    if letter.status != LetterStatus.UNREAD:
+        _require_claimed(letter)
+        letter.move_to(LetterStatus.UNREAD)
+        audit.record(actor=actor, verb="released", subject=letter)
+        announce(letter)
+    return letter
+
+
+@write_transaction
+def extend_letter(
+    *, actor: Actor, letter_id: int, attempt: int | None = None, lease_seconds: int = LEASE_SECONDS
+) -> Letter:
+    letter = _lock_as_recipient(actor, letter_id, attempt)
+    _require_claimed(letter)
+    letter.claimed_at = timezone.now()
+    letter.lease_expires_at = letter.claimed_at + timedelta(seconds=lease_seconds)
+    letter.save(update_fields=["claimed_at", "lease_expires_at"])
+    audit.record(actor=actor, verb="extended", subject=letter)
+    return letter
+
+
+@write_transaction
+def recover_own_letters(*, actor: Actor, older_than_seconds: int = LEASE_SECONDS) -> int:
+    """A restarted agent takes back what its earlier self claimed. This does not count as an expiry."""
+    cutoff = timezone.now() - timedelta(seconds=older_than_seconds)
+    claimed = Letter.objects.filter(status=LetterStatus.IN_PROGRESS, recipient=actor.require_role())
+    letters = list(claimed.filter(claimed_at__lte=cutoff).select_for_update().defer("body").order_by("id"))
+    for letter in letters:
+        take_back(letter, LetterStatus.UNREAD)
+    audit.record_each(actor=actor, verb="recovered", subjects=letters)
+    return len(letters)
+
+
+def take_back(letter: Letter, status: LetterStatus) -> None:
+    """End a claim without its holder's knowledge."""
+    letter.lost_attempt = letter.lost_attempt or letter.attempt
+    letter.move_to(status)
+    if status == LetterStatus.UNREAD:
+        announce(letter)
+
+
+def require_move(letter: Letter, status: LetterStatus) -> None:
+    if not letter.can_move_to(status):
+        raise wrong_status(letter)
+
+
+def wrong_status(letter: Letter) -> WrongStatus:
+    detail = _("%(ref)s is now “%(status)s”, so nothing was changed.")
+    return WrongStatus(detail % {"ref": letter.ref, "status": letter.get_status_display()}, status=letter.status)
+
+
+def unread_count(role: Role) -> dict[str, int]:
+    return {"unread": claimable_by(role).count()}
+
+
+def _lock_as_recipient(actor: Actor, letter_id: int, attempt: int | None) -> Letter:
+    letter = get_letter(actor, letter_id, lock=True)
+    if letter.recipient != actor.role:
+        raise Forbidden(
+            _("Only its recipient, %(to)s, can do this to %(ref)s.") % {"to": letter.to_address, "ref": letter.ref}
+        )
+    require_latest_attempt(letter, attempt)
+    return letter
+
+
+def _require_claimed(letter: Letter) -> None:
+    if letter.status != LetterStatus.IN_PROGRESS:
+        advice = " Claim it first." if letter.status == LetterStatus.UNREAD else ""
+        raise NotClaimed(f"{letter.ref} is {letter.status}, so nobody holds it.{advice}", status=letter.status)

@@ -1,0 +1,107 @@
+"""Writing and answering letters."""
+
+import re
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from messaging import board
+from messaging.errors import SelfAddress, WrongSender
+from messaging.models import Authority, Letter
+from messaging.selectors.letters import get_letter
+from messaging.services.delivery import deliver
+from messaging.services.files import files_to_attach
+from messaging.services.inbox import finish_letter
+from portal import limits, names
+from portal.actors import Actor
+from portal.errors import Invalid
+from portal.models import Project, Role
+from portal.selectors.addresses import means_human, resolve_role
+from portal.services.contact import require_may_approach_a_person, require_may_reach
+from portal.text import fold, require_body, require_line, require_slug
+from portal.transactions import write_transaction
+
+_DERIVED_SUBJECT_CHARS = 120
+_RE_PREFIXES = re.compile(r"^(?:\s*re:\s*)+", re.IGNORECASE)
+
+
+@write_transaction
+def send_letter(
+    *,
+    actor: Actor,
+    body: str,
+    to: str | None = None,
+    subject: str = "",
+    type: str = "note",
+    in_reply_to: int | None = None,
+    settle: bool = False,
+    attempt: int | None = None,
+    task: int | None = None,
+    attachments: Sequence[int] = (),
+    signed_as: str | None = None,
+) -> Letter:
+    if signed_as is not None:
+        _require_own_signature(actor, signed_as)
+    require_body("body", body)
+    require_line("subject", subject, blank=True)
+    require_slug("type", type)
+    board.require_task(actor, task)
+    answered = get_letter(actor, in_reply_to) if in_reply_to else None
+    recipient = _recipient(actor, _other_party(actor, answered) if to is None else to, answered)
+    files = files_to_attach(actor, attachments)
+    if settle:
+        _settle(actor, answered, recipient, attempt)
+
+    letter = Letter(
+        type=type, subject=subject if subject.strip() else _subject(body, answered), body=body, task_id=task
+    )
+    if answered:
+        letter.in_reply_to, letter.thread_root = answered.pk, answered.thread
+        letter.task_id = task or answered.task_id
+    return deliver(actor=actor, to=recipient, letter=letter, files=files)
+
+
+def _require_own_signature(actor: Actor, signed_as: str) -> None:
+    own = [actor.address]
+    if actor.role:
+        own += [actor.role.name, *([actor.role.project.address] if actor.role.is_lead else [])]
+    if fold(signed_as).strip() not in map(fold, own):
+        raise WrongSender(f"This token writes as {actor.address} and as nobody else. Leave `from` out.")
+
+
+def _other_party(actor: Actor, answered: Letter | None) -> str:
+    if answered is None:
+        raise Invalid.field("to", _("Say whom this is for, or name the letter that it answers."))
+    own = answered.sender_id == actor.role.pk if actor.role else answered.authority == Authority.HUMAN
+    address = answered.to_address if own else answered.from_address
+    if address == names.SYSTEM:
+        raise Invalid.field("to", _("The portal wrote that letter and reads no replies. Say whom this is for."))
+    return address
+
+
+def _recipient(actor: Actor, to: str, answered: Letter | None) -> Role | Project:
+    if means_human(to):
+        if actor.role is None:
+            raise SelfAddress(_("“human” is you. Write to a role, such as shop/writer."))
+        if not (answered and answered.authority == Authority.HUMAN):
+            require_may_approach_a_person(actor.role)
+        return actor.role.project
+    recipient = resolve_role(actor, to)
+    if actor.role:
+        if recipient == actor.role:
+            raise SelfAddress(f"{recipient.address} is you. Write to another role.")
+        require_may_reach(actor.role, recipient)
+    return recipient
+
+
+def _settle(actor: Actor, answered: Letter | None, recipient: Role | Project, attempt: int | None) -> None:
+    address = recipient.address if isinstance(recipient, Role) else names.HUMAN
+    if answered is None or answered.from_address != address:
+        raise Invalid.field("settle", _("Only a reply to a letter's own sender can settle it."))
+    finish_letter(actor=actor, letter_id=answered.pk, attempt=attempt)
+
+
+def _subject(body: str, answered: Letter | None) -> str:
+    if answered:
+        return f"Re: {_RE_PREFIXES.sub('', answered.subject)}"[: limits.LINE_CHARS]
+    return body.lstrip()[:_DERIVED_SUBJECT_CHARS].splitlines()[0].rstrip()

@@ -1,0 +1,123 @@
+"""The address book."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from portal import limits
+from portal.api.lists import Filters, FlagFilter, WordsFilter
+from portal.api.serializers import Input, Line, Output, Text
+from portal.api.views import ApiView, operation
+from portal.models import HumanContact, Project, Role, Topology
+from portal.selectors.book import address_book, get_project, get_role
+from portal.services import projects, roles
+
+
+class RoleSerializer(Output):
+    id = serializers.IntegerField()
+    address = Text()
+    name = Text()
+    display_name = Text()
+    description = Text()
+    is_lead = serializers.BooleanField()
+    archived = serializers.BooleanField()
+    last_seen_at = serializers.DateTimeField(allow_null=True, help_text="To the minute.")
+
+
+class ProjectSerializer(Output):
+    id = serializers.IntegerField()
+    address = Text()
+    qualified = Text()
+    description = Text()
+    topology = serializers.ChoiceField(Topology.values)
+    human_contact = serializers.ChoiceField(HumanContact.values)
+    max_hops = serializers.IntegerField()
+    max_active_tasks = serializers.IntegerField(allow_null=True)
+    paused = serializers.BooleanField()
+    archived = serializers.BooleanField()
+    owners = serializers.ListField(source="owners.all", child=Text())
+    lead = Text(source="lead.name")
+    roles = RoleSerializer(many=True)
+    created_at = serializers.DateTimeField()
+
+
+class ProjectSettings(Input):
+    qualified = Line(required=False, help_text="The repository's name. It is not an address.")
+    description = Text(required=False)
+    topology = serializers.ChoiceField(Topology.values, required=False)
+    human_contact = serializers.ChoiceField(HumanContact.values, required=False)
+    max_hops = serializers.IntegerField(min_value=0, max_value=limits.COUNT, required=False)
+    max_active_tasks = serializers.IntegerField(min_value=0, max_value=limits.COUNT, required=False, allow_null=True)
+    paused = serializers.BooleanField(required=False)
+    owners = serializers.ListField(child=Text(), max_length=limits.PAGE, required=False)
+    lead = Text(required=False, help_text="The lead role's name. A new project's is `main` unless you name it.")
+
+
+class NewProject(ProjectSettings):
+    address = Text(help_text="The name of the project's folder.")
+
+
+class ProjectChanges(ProjectSettings):
+    archived = serializers.BooleanField(required=False)
+
+
+class RoleSettings(Input):
+    display_name = Text(required=False)
+    description = Text(required=False)
+
+
+class NewRole(RoleSettings):
+    name = Text()
+
+
+class RoleChanges(RoleSettings):
+    archived = serializers.BooleanField(required=False)
+
+
+class ProjectFilters(Filters):
+    archived = FlagFilter()
+    q = WordsFilter("address", "qualified", "description")
+
+
+class ProjectList(ApiView):
+    @operation("list_projects", gives=ProjectSerializer, filters=ProjectFilters)
+    def get(self) -> QuerySet[Project]:
+        """The address book: each project with its roles."""
+        return address_book(self.actor)
+
+    @operation("create_project", who="person", takes=NewProject, gives=ProjectSerializer, status=201)
+    def post(self, **data: Any) -> Project:
+        """Add a project and its lead role."""
+        return projects.create_project(actor=self.actor, **data)
+
+
+class ProjectDetail(ApiView):
+    @operation("get_project", gives=ProjectSerializer)
+    def get(self, address: str) -> Project:
+        """One project with its roles."""
+        return get_project(self.actor, address)
+
+    @operation("update_project", who="person", takes=ProjectChanges, gives=ProjectSerializer)
+    def patch(self, **data: Any) -> Project:
+        """Change a project's settings, owners or lead; pause it; archive or restore it."""
+        return projects.update_project(actor=self.actor, **data)
+
+
+class RoleList(ApiView):
+    @operation("create_role", who="person", takes=NewRole, gives=RoleSerializer, status=201)
+    def post(self, address: str, **data: Any) -> Role:
+        """Add a role to a project."""
+        return roles.create_role(actor=self.actor, project=address, **data)
+
+
+class RoleDetail(ApiView):
+    @operation("get_role", gives=RoleSerializer)
+    def get(self, address: str, name: str) -> Role:
+        """One role."""
+        return get_role(get_project(self.actor, address), name)
+
+    @operation("update_role", who="person", takes=RoleChanges, gives=RoleSerializer)
+    def patch(self, address: str, **data: Any) -> Role:
+        """Describe a role; archive or restore it."""
+        return roles.update_role(actor=self.actor, project=address, **data)

@@ -1,0 +1,45 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from portal.api.serializers import Output, Text
+from portal.api.views import ApiView, operation
+from portal.hooks import Hook
+from portal.models import Role
+
+
+@Hook
+def facts_about(role: Role) -> dict[str, Any]:
+    """What an app adds to a role's `GET /me`."""
+    raise NotImplementedError
+
+
+class MeSerializer(Output):
+    kind = serializers.ChoiceField(["role", "person"])
+    address = Text()
+    username = Text(required=False, help_text="For a person.")
+    project = Text(required=False, help_text="For a role, like the fields below.")
+    role = Text(required=False)
+    display_name = Text(required=False)
+    is_lead = serializers.BooleanField(required=False)
+    paused = serializers.BooleanField(required=False)
+    unread = serializers.IntegerField(required=False, help_text="How many letters you could claim now.")
+
+
+class Me(ApiView):
+    @operation("me", gives=MeSerializer)
+    def get(self) -> dict[str, Any]:
+        """Who this token is."""
+        me: dict[str, Any] = {"kind": self.actor.kind, "address": self.actor.address}
+        role = self.actor.role
+        if role is None:
+            return me | {"username": self.actor.name}
+        for facts in facts_about(role):
+            me |= facts
+        return me | {
+            "project": role.project.address,
+            "role": role.name,
+            "display_name": role.display_name,
+            "is_lead": role.is_lead,
+            "paused": role.project.paused,
+        }

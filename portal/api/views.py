@@ -1,0 +1,144 @@
+"""What every API view shares: the caller, the rate limit, parsing, retries, waiting and rendering."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Literal, cast
+
+from django.http import HttpResponseBase
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from portal.actors import Actor
+from portal.api import lists
+from portal.api.serializers import Input, Nothing, Output
+from portal.errors import Invalid
+from portal.models import Token
+from portal.refs import Kind
+from portal.services.idempotency import Answer, answer_once
+from portal.services.rate_limit import count_request
+from portal.web.visit import ENVIRON_KEY, Visit
+
+Handler = Callable[..., Any]
+
+
+class ApiView(APIView):
+    """Its methods are decorated with `operation`. A path part named like `<letter_id>` arrives as an integer."""
+
+    http_method_names = ["get", "post", "put", "patch", "delete"]
+    actor: Actor
+    token: Token
+    visit: Visit
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        self.format_kwarg = None
+        request.accepted_renderer, request.accepted_media_type = self.perform_content_negotiation(request)
+        self.actor = cast(Actor, request.auth)
+        self.token = cast(Token, self.actor.token)
+        self.visit = request.META.get(ENVIRON_KEY) or Visit(runs=1)
+        if self.visit.runs == 1:
+            count_request(self.token)
+
+    def wait_for(self, *bells: str, seconds: float) -> None:
+        """Hold the answer back, and run this view again when a bell rings or the time is up."""
+        if self.actor.role:
+            bells += (self.actor.role.project.bell,)
+        if self.token.expires_at and self.visit.runs == 1:
+            # Just past the expiry, so that the last run answers 401.
+            seconds = min(seconds, (self.token.expires_at - timezone.now()).total_seconds() + 0.1)
+        self.visit.bells = (*bells, self.token.bell)
+        self.visit.seconds = self.visit.seconds or seconds
+
+    def fingerprint(self, data: dict[str, Any]) -> Any:
+        """What makes a retry the same request, besides its path."""
+        return data
+
+    def to_keep(self, answer: Any) -> Any:
+        """The part of an answer that a retry may be given, or None to let the retry act afresh."""
+        return answer
+
+
+@dataclass(frozen=True)
+class WithStatus:
+    """Returned by a handler whose status depends on what happened."""
+
+    status: int
+    value: Any
+
+
+def operation(
+    name: str,
+    *,
+    gives: type[Output],
+    takes: type[Input] = Nothing,
+    filters: type[lists.Filters] | None = None,
+    status: int = 200,
+    other_status: int | None = None,
+    who: Literal["person", "role"] | None = None,
+) -> Callable[[Handler], Handler]:
+    """Make a method into a route: it gets the path's parts and `takes` as keywords, and `gives` renders its result.
+
+    `takes` is read from the query string of a GET and from the body otherwise. With `filters`, the method returns a
+    queryset, which is filtered and paged. `who` refuses the wrong kind of caller before its input is looked at.
+    """
+
+    def decorate(handler: Handler) -> Handler:
+        reads = handler.__name__ == "get"
+
+        @wraps(handler)
+        def respond(view: ApiView, request: Request, **path: str) -> HttpResponseBase:
+            if who:
+                view.actor.require_person() if who == "person" else view.actor.require_role()
+            arguments: dict[str, Any] = {part: _path_value(part, value) for part, value in path.items()}
+            if filters:
+                return Response(lists.page(request, handler(view, **arguments), filters, gives.shared()))
+            if not reads and request.query_params:
+                raise Invalid.field(next(iter(request.query_params)), "Put this in the JSON body, not in the URL.")
+            given = request.query_params if reads else request.data
+            arguments |= takes.shared().run_validation(given)
+
+            def act() -> Answer:
+                result = handler(view, **arguments)
+                if isinstance(result, WithStatus):
+                    return Answer(result.status, gives.shared().one(result.value))
+                return Answer(status, gives.shared().one(result))
+
+            key = request.META.get("HTTP_IDEMPOTENCY_KEY") if request.method == "POST" else None
+            answer = _once(view, name, key, arguments, act) if key else act()
+            headers = {"Idempotent-Replay": "true"} if answer.replayed else None
+            return Response(answer.data, status=answer.status, headers=headers)
+
+        shape = lists.page_schema(gives) if filters else gives
+        return extend_schema(
+            operation_id=name,
+            parameters=[*lists.filter_parameters(filters)]
+            if filters
+            else [takes]
+            if reads and takes is not Nothing
+            else [],
+            request=None if reads or takes is Nothing else takes,
+            responses={code: shape for code in (status, other_status) if code},
+            extensions={"x-caller": who or "any"},
+        )(respond)
+
+    return decorate
+
+
+def _path_value(part: str, value: str) -> int | str:
+    if not part.endswith("_id"):
+        return value
+    try:
+        return Kind[part.removesuffix("_id").upper()].parse(value)
+    except ValueError as error:
+        raise Invalid.field("id", str(error)) from None
+
+
+def _once(view: ApiView, name: str, key: str, arguments: dict[str, Any], act: Callable[[], Answer]) -> Answer:
+    asked = json.dumps([name, view.fingerprint(arguments)], sort_keys=True, default=str)
+    fingerprint = hashlib.sha256(asked.encode()).hexdigest()
+    return answer_once(token=view.token, key=key, fingerprint=fingerprint, act=act, to_keep=view.to_keep)

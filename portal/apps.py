@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+from django.db.backends.signals import connection_created
+from django.utils.translation import gettext_lazy as _
+
+
+class PortalConfig(AppConfig):
+    name = "portal"
+    verbose_name = _("Address book")
+
+    def ready(self) -> None:
+        from portal.search import teach_sqlite_to_fold
+
+        connection_created.connect(teach_sqlite_to_fold)

@@ -1,0 +1,10 @@
+import os
+
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
+_django = get_wsgi_application()
+
+from portal.web.server import Server  # noqa: E402  It imports models, so Django must be set up first.
+
+application = Server(_django)

@@ -1,0 +1,103 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from portal import limits
+
+
+class Topology(models.TextChoices):
+    OPEN = "open", _("Open: any role may write to any other")
+    HUB = "hub", _("Hub: members speak only with the lead")
+
+
+class HumanContact(models.TextChoices):
+    LEAD = "lead", _("Only the lead")
+    ANY = "any", _("Every role")
+
+
+class Project(models.Model):
+    address = models.CharField(_("address"), max_length=limits.NAME_CHARS)
+    key = models.TextField(unique=True, editable=False, help_text="The address, folded for matching.")
+    qualified = models.CharField(_("repository"), max_length=limits.LINE_CHARS, blank=True)
+    description = models.TextField(_("description"), blank=True)
+    topology = models.CharField(_("topology"), max_length=8, choices=Topology, default=Topology.OPEN)
+    human_contact = models.CharField(
+        _("who may approach a person"), max_length=8, choices=HumanContact, default=HumanContact.LEAD
+    )
+    max_hops = models.PositiveIntegerField(_("most hops between agents"), default=20)
+    max_active_tasks = models.PositiveIntegerField(_("most tasks held at once"), null=True, blank=True)
+    paused = models.BooleanField(_("paused"), default=False)
+    archived = models.BooleanField(_("archived"), default=False)
+    owners = models.ManyToManyField(User, verbose_name=_("owners"), related_name="projects", blank=True)
+    created_at = models.DateTimeField(_("created"), default=timezone.now)
+
+    class Meta:
+        verbose_name = _("project")
+        verbose_name_plural = _("projects")
+        constraints = [
+            models.CheckConstraint(name="project_topology", condition=Q(topology__in=Topology.values)),
+            models.CheckConstraint(name="project_human_contact", condition=Q(human_contact__in=HumanContact.values)),
+        ]
+
+    def __str__(self) -> str:
+        return self.address
+
+    @property
+    def ref(self) -> str:
+        return self.address
+
+    @property
+    def project_id(self) -> int:
+        return self.pk
+
+    @property
+    def bell(self) -> str:
+        """Rung when a change to the project or its roles may change the answer to any of its waiters."""
+        return f"project:{self.pk}"
+
+    @property
+    def lead(self) -> "Role":
+        return next(role for role in self.roles.all() if role.is_lead)
+
+
+class Role(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="roles", verbose_name=_("project"))
+    name = models.CharField(_("name"), max_length=limits.NAME_CHARS)
+    key = models.TextField(editable=False, help_text="The name, folded for matching.")
+    display_name = models.CharField(_("display name"), max_length=limits.NAME_CHARS, blank=True)
+    description = models.TextField(_("description"), blank=True)
+    is_lead = models.BooleanField(_("lead"), default=False)
+    archived = models.BooleanField(_("archived"), default=False)
+    last_seen_at = models.DateTimeField(_("last seen"), null=True, blank=True)
+    created_at = models.DateTimeField(_("created"), default=timezone.now)
+
+    class Meta:
+        verbose_name = _("role")
+        verbose_name_plural = _("roles")
+        constraints = [
+            models.UniqueConstraint(name="role_name_once", fields=["project", "key"]),
+            models.UniqueConstraint(name="role_one_lead", fields=["project"], condition=Q(is_lead=True)),
+            models.CheckConstraint(name="role_lead_not_archived", condition=~Q(is_lead=True, archived=True)),
+        ]
+
+    def __str__(self) -> str:
+        return self.address
+
+    @property
+    def address(self) -> str:
+        return f"{self.project.address}/{self.name}"
+
+    @property
+    def ref(self) -> str:
+        return self.address
+
+    @property
+    def is_active(self) -> bool:
+        return not (self.archived or self.project.archived)
+
+    @property
+    def is_member(self) -> bool:
+        """Whether it is in a hub team without being the hub."""
+        return self.project.topology == Topology.HUB and not self.is_lead

@@ -1,0 +1,12 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Wakeup(models.Model):
+    """A bell rung outside the web process, left where the web process looks."""
+
+    bell = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.bell

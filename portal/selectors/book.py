@@ -1,0 +1,53 @@
+"""Which projects, roles and tokens an actor may see."""
+
+from django.db.models import Prefetch, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from portal.actors import Actor
+from portal.errors import NotFound
+from portal.models import Project, Role, Token
+from portal.text import fold
+
+
+def responsible_for(actor: Actor, *project_fields: str) -> Q:
+    """Selects the rows for which this person answers: any of the fields names a project that they own."""
+    user = actor.require_person()
+    if user.is_superuser:
+        return Q(pk__isnull=False)
+    owned = Project.owners.through.objects.filter(user=user).values("project_id")
+    return Q(*((f"{field}__in", owned) for field in project_fields), _connector=Q.OR)
+
+
+def projects_visible_to(actor: Actor) -> QuerySet[Project]:
+    """Agents read the whole address book, so that they can choose whom to write to. Staff read their own part."""
+    return Project.objects.filter(responsible_for(actor, "pk")) if actor.user else Project.objects.all()
+
+
+def roles_visible_to(actor: Actor) -> QuerySet[Role]:
+    roles = Role.objects.select_related("project")
+    return roles.filter(responsible_for(actor, "project")) if actor.user else roles
+
+
+def address_book(actor: Actor) -> QuerySet[Project]:
+    roles = Prefetch("roles", Role.objects.order_by("-is_lead", "key"))
+    return projects_visible_to(actor).prefetch_related(roles, "owners")
+
+
+def get_project(actor: Actor, address: str, *, lock: bool = False) -> Project:
+    projects = projects_visible_to(actor).select_for_update(no_key=True) if lock else address_book(actor)
+    project = projects.filter(key=fold(address)).first()
+    if project is None:
+        raise NotFound(_("There is no project “%(address)s” that you can see.") % {"address": address})
+    return project
+
+
+def get_role(project: Project, name: str) -> Role:
+    role = project.roles.filter(key=fold(name)).first()
+    if role is None:
+        raise NotFound(_("%(project)s has no role “%(name)s”.") % {"project": project.address, "name": name})
+    return role
+
+
+def tokens_visible_to(actor: Actor) -> QuerySet[Token]:
+    mine = responsible_for(actor, "role__project") | Q(user=actor.user)
+    return Token.objects.filter(mine).select_related("role__project", "user")

@@ -1,0 +1,55 @@
+"""Makes a retried request happen once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from portal import limits
+from portal.errors import IdempotencyConflict
+from portal.models import IdempotencyKey, Token
+from portal.text import require_line
+from portal.transactions import take_turn, write_transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    status: int
+    data: Any
+    replayed: bool = False
+
+
+@write_transaction
+def answer_once(
+    *, token: Token, key: str, fingerprint: str, act: Callable[[], Answer], to_keep: Callable[[Any], Any]
+) -> Answer:
+    """Act, and keep the answer in the same transaction; or give the answer kept under this key.
+
+    `to_keep` returns the part of the answer that may be stored, or None if nothing happened that a retry could double.
+    """
+    require_line("Idempotency-Key", key, limit=limits.IDEMPOTENCY_KEY_CHARS)
+    take_turn(f"idempotency:{token.pk}:{key}")
+    for earlier in IdempotencyKey.objects.filter(token=token, key=key):
+        if earlier.created_at <= _oldest_kept():
+            earlier.delete()
+        elif earlier.fingerprint == fingerprint:
+            return Answer(earlier.status, earlier.answer, replayed=True)
+        else:
+            raise IdempotencyConflict("This Idempotency-Key was used for another request. Use a new key for this one.")
+    answer = act()
+    if (kept := to_keep(answer.data)) is not None:
+        IdempotencyKey.objects.create(token=token, key=key, fingerprint=fingerprint, status=answer.status, answer=kept)
+    return answer
+
+
+@write_transaction
+def forget_old() -> None:
+    old = IdempotencyKey.objects.filter(created_at__lte=_oldest_kept())
+    # Bounded, so that the backlog after a long stop does not keep other writers waiting.
+    IdempotencyKey.objects.filter(pk__in=old.values("pk")[:20_000]).delete()
+
+
+def _oldest_kept() -> datetime:
+    return timezone.now() - timedelta(seconds=limits.IDEMPOTENCY_SECONDS)

@@ -1,0 +1,102 @@
+from collections.abc import Sequence
+from typing import Any, TypedDict, Unpack
+
+from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
+
+from portal import audit, limits, wakeups
+from portal.actors import Actor
+from portal.errors import AlreadyExists, Invalid
+from portal.models import Project, Role
+from portal.names import require_name
+from portal.selectors.book import get_project
+from portal.services.changes import apply_changes
+from portal.services.roles import roles_archived
+from portal.text import fold, require_line, require_text
+from portal.transactions import take_turn, write_transaction
+
+
+class Settings(TypedDict, total=False):
+    qualified: str
+    description: str
+    topology: str
+    human_contact: str
+    max_hops: int
+    max_active_tasks: int | None
+    paused: bool
+
+
+@write_transaction
+def create_project(
+    *, actor: Actor, address: str, lead: str = "main", owners: Sequence[str] = (), **settings: Unpack[Settings]
+) -> Project:
+    user = actor.require_person()
+    require_name("address", address)
+    require_name("lead", lead)
+    project = Project(address=address, key=fold(address), **settings)
+    _require_sound(project)
+    take_turn(f"project:{project.key}")
+    if Project.objects.filter(key=project.key).exists():
+        raise AlreadyExists(_("The address “%(address)s” is taken. Letter case does not count.") % {"address": address})
+    project.save()
+    # Staff who are not superusers would otherwise lose sight of what they have just made.
+    project.owners.set(_people(owners) + ([] if user.is_superuser else [user]))
+    role = Role.objects.create(project=project, name=lead, key=fold(lead), is_lead=True)
+    audit.record_each(actor=actor, verb="created", subjects=[project, role])
+    return project
+
+
+@write_transaction
+def update_project(
+    *,
+    actor: Actor,
+    address: str,
+    lead: str | None = None,
+    owners: Sequence[str] | None = None,
+    archived: bool | None = None,
+    **settings: Unpack[Settings],
+) -> Project:
+    actor.require_person()
+    project = get_project(actor, address, lock=True)
+    changed: dict[str, Any] = apply_changes(
+        project, {**settings, **({} if archived is None else {"archived": archived})}
+    )
+    _require_sound(project)
+    project.save()
+    if lead is not None and _hand_over(project, lead):
+        changed["lead"] = project.lead.name
+    if owners is not None and set(people := _people(owners)) != set(project.owners.all()):
+        project.owners.set(people)
+        changed["owners"] = sorted(user.username for user in people)
+    if changed:
+        audit.record(actor=actor, verb="changed", subject=project, **changed)
+        wakeups.ring(project.bell)
+    if changed.get("archived"):
+        roles_archived(actor=actor, roles=list(project.roles.filter(archived=False)))
+    return project
+
+
+def _require_sound(project: Project) -> None:
+    require_line("qualified", project.qualified, blank=True)
+    require_text("description", project.description, limit=limits.DESCRIPTION_CHARS, blank=True)
+    if project.max_active_tasks == 0:
+        raise Invalid.field("max_active_tasks", _("Use 1 or more, or no limit. To stop all work, pause the project."))
+
+
+def _hand_over(project: Project, name: str) -> bool:
+    """Make the named role the lead. False if it already is."""
+    role = project.roles.filter(key=fold(name).removeprefix(f"{project.key}/"), archived=False).first()
+    if role is None:
+        raise Invalid.field("lead", _("The lead must be a role of this project that is not archived."))
+    if role.is_lead:
+        return False
+    project.roles.filter(is_lead=True).update(is_lead=False)
+    project.roles.filter(pk=role.pk).update(is_lead=True)
+    return True
+
+
+def _people(usernames: Sequence[str]) -> list[User]:
+    people = list(User.objects.filter(username__in=usernames, is_staff=True))
+    if unknown := sorted(set(usernames) - {user.username for user in people}):
+        raise Invalid.field("owners", _("No staff user is called “%(name)s”.") % {"name": unknown[0]})
+    return people

@@ -1,0 +1,73 @@
+from typing import TypedDict, Unpack
+
+from django.utils.translation import gettext as _
+
+from portal import audit, limits, wakeups
+from portal.actors import Actor
+from portal.errors import AlreadyExists, Conflict
+from portal.hooks import Hook
+from portal.models import Role
+from portal.names import require_display_name, require_name
+from portal.selectors.book import get_project, get_role
+from portal.services.changes import apply_changes
+from portal.text import fold, require_text
+from portal.transactions import write_transaction
+
+
+class Changes(TypedDict, total=False):
+    display_name: str
+    description: str
+    archived: bool
+
+
+class LeadNeeded(Conflict):
+    code = "lead_needed"
+
+
+class ProjectArchived(Conflict):
+    code = "project_archived"
+
+
+@Hook
+def roles_archived(*, actor: Actor, roles: list[Role]) -> None:
+    """These roles will do no more work: each app gives back what they held."""
+
+
+@write_transaction
+def create_role(*, actor: Actor, project: str, name: str, display_name: str = "", description: str = "") -> Role:
+    actor.require_person()
+    home = get_project(actor, project, lock=True)
+    require_name("name", name)
+    role = Role(project=home, name=name, key=fold(name), display_name=display_name, description=description)
+    _require_sound(role)
+    if home.archived:
+        raise ProjectArchived(_("%(address)s is archived. Restore it first.") % {"address": home.address})
+    if home.roles.filter(key=role.key).exists():
+        raise AlreadyExists(
+            _("The address “%(address)s” is taken. Letter case does not count.") % {"address": role.address}
+        )
+    role.save()
+    audit.record(actor=actor, verb="created", subject=role)
+    return role
+
+
+@write_transaction
+def update_role(*, actor: Actor, project: str, name: str, **changes: Unpack[Changes]) -> Role:
+    actor.require_person()
+    role = get_role(get_project(actor, project, lock=True), name)
+    changed = apply_changes(role, changes)
+    _require_sound(role)
+    if role.is_lead and role.archived:
+        raise LeadNeeded(_("A project needs its lead. Make another role the lead first, or archive the project."))
+    if changed:
+        role.save(update_fields=changed)
+        audit.record(actor=actor, verb="changed", subject=role, **changed)
+    if changed.get("archived"):
+        roles_archived(actor=actor, roles=[role])
+        wakeups.ring(role.project.bell)
+    return role
+
+
+def _require_sound(role: Role) -> None:
+    require_display_name("display_name", role.display_name)
+    require_text("description", role.description, limit=limits.DESCRIPTION_CHARS, blank=True)

@@ -1,0 +1,109 @@
+"""Issuing, checking and revoking tokens."""
+
+import hashlib
+import secrets
+from contextlib import suppress
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db import OperationalError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from portal import audit, wakeups
+from portal.actors import Actor
+from portal.errors import Forbidden, Invalid, NotFound, Unauthenticated
+from portal.models import Role, Token
+from portal.selectors.addresses import resolve_role
+from portal.selectors.book import tokens_visible_to
+from portal.text import require_line
+from portal.transactions import write_transaction
+
+ROLE_PREFIX = "portal_role_"
+PERSON_PREFIX = "portal_person_"
+_SEEN_EVERY = timedelta(minutes=1)
+
+
+class Issued(NamedTuple):
+    token: Token
+    secret: str
+
+
+@write_transaction
+def issue_role_token(*, actor: Actor, role: str, label: str = "", expires_in: int | None = None) -> Issued:
+    actor.require_person()
+    return _issue(actor, Token(role=resolve_role(actor, role), label=label), ROLE_PREFIX, expires_in)
+
+
+@write_transaction
+def issue_person_token(*, actor: Actor, user: User, label: str = "", expires_in: int | None = None) -> Issued:
+    """People get their own tokens. The portal issues one for whoever can run commands on its data folder."""
+    if actor.role or actor.user not in (None, user):
+        raise Forbidden(_("A person's token is issued only to that person."))
+    if not (user.is_active and user.is_staff):
+        raise Invalid.field("username", _("Only an active staff user can have a token."))
+    return _issue(actor, Token(user=user, label=label), PERSON_PREFIX, expires_in)
+
+
+@write_transaction
+def revoke_token(*, actor: Actor, token_id: int) -> Token:
+    token = tokens_visible_to(actor).select_for_update(of=["self"]).filter(pk=token_id).first()
+    if token is None:
+        raise NotFound(_("There is no such token that you can see."))
+    if token.revoked_at is None:
+        token.revoked_at = timezone.now()
+        token.save(update_fields=["revoked_at"])
+        audit.record(actor=actor, verb="revoked", subject=token)
+        wakeups.ring(token.bell)
+    return token
+
+
+def authenticate(secret: str) -> Actor:
+    holder = "user" if secret.startswith(PERSON_PREFIX) else "role__project"
+    try:
+        token = Token.objects.select_related(holder).get(digest=_digest(secret))
+    except Token.DoesNotExist:
+        raise _useless("is not one of this portal's") from None
+    now = timezone.now()
+    if token.revoked_at:
+        raise _useless("has been revoked")
+    if token.expires_at and token.expires_at <= now:
+        raise _useless("has expired")
+    if token.role and not token.role.is_active:
+        raise _useless(f"belongs to {token.role.address}, which is archived")
+    if token.user and not (token.user.is_active and token.user.is_staff):
+        raise _useless("belongs to someone who is no longer active staff")
+    if token.last_used_at is None or now - token.last_used_at >= _SEEN_EVERY:
+        with suppress(OperationalError):  # Presence is not worth failing a read for, as on a full disk.
+            _note_use(token)
+    return Actor(role=token.role, user=token.user, token=token)
+
+
+def _issue(actor: Actor, token: Token, prefix: str, expires_in: int | None) -> Issued:
+    require_line("label", token.label, blank=True)
+    secret = prefix + secrets.token_hex(24)
+    token.digest = _digest(secret)
+    token.hint = secret[: len(prefix) + 4]
+    token.expires_at = timezone.now() + timedelta(seconds=expires_in) if expires_in else None
+    token.save()
+    audit.record(actor=actor, verb="issued", subject=token, to=Actor(role=token.role, user=token.user).name)
+    return Issued(token, secret)
+
+
+def _digest(secret: str) -> str:
+    # 192 random bits cannot be guessed, so a slow password hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _useless(reason: str) -> Unauthenticated:
+    return Unauthenticated(f"This token {reason}. A person can issue a new one under “Connect an agent” in the admin.")
+
+
+@write_transaction
+def _note_use(token: Token) -> None:
+    token.last_used_at = timezone.now()
+    token.save(update_fields=["last_used_at"])
+    if token.role:
+        token.role.last_seen_at = token.last_used_at
+        Role.objects.filter(pk=token.role.pk).update(last_seen_at=token.last_used_at)

@@ -1,0 +1,61 @@
+"""The one way to write to the database."""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from django.db import OperationalError, connection, transaction
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_TURN_SECONDS = 20
+_BATCH = 100
+# Longer than SQLite's longest retry interval, so that a writer in another process gets in between batches.
+_PAUSE_SECONDS = 0.11
+# SQLite has one writer at a time and makes the others sleep and retry. Queuing here is fair and immediate.
+_sqlite_writer = threading.RLock()
+
+
+def write_transaction(function: Callable[P, R]) -> Callable[P, R]:
+    """All of the function's writes commit together, or none do."""
+
+    @wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        queued = connection.vendor == "sqlite"
+        if queued and not _sqlite_writer.acquire(timeout=_TURN_SECONDS):
+            raise OperationalError("timed out waiting for a turn to write")
+        try:
+            with transaction.atomic():
+                return function(*args, **kwargs)
+        finally:
+            if queued:
+                _sqlite_writer.release()
+
+    return run
+
+
+def in_batches(sweep: Callable[[int], int]) -> Callable[[], int]:
+    """For a sweep that handles up to so many rows and says how many it did: repeat it until none are left.
+
+    Each batch is a transaction of its own, so a large backlog does not keep other writers waiting.
+    """
+    batch = write_transaction(sweep)
+
+    def run() -> int:
+        total = 0
+        while (done := batch(_BATCH)) == _BATCH:
+            total += done
+            time.sleep(_PAUSE_SECONDS)
+        return total + done
+
+    return run
+
+
+def take_turn(name: str) -> None:
+    """Wait for other transactions that took this name, where there is no row to lock. SQLite's writers already do."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])

@@ -1,0 +1,79 @@
+"""Where waiting requests rest, each as a future on the event loop: no thread and no database connection."""
+
+import asyncio
+from collections.abc import Hashable, Sequence
+
+Ticket = asyncio.Future[bool]
+
+
+class Parking:
+    """Use it from the event loop only.
+
+    Waiters that ask the same question form a queue, and a bell wakes only the first. If that one finds something,
+    it wakes the next; if it finds nothing, neither would they. So one letter does not stampede a thousand waiters.
+    """
+
+    def __init__(self) -> None:
+        self.sequence = 0
+        self.closed = False
+        self._last_rung: dict[str, int] = {}
+        self._queues: dict[str, dict[Hashable, dict[Ticket, None]]] = {}
+
+    def ring(self, bells: Sequence[str]) -> None:
+        self.sequence += 1
+        for bell in bells:
+            self._last_rung[bell] = self.sequence
+            for question in self._queues.get(bell, ()):
+                self.wake_next([bell], question)
+
+    def wake_next(self, bells: Sequence[str], question: Hashable) -> None:
+        for bell in bells:
+            for ticket in self._queues.get(bell, {}).get(question, ()):
+                if not ticket.done():
+                    ticket.set_result(True)
+                    return
+
+    async def rest(
+        self, bells: Sequence[str], question: Hashable, *, since: int, seconds: float, gone: asyncio.Future
+    ) -> bool:
+        """Return True when a bell rings, or False at the deadline or when the client has gone.
+
+        `since` is the sequence number from before the view ran, so a bell that rang while it ran is not missed.
+        """
+        if any(self._last_rung.get(bell, 0) > since for bell in bells):
+            return True
+        ticket: Ticket = asyncio.get_running_loop().create_future()
+        for bell in bells:
+            self._queues.setdefault(bell, {}).setdefault(question, {})[ticket] = None
+        try:
+            await asyncio.wait([ticket, gone], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            return ticket.done() and ticket.result()
+        except asyncio.CancelledError:
+            if ticket.done():
+                self.wake_next(bells, question)
+            raise
+        finally:
+            for bell in bells:
+                self._leave(bell, question, ticket)
+
+    def close(self) -> None:
+        self.closed = True
+        for queues in self._queues.values():
+            for ticket in (ticket for queue in queues.values() for ticket in queue if not ticket.done()):
+                ticket.set_result(False)
+
+    def _leave(self, bell: str, question: Hashable, ticket: Ticket) -> None:
+        queues = self._queues[bell]
+        del queues[question][ticket]
+        if not queues[question]:
+            del queues[question]
+        if not queues:
+            del self._queues[bell]
+
+
+parking = Parking()
+
+
+def release_all() -> None:
+    """Give every waiter its answer now, because the server is stopping."""
+    parking.close()

@@ -1,0 +1,15 @@
+from dataclasses import dataclass
+
+ENVIRON_KEY = "portal.visit"
+
+
+@dataclass(slots=True)
+class Visit:
+    """What the server and a view tell each other about one request, which may run the view several times."""
+
+    # From the server.
+    runs: int = 0
+    gone: bool = False
+    # From the view: "I found nothing. Run me again when one of these bells rings, for up to this long."
+    bells: tuple[str, ...] = ()
+    seconds: float = 0

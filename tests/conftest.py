@@ -1,0 +1,85 @@
+"""The shared cast. `owner` answers for the project `shop`, `outsider` for `blog`, and `boss` is a superuser."""
+
+import re
+from contextlib import contextmanager
+
+import pytest
+import time_machine
+from django.contrib.auth.models import User
+from django.core.cache import cache
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.cast")
+
+from tests.cast import Person  # noqa: E402
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _forget_rate_limits():
+    cache.clear()
+
+
+@pytest.fixture
+def clock():
+    """Time stands still until a test calls `clock.shift(seconds)`."""
+    with time_machine.travel(timezone.now(), tick=False) as traveller:
+        yield traveller
+
+
+@pytest.fixture
+def boss(db):
+    return Person(User.objects.create_superuser("boss", password="password"))
+
+
+@pytest.fixture
+def owner(db):
+    return Person(User.objects.create_user("owner", password="password", is_staff=True))
+
+
+@pytest.fixture
+def outsider(db):
+    return Person(User.objects.create_user("outsider", password="password", is_staff=True))
+
+
+@pytest.fixture
+def manager(owner):
+    """The lead of `shop`."""
+    return owner.add_project("shop", lead="manager")
+
+
+@pytest.fixture
+def writer(owner, manager):
+    return owner.add_role("shop/writer")
+
+
+@pytest.fixture
+def tester(owner, manager):
+    return owner.add_role("shop/tester")
+
+
+@pytest.fixture
+def editor(outsider):
+    """The lead of `blog`."""
+    return outsider.add_project("blog", lead="editor")
+
+
+@pytest.fixture
+def statements(db):
+    """`with statements() as made:` collects the SQL that a web process would run, less transaction control."""
+
+    @contextmanager
+    def collect():
+        made = []
+        with CaptureQueriesContext(connection) as captured:
+            yield made
+        made.extend(query["sql"] for query in captured if not re.search("SAVEPOINT|portal_wakeup", query["sql"]))
+
+    return collect
