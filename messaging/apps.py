@@ -7,10 +7,15 @@ class MessagingConfig(AppConfig):
     verbose_name = _("Letters")
 
     def ready(self) -> None:
-        from messaging.services import confirmations, dead_letters, inbox
+        from messaging import events
+        from messaging.services import confirmations, dead_letters, delivery, inbox, notifications
         from portal.api.me import facts_about
         from portal.services.roles import roles_archived
 
         roles_archived.register(dead_letters.fail_letters_to)
         roles_archived.register(confirmations.withdraw_all_from)
         facts_about.register(inbox.unread_count)
+        notifications.register_events(events.EVENTS)
+        confirmations.confirmation_asked.register(events.confirmation_asked)
+        delivery.letter_reached_people.register(events.letter_reached_people)
+        dead_letters.letter_died.register(events.letter_died)

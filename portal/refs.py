@@ -13,6 +13,7 @@ class Kind(Enum):
     MEMORY = "m:"
     FILE = "f:"
     TOKEN = "t:"
+    CHANNEL = "ch:"
 
     @property
     def noun(self) -> str:

@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.cast")
 
 from tests.cast import Person  # noqa: E402
+from tests.receivers import mail_server, receiver, receivers  # noqa: E402, F401
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -1,5 +1,19 @@
 from messaging.models.confirmations import Confirmation, ConfirmationStatus
-from messaging.models.files import CarriesFiles, File
+from messaging.models.files import CarriesFiles, File, LooseContent
 from messaging.models.letters import Authority, Letter, LetterStatus
+from messaging.models.notifications import Channel, ChannelKind, Notification, NotificationStatus
 
-__all__ = ["Authority", "CarriesFiles", "Confirmation", "ConfirmationStatus", "File", "Letter", "LetterStatus"]
+__all__ = [
+    "Authority",
+    "CarriesFiles",
+    "Channel",
+    "ChannelKind",
+    "Confirmation",
+    "ConfirmationStatus",
+    "File",
+    "Letter",
+    "LetterStatus",
+    "LooseContent",
+    "Notification",
+    "NotificationStatus",
+]

@@ -42,6 +42,19 @@ class File(models.Model):
         return f"{self.sha256[:2]}/{self.sha256}"
 
 
+class LooseContent(models.Model):
+    """Stored content that may have no file: written down before it is stored, and when one of its files goes.
+
+    Clean-up removes content only under this row's lock, and only a day after the last upload of it began.
+    """
+
+    sha256 = models.CharField(max_length=64, primary_key=True)
+    since = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.sha256
+
+
 class CarriesFiles(models.Model):
     """Fill it with `services.files.attach`, and load many at once with `selectors.files.load_files`."""
 

@@ -1,0 +1,57 @@
+"""What letters and confirmations tell people outside the portal."""
+
+from django.utils.translation import gettext_lazy as _
+
+from messaging.models import Confirmation, Letter
+from messaging.services.notifications import EventKind, notify
+from portal.actors import SYSTEM, Actor
+
+EVENTS = {
+    "confirmation.asked": EventKind(
+        label=_("A confirmation waits for a decision"),
+        wording=_("{who} asks for your decision in {project}"),
+        needs_person=True,
+    ),
+    "letter.received": EventKind(
+        label=_("A letter to a person arrives"), wording=_("{who} wrote to you in {project}"), needs_person=True
+    ),
+    "letter.died": EventKind(
+        label=_("A letter could not be delivered"),
+        wording=_("A letter in {project} was never finished and needs you"),
+        needs_person=True,
+    ),
+}
+
+
+def confirmation_asked(confirmation: Confirmation) -> None:
+    notify(
+        event="confirmation.asked",
+        project_ids=[confirmation.project_id],
+        who=confirmation.asker,
+        about=confirmation.ref,
+        title=confirmation.subject,
+        path=f"/admin/messaging/confirmation/{confirmation.pk}/change/",
+        data={"from": confirmation.asker.address, "type": confirmation.type},
+    )
+
+
+def letter_reached_people(letter: Letter) -> None:
+    # The portal's letters about a task repeat an event that the board has already queued.
+    if letter.sender or letter.person or letter.task_id is None:
+        _about_letter("letter.received", letter, Actor(role=letter.sender, user=letter.person))
+
+
+def letter_died(letter: Letter) -> None:
+    _about_letter("letter.died", letter, SYSTEM)
+
+
+def _about_letter(event: str, letter: Letter, who: Actor) -> None:
+    notify(
+        event=event,
+        project_ids=[letter.project_id],
+        who=who,
+        about=letter.ref,
+        title=letter.subject,
+        path=f"/admin/messaging/letter/{letter.pk}/change/",
+        data={"from": letter.from_address, "to": letter.to_address, "type": letter.type},
+    )
