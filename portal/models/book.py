@@ -28,6 +28,7 @@ class Project(models.Model):
     )
     max_hops = models.PositiveIntegerField(_("most hops between agents"), default=20)
     max_active_tasks = models.PositiveIntegerField(_("most tasks held at once"), null=True, blank=True)
+    required_report_fields = models.JSONField(_("required report fields"), default=list, blank=True)
     paused = models.BooleanField(_("paused"), default=False)
     archived = models.BooleanField(_("archived"), default=False)
     owners = models.ManyToManyField(User, verbose_name=_("owners"), related_name="projects", blank=True)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from portal import audit, limits, wakeups
 from portal.actors import Actor
 from portal.errors import AlreadyExists, Invalid
+from portal.hooks import Hook
 from portal.models import Project, Role
 from portal.names import require_name
 from portal.selectors.book import get_project
@@ -23,7 +24,13 @@ class Settings(TypedDict, total=False):
     human_contact: str
     max_hops: int
     max_active_tasks: int | None
+    required_report_fields: list[str]
     paused: bool
+
+
+@Hook
+def check_project(project: Project) -> None:
+    """Refuse settings that only a higher app understands."""
 
 
 @write_transaction
@@ -81,6 +88,7 @@ def _require_sound(project: Project) -> None:
     require_text("description", project.description, limit=limits.DESCRIPTION_CHARS, blank=True)
     if project.max_active_tasks == 0:
         raise Invalid.field("max_active_tasks", _("Use 1 or more, or no limit. To stop all work, pause the project."))
+    check_project(project)
 
 
 def _hand_over(project: Project, name: str) -> bool:

@@ -1,0 +1,85 @@
+"""What was said about a task. Rows are only ever added."""
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from messaging.models import CarriesFiles
+from portal import names
+from portal.models import Role
+from tasks.models.tasks import Task
+
+
+class ReportKind(models.TextChoices):
+    COMPLETION = "completion", _("completion report")
+    BLOCKED = "blocked", _("blocked report")
+
+
+# The first field of each kind is always required.
+REPORT_FIELDS = {
+    ReportKind.COMPLETION: {
+        "summary": _("Summary"),
+        "deliverables": _("Deliverables"),
+        "evidence": _("Evidence"),
+        "version": _("Version"),
+        "deadline_status": _("Deadline status"),
+        "self_review": _("Self-review"),
+        "owner_confirmation": _("Owner's confirmation, as the agent tells it"),
+    },
+    ReportKind.BLOCKED: {
+        "blocker": _("Blocker"),
+        "tried": _("Tried"),
+        "missing_input": _("Missing input"),
+        "suggested_role": _("Suggested role"),
+        "impact": _("Impact"),
+        "resume_when": _("Resume when"),
+    },
+}
+
+
+class Report(CarriesFiles):
+    """How a holder ended its claim."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="reports", db_index=False)
+    kind = models.CharField(max_length=12, choices=ReportKind)
+    author = models.ForeignKey(Role, models.PROTECT, related_name="+", db_index=False)
+    attempt = models.PositiveIntegerField()
+    content = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = _("report")
+        verbose_name_plural = _("reports")
+        ordering = ["attempt"]
+        constraints = [models.UniqueConstraint(name="report_once_per_claim", fields=["task", "attempt"])]
+
+    def __str__(self) -> str:
+        return self.headline
+
+    @property
+    def headline(self) -> str:
+        """The summary or the blocker."""
+        return str(self.content[next(iter(REPORT_FIELDS[ReportKind(self.kind)]))])
+
+
+class Remark(models.Model):
+    """The feedback, note or reason that came with a decision about a task."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="remarks")
+    action = models.CharField(max_length=12)
+    author = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
+    person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    attempt = models.PositiveIntegerField()
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def from_address(self) -> str:
+        return self.author.address if self.author else names.HUMAN

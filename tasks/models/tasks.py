@@ -1,0 +1,202 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from messaging.models import CarriesFiles, Confirmation
+from portal import limits, names
+from portal.models import Project, Role
+from portal.refs import Kind
+
+
+class TaskStatus(models.TextChoices):
+    PROPOSED = "proposed", _("proposed")
+    OPEN = "open", pgettext_lazy("task status", "open")
+    IN_PROGRESS = "in_progress", _("in progress")
+    BLOCKED = "blocked", _("blocked")
+    SUBMITTED = "submitted", _("submitted")
+    CLOSED = "closed", _("closed")
+    CANCELLED = "cancelled", _("cancelled")
+
+
+class Review(models.TextChoices):
+    """From the weakest to the strongest."""
+
+    NONE = "none", _("No review")
+    COMMISSIONER = "commissioner", _("The commissioner")
+    HUMAN = "human", _("A person")
+
+
+_S = TaskStatus
+# A result is taken from `open` too, when its lease ran out and nobody has claimed the task since.
+MOVES = {
+    _S.PROPOSED: {_S.OPEN, _S.BLOCKED, _S.CANCELLED},
+    _S.OPEN: {_S.IN_PROGRESS, _S.PROPOSED, _S.BLOCKED, _S.SUBMITTED, _S.CLOSED, _S.CANCELLED},
+    _S.IN_PROGRESS: {_S.OPEN, _S.PROPOSED, _S.BLOCKED, _S.SUBMITTED, _S.CLOSED, _S.CANCELLED},
+    _S.BLOCKED: {_S.OPEN, _S.PROPOSED, _S.CANCELLED},
+    _S.SUBMITTED: {_S.OPEN, _S.BLOCKED, _S.CLOSED, _S.CANCELLED},
+    _S.CLOSED: set(),
+    _S.CANCELLED: set(),
+}
+UNFINISHED = [status for status, onward in MOVES.items() if onward]
+LAST_PRIORITY = 4
+READY = Q(status=_S.OPEN, waiting_on=0)
+_STARTED = Q(status__in=[_S.IN_PROGRESS, _S.SUBMITTED, _S.CLOSED])
+
+
+class Task(CarriesFiles):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False, verbose_name=_("project"))
+    slug = models.CharField(_("slug"), max_length=limits.SLUG_CHARS)
+    title = models.CharField(_("title"), max_length=limits.LINE_CHARS)
+    description = models.TextField(_("description"), blank=True)
+    done_when = models.TextField(_("done when"), blank=True)
+    # Raised by every change of wording, so that an approval can name the text that it is for.
+    revision = models.PositiveIntegerField(default=1)
+    priority = models.PositiveSmallIntegerField(_("priority"), default=2)
+    deadline = models.DateTimeField(_("deadline"), null=True, blank=True)
+    # The deadline, until the overdue notice is sent or the task ends.
+    overdue_notice_at = models.DateTimeField(null=True)
+    review = models.CharField(_("review"), max_length=12, choices=Review, default=Review.NONE)
+    escalation = models.BooleanField(_("escalation"), default=False)
+    approved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+
+    # A role commissioned it, or a person did.
+    commissioner = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
+    person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    # Set only when the commissioner's project is another one.
+    origin = models.ForeignKey(Project, models.PROTECT, null=True, related_name="+", db_index=False)
+    assignee = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
+    notify = models.ManyToManyField(Role, related_name="+")
+    notify_people = models.BooleanField(default=False)
+    # How many dependencies are not closed. Counted here so that the ready queue is one range of one index.
+    waiting_on = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(_("created"), default=timezone.now)
+
+    status = models.CharField(_("status"), max_length=12, choices=TaskStatus, default=TaskStatus.OPEN)
+    moved_at = models.DateTimeField(default=timezone.now)
+    # The role that holds it or last held it: for a closed task, the one that did the work.
+    worker = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
+    attempt = models.PositiveIntegerField(_("attempt"), default=0)
+    lost_attempt = models.PositiveIntegerField(default=0)
+    lease_seconds = models.PositiveIntegerField(default=0)
+    lease_expires_at = models.DateTimeField(_("lease ends"), null=True)
+    expiries = models.PositiveSmallIntegerField(default=0)
+    # Open because its lease ran out, so that its last holder's late result is still welcome.
+    lapsed = models.BooleanField(default=False)
+    # Blocked until a person looks at it.
+    parked = models.BooleanField(default=False)
+    # In the portal's words. An agent's own are in its report.
+    blocked_reason = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = _("task")
+        verbose_name_plural = _("tasks")
+        indexes = [
+            models.Index(name="task_queue", fields=["project", "status", "waiting_on", "assignee", "priority", "id"]),
+            models.Index(name="task_by_project", fields=["project", "id"]),
+            models.Index(name="task_by_status", fields=["status", "priority", "id"]),
+            models.Index(name="task_by_last_move", fields=["status", "moved_at"]),
+            models.Index(name="task_by_assignee", fields=["assignee", "id"]),
+            models.Index(name="task_by_commissioner", fields=["commissioner", "id"]),
+            models.Index(name="task_by_worker", fields=["worker", "status"]),
+            models.Index(name="task_by_origin", fields=["origin", "id"], condition=Q(origin__isnull=False)),
+            models.Index(name="task_due", fields=["overdue_notice_at"], condition=Q(overdue_notice_at__isnull=False)),
+        ]
+        constraints = [
+            models.CheckConstraint(name="task_status", condition=Q(status__in=TaskStatus.values)),
+            models.CheckConstraint(name="task_review", condition=Q(review__in=Review.values)),
+            models.CheckConstraint(name="task_priority", condition=Q(priority__lte=LAST_PRIORITY)),
+            models.CheckConstraint(
+                name="task_has_one_commissioner",
+                condition=Q(commissioner__isnull=False, person__isnull=True)
+                | Q(commissioner__isnull=True, person__isnull=False),
+            ),
+            models.CheckConstraint(
+                name="task_leased_while_in_progress",
+                condition=Q(status=_S.IN_PROGRESS, lease_expires_at__isnull=False)
+                | (~Q(status=_S.IN_PROGRESS) & Q(lease_expires_at__isnull=True)),
+            ),
+            models.CheckConstraint(
+                name="task_started_when_ready", condition=~_STARTED | Q(waiting_on=0, worker__isnull=False)
+            ),
+            models.CheckConstraint(
+                name="task_escalation_needs_a_person",
+                condition=Q(escalation=False)
+                | Q(approved_by__isnull=False)
+                | Q(status__in=[_S.PROPOSED, _S.BLOCKED, _S.CANCELLED]),
+            ),
+            models.CheckConstraint(name="task_parked_while_blocked", condition=Q(parked=False) | Q(status=_S.BLOCKED)),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.ref} ({self.slug})"
+
+    @property
+    def ref(self) -> str:
+        return Kind.TASK.ref(self.pk)
+
+    @property
+    def holder(self) -> Role | None:
+        return self.worker if self.status == TaskStatus.IN_PROGRESS else None
+
+    @property
+    def commissioner_address(self) -> str:
+        return self.commissioner.address if self.commissioner else names.HUMAN
+
+    @property
+    def is_ready(self) -> bool:
+        return self.status == TaskStatus.OPEN and not self.waiting_on
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status not in UNFINISHED
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.deadline is not None and self.deadline <= timezone.now() and not self.is_finished
+
+    @property
+    def needs_approval(self) -> bool:
+        return self.escalation and self.approved_by_id is None
+
+    def move_to(self, status: TaskStatus) -> None:
+        """Change the status and drop what belonged to the old one. The caller saves."""
+        if status not in MOVES[TaskStatus(self.status)]:
+            raise ValueError(f"{self.ref} cannot go from {self.status} to {status}")
+        self.status, self.moved_at = status, timezone.now()
+        self.lease_expires_at, self.lapsed, self.parked, self.blocked_reason = None, False, False, ""
+        if self.is_finished:
+            self.overdue_notice_at = None
+
+
+class Dependency(models.Model):
+    """`task` waits until `needs` is closed."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="dependencies", db_index=False)
+    needs = models.ForeignKey(Task, models.PROTECT, related_name="dependents")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="dependency_once", fields=["task", "needs"]),
+            models.CheckConstraint(name="dependency_on_another", condition=~Q(task=models.F("needs"))),
+        ]
+
+    def __str__(self) -> str:
+        return f"{Kind.TASK.ref(self.task_id)} → {Kind.TASK.ref(self.needs_id)}"
+
+
+class ApprovalRequest(models.Model):
+    """A confirmation that was asked about a proposed task, and the wording that the task had then."""
+
+    confirmation = models.OneToOneField(Confirmation, models.CASCADE, primary_key=True, related_name="+")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="+")
+    revision = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{Kind.CONFIRMATION.ref(self.pk)} for {Kind.TASK.ref(self.task_id)}"
+
+
+def board_bell(project_id: int) -> str:
+    return f"tasks:{project_id}"
