@@ -8,6 +8,7 @@ class PortalConfig(AppConfig):
     verbose_name = _("Address book")
 
     def ready(self) -> None:
+        import portal.celery  # noqa: F401  Jobs sent from any process must find this app.
         from portal.search import teach_sqlite_to_fold
 
         connection_created.connect(teach_sqlite_to_fold)

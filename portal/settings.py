@@ -5,16 +5,20 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
+from django.http.request import split_domain_port
 
+from portal.environment import broker_url, origin, seconds, setting
 from portal.home import data_folder, secret_key
 
 env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
 
 PORTAL_HOME = data_folder()
-PORTAL_PUBLIC_URL = env.str("PORTAL_PUBLIC_URL", "http://127.0.0.1:8420").rstrip("/")
-PORTAL_SWEEP_SECONDS = env.float("PORTAL_SWEEP_SECONDS", 30)
-PORTAL_RATE_LIMIT = env.str("PORTAL_RATE_LIMIT", "1200/min")
+PORTAL_PUBLIC_URL = setting(
+    "PORTAL_PUBLIC_URL", "http://127.0.0.1:8420", origin, "a URL with no path, such as https://portal.example.com"
+)
+PORTAL_SWEEP_SECONDS = setting("PORTAL_SWEEP_SECONDS", "30", seconds, "a number from 0.1 to 86400, such as 30")
+PORTAL_RATE_LIMIT = env.str("PORTAL_RATE_LIMIT", "") or "1200/min"
 
 DEBUG = False
 SECRET_KEY = secret_key(PORTAL_HOME)
@@ -22,7 +26,8 @@ ROOT_URLCONF = "portal.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 _public = urlsplit(PORTAL_PUBLIC_URL)
-ALLOWED_HOSTS = [_public.hostname, "localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS = [split_domain_port(_public.netloc)[0], "localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += [host.strip() for host in env.list("PORTAL_ALLOWED_HOSTS", default=[])]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 
@@ -121,6 +126,17 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
+CELERY_BROKER_URL = setting("PORTAL_BROKER_URL", "", broker_url, "a broker's URL, such as redis://localhost:6379/0")
+if not CELERY_BROKER_URL:
+    CELERY_BROKER_TRANSPORT = "portal.runtime.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(PORTAL_HOME / "broker")}
+    CELERY_BROKER_URL = "localhost"  # Unused, but Celery warns when it has no host.
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_CONCURRENCY = 4
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULER = "portal.runtime.beat:SweepScheduler"
 CELERY_BEAT_SCHEDULE = {
     job: {"task": job, "schedule": PORTAL_SWEEP_SECONDS, "options": {"expires": max(PORTAL_SWEEP_SECONDS * 2, 10)}}
     for job in [

@@ -1,7 +1,19 @@
 from portal.models.book import HumanContact, Project, Role, Topology
 from portal.models.events import ActorKind, Event
+from portal.models.heartbeats import Heartbeat
 from portal.models.idempotency import IdempotencyKey
 from portal.models.tokens import Token
 from portal.models.wakeups import Wakeup
 
-__all__ = ["ActorKind", "Event", "HumanContact", "IdempotencyKey", "Project", "Role", "Token", "Topology", "Wakeup"]
+__all__ = [
+    "ActorKind",
+    "Event",
+    "Heartbeat",
+    "HumanContact",
+    "IdempotencyKey",
+    "Project",
+    "Role",
+    "Token",
+    "Topology",
+    "Wakeup",
+]

@@ -1,0 +1,3 @@
+from portal.client.cli import main
+
+main()

@@ -1,0 +1,42 @@
+"""Reads `PORTAL_*` variables. An empty one counts as unset, and a bad one is an error that names it."""
+
+import os
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
+
+T = TypeVar("T")
+
+
+def setting(name: str, default: str, parse: Callable[[str], T], expected: str) -> T:
+    try:
+        return parse(os.environ.get(name, "").strip() or default)
+    except ValueError:
+        # The value is left out, since a URL may hold a password.
+        raise ImproperlyConfigured(f"{name} must be {expected}.") from None
+
+
+def seconds(text: str) -> float:
+    if not 0.1 <= float(text) <= 86_400:
+        raise ValueError
+    return float(text)
+
+
+def origin(text: str) -> str:
+    url = urlsplit(text.lower().rstrip("/"))
+    host, _ = split_domain_port(url.netloc)
+    if url.scheme not in ("http", "https") or not host or url.port == 0 or url.path or url.query or url.fragment:
+        raise ValueError
+    return url.geturl()
+
+
+def broker_url(text: str) -> str:
+    if text:
+        from kombu.transport import TRANSPORT_ALIASES
+
+        if urlsplit(text).scheme.partition("+")[0] not in TRANSPORT_ALIASES:
+            raise ValueError
+    return text

@@ -1,0 +1,1 @@
+"""Running a portal: `portal up`, its processes and the embedded broker."""

@@ -1,0 +1,36 @@
+"""Beat's scheduler."""
+
+import logging
+import time
+from datetime import timedelta
+from typing import Any
+
+from celery.beat import Scheduler
+from django.db import DatabaseError, connection
+
+from portal import health
+from portal.models import Heartbeat
+
+logger = logging.getLogger(__name__)
+
+
+class SweepScheduler(Scheduler):
+    """Keeps no file that a crash could spoil. Every job is safe to repeat, so each runs once at the start instead."""
+
+    next_heartbeat = 0.0
+
+    def setup_schedule(self) -> None:
+        self.merge_inplace(self.app.conf.beat_schedule)
+        for entry in self.schedule.values():
+            entry.last_run_at = self.app.now() - timedelta(days=366)
+
+    def tick(self, *args: Any, **kwargs: Any) -> float:
+        pause: float = super().tick(*args, **kwargs)
+        if time.monotonic() >= self.next_heartbeat:
+            self.next_heartbeat = time.monotonic() + health.heartbeat_seconds()
+            try:
+                health.record_heartbeat(Heartbeat.Process.BEAT)
+            except DatabaseError as error:
+                logger.warning("Beat cannot record its heartbeat: %s", error)
+                connection.close()
+        return min(pause, self.next_heartbeat - time.monotonic())

@@ -1,0 +1,72 @@
+"""The children of `portal up`. Each imports only what it runs, since their memory adds up."""
+
+import os
+import socket
+import warnings
+
+import click
+
+from portal.runtime.manage import load_settings
+from portal.runtime.supervisor import stop_with_parent
+
+
+@click.group()
+def process() -> None:
+    stop_with_parent()
+    load_settings()
+    # `prepare` runs Django's checks. Running them again would load every view into the worker and beat.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+
+
+@process.command()
+@click.argument("typed_command")
+def prepare(typed_command: str) -> None:
+    import django
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import call_command
+    from django.db import DatabaseError
+
+    django.setup()
+    from portal.services.rate_limit import parse_rate
+
+    try:
+        parse_rate(settings.PORTAL_RATE_LIMIT)
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=False)
+        call_command("first_admin", typed_command=typed_command)
+    except ImproperlyConfigured as error:
+        raise click.ClickException(str(error)) from error
+    except DatabaseError as error:
+        raise click.ClickException(f"Cannot prepare the database of {settings.PORTAL_HOME}: {error}") from error
+
+
+@process.command()
+@click.argument("descriptor", type=int)
+def web(descriptor: int) -> None:
+    from portal.runtime.server import serve
+
+    serve(socket.socket(fileno=descriptor))
+
+
+@process.command()
+def worker() -> None:
+    from celery.exceptions import SecurityWarning
+
+    from portal.celery import app
+
+    # Celery's advice on running as root names an option that `portal up` does not have.
+    warnings.simplefilter("ignore", SecurityWarning)
+    app.worker_main(
+        ["--quiet", "worker", "--pool=threads", "--without-mingle", "--without-gossip", "--without-heartbeat"]
+    )
+
+
+@process.command()
+def beat() -> None:
+    from portal.celery import app
+
+    app.start(["--quiet", "beat"])
+
+
+if __name__ == "__main__":
+    process()

@@ -1,0 +1,88 @@
+"""Real portals and a real browser. `portal.runtime.scratch.Portal` lists what a portal can do for a test."""
+
+import os
+import shutil
+from contextlib import ExitStack
+from uuid import uuid4
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from portal.runtime.scratch import Portal
+
+BROWSER_PATIENCE_MS = 30_000
+
+
+def program(*names, install):
+    """The path of a program that a test needs. Without it the test is skipped, or in CI fails."""
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    advice = f"{names[0]} is not on the PATH. To get it: {install}"
+    return pytest.fail(advice) if os.environ.get("CI") else pytest.skip(advice)
+
+
+@pytest.fixture(scope="session")
+def portal():
+    """One portal for every test that neither stops it nor needs it empty. Name projects with `project`."""
+    with Portal() as shared:
+        yield shared
+
+
+@pytest.fixture
+def project():
+    """An address that no other test uses."""
+    return f"shop-{uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def new_portal():
+    """Makes portals of the test's own: `new_portal(PORTAL_RATE_LIMIT="5/min")`, `new_portal(start=False)`."""
+    with ExitStack() as stack:
+
+        def make(start=True, **options):
+            private = Portal(**options)
+            stack.callback(private.close)
+            return private.start() if start else private
+
+        yield make
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright keeps an event loop running, under which Django refuses queries: so it lasts one module only."""
+    path = program(
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+        "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+        install="apt-get install chromium",
+    )
+    expect.set_options(timeout=BROWSER_PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def sign_in(browser):
+    """`sign_in(portal)` gives a new page on the admin's home. Other options go to `browser.new_context`."""
+    with ExitStack() as stack:
+
+        def open_admin(portal, username="admin", password=None, **options):
+            context = stack.enter_context(browser.new_context(base_url=portal.url, **options))
+            context.set_default_timeout(BROWSER_PATIENCE_MS)
+            page = context.new_page()
+            page.goto("/admin/login/?next=/admin/")
+            page.fill("[name=username]", username)
+            page.fill("[name=password]", password or portal.password)
+            page.press("[name=password]", "Enter")
+            page.wait_for_url(f"{portal.url}/admin/")
+            return page
+
+        yield open_admin
+
+
+@pytest.fixture
+def page(portal, sign_in):
+    """The shared portal's admin, signed in as `admin`. `page.goto` takes a path."""
+    return sign_in(portal)
