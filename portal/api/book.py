@@ -39,7 +39,7 @@ class ProjectSerializer(Output):
     archived = serializers.BooleanField()
     owners = serializers.ListField(source="owners.all", child=Text())
     lead = Text(source="lead.name")
-    roles = RoleSerializer(many=True)
+    roles = RoleSerializer(many=True, source="team")
     created_at = serializers.DateTimeField()
 
 

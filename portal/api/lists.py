@@ -61,7 +61,9 @@ class WordsFilter(django_filters.CharFilter):
 
 class ProjectFilter(django_filters.CharFilter):
     def filter(self, qs: QuerySet, value: str) -> QuerySet:
-        return super().filter(qs, value and resolve_project(self.parent.actor, value, archived_too=True))
+        if not value:
+            return qs
+        return qs.filter(**{self.field_name: resolve_project(self.parent.actor, value, archived_too=True)})
 
 
 class Filters(django_filters.FilterSet):

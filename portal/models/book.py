@@ -59,8 +59,13 @@ class Project(models.Model):
         return f"project:{self.pk}"
 
     @property
+    def team(self) -> "list[Role]":
+        """Its roles, the lead first."""
+        return sorted(self.roles.all(), key=lambda role: (not role.is_lead, role.key))
+
+    @property
     def lead(self) -> "Role":
-        return next(role for role in self.roles.all() if role.is_lead)
+        return self.team[0]
 
 
 class Role(models.Model):

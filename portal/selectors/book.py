@@ -1,6 +1,6 @@
 """Which projects, roles and tokens an actor may see."""
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from portal.actors import Actor
@@ -29,8 +29,7 @@ def roles_visible_to(actor: Actor) -> QuerySet[Role]:
 
 
 def address_book(actor: Actor) -> QuerySet[Project]:
-    roles = Prefetch("roles", Role.objects.order_by("-is_lead", "key"))
-    return projects_visible_to(actor).prefetch_related(roles, "owners")
+    return projects_visible_to(actor).prefetch_related("roles", "owners")
 
 
 def get_project(actor: Actor, address: str, *, lock: bool = False) -> Project:

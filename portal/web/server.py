@@ -40,7 +40,8 @@ class Server:
 
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
-        with wakeups.listening(partial(asyncio.get_running_loop().call_soon_threadsafe, parking.ring)):
+        loop = asyncio.get_running_loop()
+        with wakeups.listening(lambda bells: loop.call_soon_threadsafe(parking.ring, bells)):
             await send({"type": "lifespan.startup.complete"})
             await receive()
         await send({"type": "lifespan.shutdown.complete"})
