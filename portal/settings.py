@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "portal",
     "messaging",
     "tasks",
+    "governance",
 ]
 
 MIDDLEWARE = [
