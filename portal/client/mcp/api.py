@@ -1,0 +1,119 @@
+"""The REST API as one tool call sees it. `Remote` reaches it over HTTP; the endpoint has its own way, in process."""
+
+import asyncio
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from concurrent.futures import Future
+from pathlib import Path
+from typing import IO, Any
+
+from portal import limits
+from portal.client.errors import Refused
+from portal.client.http import Client
+from portal.client.profiles import Profile
+from portal.client.rest import Json, Reply, Request, next_query
+
+REPEAT_SECONDS = 60
+
+
+class Api(ABC):
+    """Paths are relative to /api/v1/, and fields that are None are left out. Every failure is a `Refused`."""
+
+    # The agent's working folder. None over HTTP, where no path that a caller names may be opened.
+    folder: Path | None = None
+    # Whether the last `create` or `upload` was answered with an earlier call's result.
+    repeated = False
+    _me: Json | None = None
+
+    @abstractmethod
+    async def send(self, request: Request, into: IO[bytes] | None = None) -> Reply: ...
+
+    async def me(self) -> Json:
+        self._me = self._me or await self.get("me")
+        return self._me
+
+    async def get(self, path: str, /, **query: Any) -> Json:
+        return (await self.send(Request.of("GET", path, query))).json()
+
+    async def post(self, path: str, /, **body: Any) -> Json:
+        return (await self.send(Request.of("POST", path, body))).json()
+
+    async def patch(self, path: str, /, **body: Any) -> Json:
+        return (await self.send(Request.of("PATCH", path, body))).json()
+
+    async def create(self, path: str, /, **body: Any) -> Json:
+        """A POST that makes something. MCP clients retry with no key, so the portal answers a repeat from memory."""
+        return await self._once(Request.of("POST", path, body))
+
+    async def upload(self, name: str, content: IO[bytes] | bytes) -> Json:
+        return await self._once(Request.upload("files", name, content, {}))
+
+    async def upload_path(self, written: str, name: str | None = None) -> Json:
+        path = self.local_path(written)
+        if not path.is_file():
+            raise Refused("invalid", f"There is no file {written} in {self.folder}.")
+        try:
+            with path.open("rb") as content:
+                return await self.upload(name or path.name, content)
+        except OSError as error:
+            raise Refused("invalid", f"Cannot read {written}: {error.strerror}.") from None
+
+    async def download(self, path: str, into: IO[bytes]) -> Reply:
+        return (await self.send(Request.of("GET", path, {}), into)).checked()
+
+    async def each(self, path: str, /, **query: Any) -> AsyncIterator[Json]:
+        """Every row of a list, newest first. A page is fetched when it is reached."""
+        following: Json | None = {"limit": limits.PAGE, **query}
+        while following:
+            page = await self.get(path, **following)
+            for row in page["results"]:
+                yield row
+            following = next_query(page)
+
+    def local_path(self, written: str) -> Path:
+        """The path with its links followed, if it lies inside the working folder."""
+        if self.folder is None:
+            raise Refused(
+                "invalid",
+                "Over HTTP the portal cannot open your files. Upload one with `portal files put PATH`, or with "
+                "POST /api/v1/files, and use the ref that it gives. Or connect through `portal mcp`.",
+            )
+        try:
+            path = (self.folder / written).resolve()
+        except (ValueError, OSError, RuntimeError):
+            raise Refused("invalid", f"{written!r} is not a usable path.") from None
+        if not path.is_relative_to(self.folder):
+            raise Refused("invalid", f"{written} is outside the working folder, {self.folder}. Copy it there first.")
+        return path
+
+    async def _once(self, request: Request) -> Json:
+        request.headers["Idempotency-Window"] = str(REPEAT_SECONDS)
+        reply = await self.send(request)
+        self.repeated = reply.replayed
+        return reply.json()
+
+
+class Remote(Api):
+    def __init__(self, profile: Profile, folder: Path) -> None:
+        self._profile = profile
+        self.folder = folder.resolve()
+
+    async def send(self, request: Request, into: IO[bytes] | None = None) -> Reply:
+        client = Client(self._profile)
+        reply: Future[Reply] = Future()
+        reply.set_running_or_notify_cancel()
+
+        def exchange() -> None:
+            try:
+                reply.set_result(client.send(request, into))
+            except Exception as error:
+                reply.set_exception(error)
+
+        # A thread of its own: in a pool, a few long waits would hold up every other call.
+        threading.Thread(target=exchange, daemon=True).start()
+        try:
+            return await asyncio.wrap_future(reply)
+        except asyncio.CancelledError:
+            client.hang_up()
+            raise

@@ -1,0 +1,67 @@
+"""Keeps a tool's result small enough for a model's context, and marks each place where it was cut."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from portal.client.rest import Json
+
+RESULT_CHARS = 19_000
+_SHORTEST_TEXT = 300
+
+
+def as_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def fitted(result: Json, read_on: str) -> tuple[Json, str]:
+    """The result and its JSON. Long texts are cut first, then the lists inside a row, and rows only as a last resort."""
+    cut = _Cut(read_on, chars=RESULT_CHARS, items=RESULT_CHARS, rows=RESULT_CHARS)
+    shown = result
+    while len(text := as_text(shown)) > RESULT_CHARS:
+        if not cut.tighten():
+            shown = {"cut": text[: RESULT_CHARS // 3]}
+        else:
+            shown = cut.apply(result, ref=None, path=())
+            if shown.get("results") and "next_cursor" in shown and shown["results"][cut.rows :]:
+                shown["next_cursor"] = shown["results"][cut.rows - 1]["id"]
+    return shown, text
+
+
+@dataclass
+class _Cut:
+    read_on: str
+    chars: int
+    items: int
+    rows: int
+
+    def tighten(self) -> bool:
+        if self.chars > _SHORTEST_TEXT:
+            self.chars = max(self.chars * 4 // 5, _SHORTEST_TEXT)
+        elif self.items:
+            self.items = min(self.items // 2, 16)
+        elif self.rows > 1:
+            self.rows = min(self.rows * 4 // 5, 200)
+        else:
+            return False
+        return True
+
+    def apply(self, value: Any, *, ref: object, path: tuple[object, ...]) -> Any:
+        """`ref` names the outermost object around this value, and `path` the way from there."""
+        match value:
+            case dict():
+                if ref is None and (ref := value.get("ref") or value.get("id")):
+                    path = ()
+                return {name: self.apply(inner, ref=ref, path=(*path, name)) for name, inner in value.items()}
+            case list():
+                most = self.items if ref or len(path) > 1 else self.rows
+                kept = [self.apply(inner, ref=ref, path=(*path, place)) for place, inner in enumerate(value[:most])]
+                return kept if len(value) <= most else [*kept, self._mark(f"{len(value) - most} more", ref, path, 0)]
+            case str() if len(value) > self.chars:
+                rest = f"{len(value) - self.chars} more characters"
+                return f"{value[: self.chars]}\n{self._mark(rest, ref, path, self.chars)}"
+        return value
+
+    def _mark(self, rest: str, ref: object, path: tuple[object, ...], offset: int) -> str:
+        how = self.read_on.format(ref=ref, field=".".join(map(str, path)), offset=offset) if ref else "ask for less"
+        return f"[cut: {rest}; {how}]"

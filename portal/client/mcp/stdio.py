@@ -1,0 +1,36 @@
+import asyncio
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+from portal.client import profiles
+from portal.client.mcp import table
+
+
+@click.command()
+@click.option("--dialect", type=click.Choice(list(table.DIALECTS)), default="portal", help="Another tool's names.")
+@click.option("--profile", metavar="CLIENT", help="Which of this folder's connected clients to be.")
+@click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    help="The agent's working folder, if it is not the current one.",
+)
+def mcp(dialect: str, profile: str | None, folder: Path) -> None:
+    """Serve the portal's tools to an MCP client over standard input and output."""
+    from mcp.server.stdio import stdio_server
+
+    from portal.client.mcp.api import Remote
+    from portal.client.mcp.server import build
+
+    # The token is looked up for each call, so a new one works without restarting the agent.
+    server = build(
+        table.load(dialect), lambda ctx: nullcontext(Remote(profiles.find(name=profile, folder=folder), folder))
+    )
+
+    async def serve() -> None:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    asyncio.run(serve())

@@ -1,0 +1,98 @@
+"""A request to the REST API and its reply, whichever way they travel."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import IO, Any, Self
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+from portal.client.errors import Refused
+from portal.refs import Kind
+
+PREFIX = "/api/v1/"
+Json = dict[str, Any]
+
+_ROUTES = {
+    Kind.LETTER: "letters",
+    Kind.TASK: "tasks",
+    Kind.CONFIRMATION: "confirmations",
+    Kind.MEMORY: "memory",
+    Kind.FILE: "files",
+}
+
+
+@dataclass(slots=True)
+class Request:
+    method: str
+    target: str
+    headers: dict[str, str] = field(default_factory=dict)
+    # It can be read again, for a retry.
+    body: Iterable[bytes] = ()
+    # How long the server may hold the answer back on purpose.
+    wait: float = 0
+
+    @classmethod
+    def of(cls, method: str, path: str, fields: Mapping[str, Any]) -> Self:
+        """Fields go in the query of a GET and in the body otherwise. Those that are None are left out."""
+        given = {name: value for name, value in fields.items() if value is not None}
+        request = cls(method, PREFIX + quote(path, errors="replace"), wait=given.get("wait", 0))
+        if method != "GET":
+            # Unescaped, since the limit is in bytes. A lone surrogate stays an escape, which the server names.
+            body = json.dumps(given, ensure_ascii=False).encode(errors="backslashreplace")
+            request.headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
+            request.body = [body]
+        elif given:
+            request.target += "?" + urlencode(given, errors="replace")
+        return request
+
+    @classmethod
+    def upload(cls, path: str, name: str, content: IO[bytes] | bytes, fields: Mapping[str, Any]) -> Self:
+        import httpx  # Only here: importing it takes longer than most commands do.
+
+        given = {key: value for key, value in fields.items() if value is not None}
+        form = httpx.Request("POST", "/", data=given, files={"file": (name, content)})
+        assert isinstance(form.stream, httpx.SyncByteStream)
+        return cls("POST", PREFIX + quote(path), dict(form.headers), form.stream)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    # With lower-case names.
+    headers: Mapping[str, str]
+    content: bytes
+
+    @property
+    def replayed(self) -> bool:
+        return "idempotent-replay" in self.headers
+
+    def checked(self) -> Self:
+        """The reply itself, unless it is a refusal."""
+        if self.status < 300:
+            return self
+        extra = self._object()
+        code, detail = extra.pop("code", "refused"), extra.pop("detail", f"The answer was HTTP {self.status}.")
+        raise Refused(code, detail, status=self.status, extra=extra)
+
+    def json(self) -> Json:
+        return self.checked()._object()
+
+    def _object(self) -> Json:
+        try:
+            return dict(json.loads(self.content))
+        except (ValueError, TypeError):
+            detail = f"The server answered HTTP {self.status}, but not as a portal does. Check PORTAL_URL."
+            raise Refused("not_a_portal", detail, status=self.status) from None
+
+
+def next_query(page: Json) -> dict[str, str] | None:
+    """The query of a list's next page. Its host is ignored: behind a proxy it may not be the one that we reach."""
+    return dict(parse_qsl(urlsplit(page["next"]).query)) if page.get("next") else None
+
+
+def path_of(kind: Kind, ref: object, action: str = "") -> str:
+    """`letters/12/done` for `12` or `i:12`. A ref is parsed here so that it can never name another route."""
+    try:
+        return f"{_ROUTES[kind]}/{kind.parse(ref)}/{action}".removesuffix("/")
+    except ValueError as error:
+        raise Refused("invalid", str(error)) from None
