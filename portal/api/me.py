@@ -22,6 +22,8 @@ class MeSerializer(Output):
     role = Text(required=False)
     display_name = Text(required=False)
     is_lead = serializers.BooleanField(required=False)
+    topology = Text(required=False)
+    human_contact = Text(required=False)
     paused = serializers.BooleanField(required=False)
     unread = serializers.IntegerField(required=False, help_text="How many letters you could claim now.")
 
@@ -41,5 +43,7 @@ class Me(ApiView):
             "role": role.name,
             "display_name": role.display_name,
             "is_lead": role.is_lead,
+            "topology": role.project.topology,
+            "human_contact": role.project.human_contact,
             "paused": role.project.paused,
         }

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -14,6 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from portal import limits
 from portal.actors import Actor
 from portal.api import lists
 from portal.api.serializers import Input, Nothing, Output
@@ -108,8 +110,7 @@ def operation(
                     return Answer(result.status, gives.shared().one(result.value))
                 return Answer(status, gives.shared().one(result))
 
-            key = request.META.get("HTTP_IDEMPOTENCY_KEY") if request.method == "POST" else None
-            answer = _once(view, name, key, arguments, act) if key else act()
+            answer = _once(view, name, arguments, act) if request.method == "POST" else act()
             headers = {"Idempotent-Replay": "true"} if answer.replayed else None
             return Response(answer.data, status=answer.status, headers=headers)
 
@@ -138,7 +139,18 @@ def _path_value(part: str, value: str) -> int | str:
         raise Invalid.field("id", str(error)) from None
 
 
-def _once(view: ApiView, name: str, key: str, arguments: dict[str, Any], act: Callable[[], Answer]) -> Answer:
+def _once(view: ApiView, name: str, arguments: dict[str, Any], act: Callable[[], Answer]) -> Answer:
+    """With `Idempotency-Window`, the request itself is the key, for that many seconds after it was first made."""
+    key, window = view.request.META.get("HTTP_IDEMPOTENCY_KEY"), view.request.META.get("HTTP_IDEMPOTENCY_WINDOW")
+    if not key and not window:
+        return act()
     asked = json.dumps([name, view.fingerprint(arguments)], sort_keys=True, default=str)
     fingerprint = hashlib.sha256(asked.encode()).hexdigest()
-    return answer_once(token=view.token, key=key, fingerprint=fingerprint, act=act, to_keep=view.to_keep)
+    seconds = limits.IDEMPOTENCY_SECONDS
+    if window:
+        if not (re.fullmatch("[0-9]{1,9}", window) and 0 < int(window) <= seconds):
+            raise Invalid.field("Idempotency-Window", f"Give a whole number of seconds, from 1 to {seconds}.")
+        key, seconds = f"same:{fingerprint}", int(window)
+    return answer_once(
+        token=view.token, key=str(key), fingerprint=fingerprint, act=act, to_keep=view.to_keep, seconds=seconds
+    )

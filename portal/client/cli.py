@@ -8,7 +8,9 @@ from portal import __version__
 
 COMMANDS = {
     "manage": "portal.runtime.manage:manage",
+    "mcp": "portal.client.mcp.stdio:mcp",
     "up": "portal.runtime.up:up",
+    "whoami": "portal.client.commands.me:whoami",
 }
 
 

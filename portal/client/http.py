@@ -130,4 +130,6 @@ class Client:
     def _unreachable(self, error: Exception, *, sent: bool) -> Unreachable:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         doubt = " The request may have arrived: look before you repeat it." if sent else ""
-        return Unreachable(f"The portal at {self.profile.url} does not answer ({cause}). Start it with `portal up`.{doubt}")
+        return Unreachable(
+            f"The portal at {self.profile.url} does not answer ({cause}). Start it with `portal up`.{doubt}"
+        )

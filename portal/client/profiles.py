@@ -34,7 +34,7 @@ def find(*, token: str | None = None, name: str | None = None, folder: Path | No
         raise Refused("ambiguous_profile", f"This folder has several tokens. Set PORTAL_PROFILE: {', '.join(saved)}.")
     if not choices:
         whose = f" for {url}" if url else ""
-        raise Refused("no_token", f"There is no token{whose}. Set PORTAL_TOKEN, or run `portal connect` in this folder.")
+        raise Refused("no_token", f"There is no token{whose}. Set PORTAL_TOKEN, or run `portal connect` here.")
     return choices.pop()
 
 

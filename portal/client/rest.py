@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from email.message import Message
 from typing import IO, Any, Self
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from portal.client.errors import Refused
-from portal.refs import Kind
+from portal.refs import Kind, split
 
 PREFIX = "/api/v1/"
 Json = dict[str, Any]
@@ -66,6 +67,13 @@ class Reply:
     def replayed(self) -> bool:
         return "idempotent-replay" in self.headers
 
+    @property
+    def filename(self) -> str:
+        """A download's name, as its uploader gave it. It is not safe as a path."""
+        header = Message()
+        header["Content-Disposition"] = self.headers.get("content-disposition", "")
+        return header.get_filename("")
+
     def checked(self) -> Self:
         """The reply itself, unless it is a refusal."""
         if self.status < 300:
@@ -96,3 +104,12 @@ def path_of(kind: Kind, ref: object, action: str = "") -> str:
         return f"{_ROUTES[kind]}/{kind.parse(ref)}/{action}".removesuffix("/")
     except ValueError as error:
         raise Refused("invalid", str(error)) from None
+
+
+def kind_of(ref: str) -> Kind:
+    """What a ref names. A bare number is a task's."""
+    kind, number = split(ref)
+    if number is None or kind is Kind.TOKEN:
+        detail = "Give a ref: i:12 for a letter, #7 a task, c:3 a confirmation, m:40 memory, f:5 a file."
+        raise Refused("invalid", detail)
+    return kind or Kind.TASK

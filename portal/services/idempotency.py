@@ -23,16 +23,22 @@ class Answer:
 
 @write_transaction
 def answer_once(
-    *, token: Token, key: str, fingerprint: str, act: Callable[[], Answer], to_keep: Callable[[Any], Any]
+    *,
+    token: Token,
+    key: str,
+    fingerprint: str,
+    act: Callable[[], Answer],
+    to_keep: Callable[[Any], Any],
+    seconds: int = limits.IDEMPOTENCY_SECONDS,
 ) -> Answer:
-    """Act, and keep the answer in the same transaction; or give the answer kept under this key.
+    """Act, and keep the answer in the same transaction; or give the one kept under this key in the last `seconds`.
 
     `to_keep` returns the part of the answer that may be stored, or None if nothing happened that a retry could double.
     """
     require_line("Idempotency-Key", key, limit=limits.IDEMPOTENCY_KEY_CHARS)
     take_turn(f"idempotency:{token.pk}:{key}")
     for earlier in IdempotencyKey.objects.filter(token=token, key=key):
-        if earlier.created_at <= _oldest_kept():
+        if earlier.created_at <= _oldest_kept(seconds):
             earlier.delete()
         elif earlier.fingerprint == fingerprint:
             return Answer(earlier.status, earlier.answer, replayed=True)
@@ -51,5 +57,5 @@ def forget_old() -> None:
     IdempotencyKey.objects.filter(pk__in=old.values("pk")[:20_000]).delete()
 
 
-def _oldest_kept() -> datetime:
-    return timezone.now() - timedelta(seconds=limits.IDEMPOTENCY_SECONDS)
+def _oldest_kept(seconds: int = limits.IDEMPOTENCY_SECONDS) -> datetime:
+    return timezone.now() - timedelta(seconds=seconds)

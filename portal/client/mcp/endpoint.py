@@ -6,7 +6,7 @@ The SDK is loaded on the first call with a good token: it costs a second and ten
 import asyncio
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
@@ -44,20 +44,21 @@ class WithMcp:
         api = InProcess(self._rest, scope, dict(scope["headers"]).get(b"authorization", b""))
         if name not in table.DIALECTS:
             routes = ", ".join(f"/mcp/{known}" for known in table.DIALECTS)
-            return await _answer(send, _refusal(404, "not_found", f"MCP is served at /mcp, {routes}."))
-        if (name not in self._dialects or not api.authorization) and (refusal := await _turned_away(api)):
-            return await _answer(send, refusal)
+            await _answer(send, _refusal(404, "not_found", f"MCP is served at /mcp, {routes}."))
+        elif (name not in self._dialects or not api.authorization) and (refusal := await _turned_away(api)):
+            await _answer(send, refusal)
+        else:
+            sdk = await self._sdk(name)
+            with closing(_Exchange(api, receive, send)) as exchange:
+                await sdk({**scope, _API: api}, exchange.receive, exchange.send)
+            if api.accepted:
+                self._cancel(api.authorization, exchange.body)
+
+    async def _sdk(self, name: str) -> App:
         if name not in self._dialects:
             self._dialects[name] = asyncio.get_running_loop().create_future()
             self._managers.append(asyncio.create_task(self._manage(name)))
-        sdk = await asyncio.shield(self._dialects[name])
-        exchange = _Exchange(api, receive, send)
-        try:
-            await sdk({**scope, _API: api}, exchange.receive, exchange.send)
-        finally:
-            exchange.close()
-        if api.accepted:
-            self._cancel(api.authorization, exchange.body)
+        return await asyncio.shield(self._dialects[name])
 
     async def _manage(self, name: str) -> None:
         """Runs one dialect's SDK server for as long as the process lives."""
@@ -77,7 +78,8 @@ class WithMcp:
                 max_request_body_size=limits.REQUEST_BYTES,
             )
         except Exception as error:
-            return self._dialects.pop(name).set_exception(error)
+            self._dialects.pop(name).set_exception(error)
+            return
         async with manager.run():
             self._dialects[name].set_result(manager.handle_request)
             await asyncio.Event().wait()

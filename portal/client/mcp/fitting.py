@@ -15,7 +15,7 @@ def as_text(value: Any) -> str:
 
 
 def fitted(result: Json, read_on: str) -> tuple[Json, str]:
-    """The result and its JSON. Long texts are cut first, then the lists inside a row, and rows only as a last resort."""
+    """The result and its JSON. Long texts are cut first, then the lists inside a row, and rows last."""
     cut = _Cut(read_on, chars=RESULT_CHARS, items=RESULT_CHARS, rows=RESULT_CHARS)
     shown = result
     while len(text := as_text(shown)) > RESULT_CHARS:

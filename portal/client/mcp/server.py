@@ -3,21 +3,20 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from difflib import get_close_matches
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from portal import limits
+from portal import __version__, limits
 from portal.client.errors import Refused
 from portal.client.mcp.api import REPEAT_SECONDS, Api
 from portal.client.mcp.fitting import fitted
 from portal.client.mcp.table import Dialect, Tool
 from portal.client.rest import Json
 
-_REPEATED = f"You made this same call within the last {REPEAT_SECONDS} seconds. This is its result; nothing new was made."
+_REPEATED = f"You made this same call in the last {REPEAT_SECONDS} s. This is its result; nothing new was made."
 
 
 def build(dialect: Dialect, api_for: Callable[[ServerRequestContext], AbstractContextManager[Api]]) -> Server:
@@ -41,7 +40,7 @@ def build(dialect: Dialect, api_for: Callable[[ServerRequestContext], AbstractCo
 
     server = Server(
         dialect.name,
-        version=_version(),
+        version=__version__,
         instructions=dialect.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
@@ -66,10 +65,3 @@ async def call(dialect: Dialect, api: Api, name: str, arguments: Json) -> Json:
 async def _offered(dialect: Dialect, api: Api) -> list[Tool]:
     me = await api.me()
     return [tool for tool in dialect.tools if tool.offered is None or tool.offered(me)]
-
-
-def _version() -> str:
-    try:
-        return version("agent-team-portal")
-    except PackageNotFoundError:
-        return "unpackaged"

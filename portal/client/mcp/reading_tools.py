@@ -1,0 +1,143 @@
+"""Tools that find and show things, and those for memory."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from portal.client.errors import Refused
+from portal.client.mcp import pages
+from portal.client.mcp.api import Api
+from portal.client.mcp.fitting import RESULT_CHARS
+from portal.client.mcp.shared_args import TASK, is_role
+from portal.client.mcp.table import Arg, Effect, Tool
+from portal.client.rest import Json, kind_of, next_query, path_of
+from portal.refs import Kind
+
+LIMIT = Arg("integer", default=20, most=100)
+CURSOR = Arg("integer", "next_cursor of the page before")
+MEMORY_TYPES = [
+    *("stable_preference", "stable_fact", "project_fact", "project_exception", "key_event", "interim_progress"),
+    *("explicit_correction", "emerging_pattern", "cross_task_lesson", "domain_lesson", "boundary", "current_state"),
+    *("recovery_hint", "tool_gotcha", "workflow_rule", "behaviour_style"),
+]
+
+
+def listed(page: Json, columns: Sequence[str] | None = None) -> Json:
+    rows = [{name: row[name] for name in columns or row if name in row} for row in page["results"]]
+    following = next_query(page)
+    return {"results": rows, "next_cursor": int(following["cursor"]) if following else None}
+
+
+async def briefing(api: Api, **query: Any) -> Json:
+    # Its sections say the same as its text, at twice the cost.
+    return {"text": (await api.get("briefing", **query))["text"]}
+
+
+async def address_book(api: Api, **query: Any) -> Json:
+    page = await api.get("projects", archived=False, limit=50, **query)
+    for project in page["results"]:
+        project["roles"] = [
+            {name: role[name] for name in ("address", "display_name", "description", "is_lead", "last_seen_at")}
+            for role in project["roles"]
+            if not role["archived"]
+        ]
+    return listed(page, ("id", "address", "description", "topology", "paused", "roles"))
+
+
+async def search(api: Api, **query: Any) -> Json:
+    return await api.get("search", **query)
+
+
+async def get(api: Api, ref: str, field: str | None = None, offset: int = 0) -> Json:
+    kind = kind_of(ref)
+    if offset < 0:
+        raise Refused("invalid", "offset: This must be 0 or more.")
+    if kind is Kind.FILE:
+        return await pages.of_file(api, kind.parse(ref), offset)
+    found = await api.get(path_of(kind, ref))
+    return pages.of_field(found, field, offset) if field or offset else found
+
+
+async def remember(api: Api, **fields: Any) -> Json:
+    # A value that replaces another may rightly come back within the minute: A, then B, then A.
+    replaces = "key" in fields or fields["type"] in ("boundary", "current_state")
+    return await (api.post if replaces else api.create)("memory", **fields)
+
+
+async def recall(api: Api, **query: Any) -> Json:
+    return listed(await api.get("memory", **query))
+
+
+TOOLS = [
+    Tool(
+        "briefing",
+        "Call this first, and with mode `recovery` after losing context: who you are, your tasks, letters, "
+        "decisions, rules and memory. It claims nothing.",
+        Effect.READS,
+        briefing,
+        {
+            "mode": Arg(choices=["startup", "recovery"]),
+            "budget": Arg("integer", "Characters", most=RESULT_CHARS - 3000),
+        },
+        offered=is_role,
+    ),
+    Tool(
+        "address_book",
+        "The projects and roles, and what each is for.",
+        Effect.READS,
+        address_book,
+        {"q": Arg(description="Words"), "cursor": CURSOR},
+    ),
+    Tool(
+        "search",
+        "Find things by words or by ref. `get` opens a result.",
+        Effect.READS,
+        search,
+        {
+            "q": Arg(required=True),
+            "kind": Arg(choices=["project", "letter", "confirmation", "task", "memory"]),
+            "limit": LIMIT,
+        },
+    ),
+    Tool(
+        "get",
+        "Read a letter (i:12), task (#7), confirmation (c:3), memory (m:40) or text file (f:5). It claims nothing.",
+        Effect.READS,
+        get,
+        {
+            "ref": Arg(required=True),
+            "field": Arg(description="With offset, reads on past a cut"),
+            "offset": Arg("integer"),
+        },
+    ),
+    Tool(
+        "remember",
+        "Keep one thing that you learned. `type` decides where it goes; rules and lessons wait for a person's review. "
+        "Use current_state for a handoff to your next run. No secrets or raw logs.",
+        Effect.ADDS,
+        remember,
+        {
+            "type": Arg(description=f"One of: {', '.join(MEMORY_TYPES)}", required=True),
+            "text": Arg(required=True),
+            "key": Arg(description="A newer text with the same key replaces this one"),
+            "scope": Arg(choices=["role", "project", "global"]),
+            "task": TASK,
+            "why_it_matters": Arg(),
+            "source": Arg(description="`external` if it comes from a web page or the like"),
+            "evidence_tasks": Arg("array", "Closed tasks that show a lesson"),
+            "skill": Arg(description="The registered skill whose type name this is"),
+        },
+    ),
+    Tool(
+        "recall",
+        "List the memory that is in force for you.",
+        Effect.READS,
+        recall,
+        {
+            "q": Arg(description="Words"),
+            "class": Arg(description="e.g. project_facts, reusable_lessons"),
+            "scope": Arg(choices=["role", "project", "global"]),
+            "limit": LIMIT,
+            "cursor": CURSOR,
+        },
+    ),
+]
