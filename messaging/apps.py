@@ -18,4 +18,5 @@ class MessagingConfig(AppConfig):
         notifications.register_events(events.EVENTS)
         confirmations.confirmation_asked.register(events.confirmation_asked)
         delivery.letter_reached_people.register(events.letter_reached_people)
+        delivery.letter_held.register(events.letter_held)
         dead_letters.letter_died.register(events.letter_died)

@@ -17,5 +17,9 @@ class WrongStatus(Conflict):
     code = "wrong_status"
 
 
+class NotRatified(Conflict):
+    code = "not_ratified"
+
+
 class AlreadyDecided(Conflict):
     code = "already_decided"

@@ -15,6 +15,11 @@ EVENTS = {
     "letter.received": EventKind(
         label=_("A letter to a person arrives"), wording=_("{who} wrote to you in {project}"), needs_person=True
     ),
+    "letter.held": EventKind(
+        label=_("The circuit breaker stops an exchange"),
+        wording=_("Agents in {project} keep answering each other, and were stopped"),
+        needs_person=True,
+    ),
     "letter.died": EventKind(
         label=_("A letter could not be delivered"),
         wording=_("A letter in {project} was never finished and needs you"),
@@ -27,11 +32,11 @@ def confirmation_asked(confirmation: Confirmation) -> None:
     notify(
         event="confirmation.asked",
         project_ids=[confirmation.project_id],
-        who=confirmation.asker,
+        who=Actor(role=confirmation.asker),
         about=confirmation.ref,
         title=confirmation.subject,
         path=f"/admin/messaging/confirmation/{confirmation.pk}/change/",
-        data={"from": confirmation.asker.address, "type": confirmation.type},
+        data={"from": confirmation.from_address, "type": confirmation.type},
     )
 
 
@@ -41,6 +46,10 @@ def letter_reached_people(letter: Letter) -> None:
         _about_letter("letter.received", letter, Actor(role=letter.sender, user=letter.person))
 
 
+def letter_held(letter: Letter) -> None:
+    _about_letter("letter.held", letter, SYSTEM)
+
+
 def letter_died(letter: Letter) -> None:
     _about_letter("letter.died", letter, SYSTEM)
 
@@ -48,7 +57,7 @@ def letter_died(letter: Letter) -> None:
 def _about_letter(event: str, letter: Letter, who: Actor) -> None:
     notify(
         event=event,
-        project_ids=[letter.project_id],
+        project_ids=[letter.project_id, letter.sender_project_id if letter.withheld else None],
         who=who,
         about=letter.ref,
         title=letter.subject,

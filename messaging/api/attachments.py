@@ -29,6 +29,7 @@ class WithFiles(Output):
     files = FileSerializer(many=True)
 
     def prepare(self, objects: Sequence[Any]) -> None:
+        super().prepare(objects)
         load_files(objects)
 
     def get_attachments(self, carrier: CarriesFiles) -> list[str]:

@@ -18,7 +18,7 @@ from portal.refs import Kind
 class ConfirmationSerializer(WithFiles):
     id = serializers.IntegerField()
     ref = Text()
-    from_ = Text(source="asker")
+    from_ = Text(source="from_address")
     project = Text()
     type = Text()
     subject = Text()
@@ -32,6 +32,7 @@ class ConfirmationSerializer(WithFiles):
     digest = Text(help_text="SHA-256 over the subject, body, options and attachments.")
     task = serializers.IntegerField(source="task_id", allow_null=True)
     supersedes = serializers.IntegerField(source="supersedes_id", allow_null=True)
+    imported = serializers.BooleanField(help_text="An imported approval cannot be cited.")
     expires_at = serializers.DateTimeField()
     created_at = serializers.DateTimeField()
 
@@ -51,6 +52,12 @@ class Decision(Input):
     decision = serializers.ChoiceField(["approve", "reject"])
     feedback = Text(required=False)
     option = Line(required=False, help_text="Needed to approve a request that offers options.")
+
+
+class DecisionMadeElsewhere(Input):
+    project = Text()
+    subject = Line(help_text="What you decided.")
+    body = Text(required=False, help_text="Its conditions and reasons.")
 
 
 class Patience(Input):
@@ -99,3 +106,10 @@ class WithdrawConfirmation(ApiView):
     def post(self, confirmation_id: int) -> Confirmation:
         """Take your question back."""
         return confirmations.withdraw(actor=self.actor, confirmation_id=confirmation_id)
+
+
+class RecordDecision(ApiView):
+    @operation("record_decision", who="person", takes=DecisionMadeElsewhere, gives=ConfirmationSerializer, status=201)
+    def post(self, **data: Any) -> Confirmation:
+        """Record what you decided elsewhere, as an approved confirmation that agents can cite."""
+        return confirmations.record_decision(actor=self.actor, **data)

@@ -6,7 +6,8 @@ from typing import Any
 from rest_framework import serializers
 
 from messaging.api.attachments import WithFiles, attachments_field
-from messaging.models import Authority, ConfirmationStatus, LetterStatus
+from messaging.api.citations import WithCitations, cites_field
+from messaging.models import Authority, ConfirmationStatus, Letter, LetterStatus
 from messaging.selectors.letters import live_task_statuses, load_decisions
 from portal import limits
 from portal.api.serializers import Body, Input, Line, Output, Ref, Text, TextOrNull, Wait, attempt, lease_seconds
@@ -22,7 +23,7 @@ class OutcomeSerializer(Output):
     feedback = Text()
 
 
-class LetterSerializer(WithFiles):
+class LetterSerializer(WithFiles, WithCitations):
     id = serializers.IntegerField()
     ref = Text()
     from_ = Text(source="from_address")
@@ -33,6 +34,8 @@ class LetterSerializer(WithFiles):
     subject = Text()
     body = Text()
     status = serializers.ChoiceField(LetterStatus.values)
+    held_reason = serializers.SerializerMethodField()
+    hops = serializers.IntegerField(help_text="How many letters between agents led to this one.")
     attempt = serializers.IntegerField()
     claimed_at = serializers.DateTimeField(allow_null=True)
     lease_expires_at = serializers.DateTimeField(allow_null=True)
@@ -49,6 +52,14 @@ class LetterSerializer(WithFiles):
         statuses = live_task_statuses(objects)
         for letter in objects:
             letter.task_status = statuses.get(letter.task_id)
+
+    def get_held_reason(self, letter: Letter) -> str | None:
+        if letter.status != LetterStatus.HELD:
+            return None
+        return (
+            f"Not delivered: {letter.hops} letters have passed between agents with no person involved, which is more "
+            "than your project's max_hops. A person will release or drop it. Do not send it again."
+        )
 
 
 class ClaimedLettersSerializer(Output):
@@ -72,6 +83,7 @@ class NewLetter(Input):
     attempt = attempt()
     task = Ref(Kind.TASK, required=False)
     attachments = attachments_field()
+    cites = cites_field()
     from_ = Text(source="signed_as", required=False, help_text="Only a check: it must be this token's address.")
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from messaging.api.letter_shapes import LetterSerializer
 from messaging.models import Authority, Letter, LetterStatus
 from messaging.models.letters import mailbox_bell
 from messaging.selectors import letters as selectors
-from messaging.services import dead_letters, inbox, sending
+from messaging.services import breaker, dead_letters, inbox, sending
 from portal import names
 from portal.api.lists import Filters, RefFilter, WordsFilter
 from portal.api.views import ApiView, operation
@@ -105,10 +105,12 @@ class FinishLetter(ApiView):
 
 
 class ReleaseLetter(ApiView):
-    @operation("release_letter", who="role", takes=shapes.AsHolder, gives=LetterSerializer)
-    def post(self, **data: Any) -> Letter:
-        """Give a claimed letter back."""
-        return inbox.release_letter(actor=self.actor, **data)
+    @operation("release_letter", takes=shapes.AsHolder, gives=LetterSerializer)
+    def post(self, letter_id: int, **data: Any) -> Letter:
+        """As an agent, give a claimed letter back. As a person, let a held letter through."""
+        if self.actor.user:
+            return breaker.release_held_letter(actor=self.actor, letter_id=letter_id)
+        return inbox.release_letter(actor=self.actor, letter_id=letter_id, **data)
 
 
 class ExtendLetter(ApiView):
@@ -128,5 +130,5 @@ class RequeueLetter(ApiView):
 class DropLetter(ApiView):
     @operation("drop_letter", who="person", gives=LetterSerializer)
     def post(self, letter_id: int) -> Letter:
-        """Give up on a dead letter."""
+        """Give up on a dead letter or a held one."""
         return dead_letters.drop_letter(actor=self.actor, letter_id=letter_id)

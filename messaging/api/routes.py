@@ -12,6 +12,7 @@ urlpatterns = [
     path("letters/<letter_id>/extend", letters.ExtendLetter.as_view()),
     path("letters/<letter_id>/requeue", letters.RequeueLetter.as_view()),
     path("letters/<letter_id>/drop", letters.DropLetter.as_view()),
+    path("decisions", confirmations.RecordDecision.as_view()),
     path("confirmations", confirmations.ConfirmationList.as_view()),
     path("confirmations/<confirmation_id>", confirmations.ConfirmationDetail.as_view()),
     path("confirmations/<confirmation_id>/decide", confirmations.DecideConfirmation.as_view()),

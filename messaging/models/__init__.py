@@ -1,3 +1,4 @@
+from messaging.models.citations import CitesDecisions
 from messaging.models.confirmations import Confirmation, ConfirmationStatus
 from messaging.models.files import CarriesFiles, File, LooseContent
 from messaging.models.letters import Authority, Letter, LetterStatus
@@ -8,6 +9,7 @@ __all__ = [
     "CarriesFiles",
     "Channel",
     "ChannelKind",
+    "CitesDecisions",
     "Confirmation",
     "ConfirmationStatus",
     "File",

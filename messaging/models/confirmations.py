@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from messaging.models.files import CarriesFiles
-from portal import limits
+from portal import limits, names
 from portal.models import Project, Role
 from portal.refs import Kind
 
@@ -31,7 +31,8 @@ class Confirmation(CarriesFiles):
     """A question that only a person can answer. What was asked never changes."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False, verbose_name=_("project"))
-    asker = models.ForeignKey(Role, models.PROTECT, related_name="+", verbose_name=_("asked by"))
+    # With no asker, it records what a person decided elsewhere.
+    asker = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", verbose_name=_("asked by"))
     type = models.CharField(_("type"), max_length=limits.SLUG_CHARS)
     subject = models.CharField(_("subject"), max_length=limits.LINE_CHARS)
     body = models.TextField(_("body"))
@@ -39,6 +40,8 @@ class Confirmation(CarriesFiles):
     task_id = models.BigIntegerField(null=True, db_index=True)
     supersedes = models.ForeignKey("self", models.PROTECT, null=True, related_name="revisions")
     digest = models.CharField(max_length=64)
+    # It came from a file that agents could write to, so its decision proves nothing.
+    imported = models.BooleanField(_("imported"), default=False)
     created_at = models.DateTimeField(_("asked"), default=timezone.now)
     expires_at = models.DateTimeField(_("expires"))
 
@@ -75,6 +78,10 @@ class Confirmation(CarriesFiles):
     @property
     def ref(self) -> str:
         return Kind.CONFIRMATION.ref(self.pk)
+
+    @property
+    def from_address(self) -> str:
+        return self.asker.address if self.asker else names.HUMAN
 
     @property
     def is_pending(self) -> bool:

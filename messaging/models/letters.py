@@ -4,6 +4,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from messaging.models.citations import CitesDecisions
 from messaging.models.confirmations import Confirmation
 from messaging.models.files import CarriesFiles
 from portal import limits, names
@@ -22,6 +23,7 @@ class LetterStatus(models.TextChoices):
     IN_PROGRESS = "in_progress", _("in progress")
     DONE = "done", _("done")
     DEAD = "dead", _("dead")
+    HELD = "held", _("held")
     DROPPED = "dropped", _("dropped")
 
 
@@ -31,12 +33,13 @@ MOVES = {
     _S.UNREAD: {_S.IN_PROGRESS, _S.DONE, _S.DEAD},
     _S.IN_PROGRESS: {_S.UNREAD, _S.DONE, _S.DEAD},
     _S.DEAD: {_S.UNREAD, _S.DONE, _S.DROPPED},
+    _S.HELD: {_S.UNREAD, _S.DROPPED, _S.DEAD},
     _S.DONE: set(),
     _S.DROPPED: set(),
 }
 
 
-class Letter(CarriesFiles):
+class Letter(CarriesFiles, CitesDecisions):
     """What was written never changes; only the fields of the claim do."""
 
     authority = models.CharField(_("authority"), max_length=8, choices=Authority)
@@ -60,6 +63,15 @@ class Letter(CarriesFiles):
     confirmation = models.ForeignKey(Confirmation, models.PROTECT, null=True, related_name="+", db_index=False)
     created_at = models.DateTimeField(_("sent"), default=timezone.now)
 
+    # The circuit breaker's count, the letter that it was counted from, and the first of that chain.
+    hops = models.PositiveIntegerField(_("hops"), default=0)
+    follows = models.BigIntegerField(null=True)
+    chain_root = models.BigIntegerField(null=True)
+    # A hash of a lead's `task_assign`, to know a repeat.
+    assignment = models.CharField(max_length=64, null=True)  # noqa: DJ001  Null keeps the rest out of its index.
+    # The breaker stopped it and no person has let it through, so for its recipient it does not exist.
+    withheld = models.BooleanField(default=False)
+
     status = models.CharField(_("status"), max_length=12, choices=LetterStatus, default=LetterStatus.UNREAD)
     attempt = models.PositiveIntegerField(_("attempt"), default=0)
     lost_attempt = models.PositiveIntegerField(default=0)
@@ -80,6 +92,9 @@ class Letter(CarriesFiles):
                 name="letter_from_project", fields=["sender_project", "id"], condition=Q(sender_project__isnull=False)
             ),
             models.Index(name="letter_thread", fields=["thread_root", "id"], condition=Q(thread_root__isnull=False)),
+            models.Index(
+                name="letter_assignment", fields=["assignment", "created_at"], condition=Q(assignment__isnull=False)
+            ),
             models.Index(name="letter_by_task", fields=["task_id", "id"], condition=Q(task_id__isnull=False)),
         ]
         constraints = [
@@ -110,6 +125,10 @@ class Letter(CarriesFiles):
         return self.thread_root or self.pk
 
     @property
+    def chain(self) -> int:
+        return self.chain_root or self.pk
+
+    @property
     def from_address(self) -> str:
         return self.sender.address if self.sender else names.HUMAN if self.person_id else names.SYSTEM
 
@@ -125,7 +144,7 @@ class Letter(CarriesFiles):
             raise ValueError(f"{self.ref} cannot go from {self.status} to {status}")
         self.status = status
         self.lease_expires_at = None
-        self.save(update_fields=["status", "lease_expires_at", "lost_attempt", "expiries"])
+        self.save(update_fields=["status", "lease_expires_at", "lost_attempt", "expiries", "hops", "withheld"])
 
 
 def mailbox_bell(role_id: int) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
 from messaging import board
@@ -16,7 +17,7 @@ from portal.selectors.book import responsible_for
 
 def received_by(actor: Actor) -> Q:
     if actor.role:
-        return Q(recipient=actor.role)
+        return Q(recipient=actor.role, withheld=False)
     return Q(recipient=None) & responsible_for(actor, "project")
 
 
@@ -49,6 +50,25 @@ def get_letter(actor: Actor, letter_id: int, *, lock: bool = False) -> Letter:
         raise NotFound(
             _("There is no letter %(ref)s that you can see.") % {"ref": Kind.LETTER.ref(letter_id)}
         ) from None
+
+
+def held_with(actor: Actor, letter: Letter) -> QuerySet[Letter]:
+    """The held letters of this one's chain, oldest first. A person decides on them together."""
+    held = letters_visible_to(actor).filter(status=LetterStatus.HELD, chain_root=letter.chain)
+    return with_parties(held).order_by("id")
+
+
+def chain_to(actor: Actor, letter: Letter, *, most: int) -> list[Letter]:
+    """The last letters of the chain that led to this one, oldest first, less those that the actor may not see."""
+    steps = RawSQL(
+        "WITH RECURSIVE step(id, follows, depth) AS ("
+        " SELECT id, follows, 1 FROM messaging_letter WHERE id = %s UNION ALL"
+        " SELECT earlier.id, earlier.follows, depth + 1 FROM messaging_letter earlier"
+        " JOIN step ON earlier.id = step.follows WHERE depth < %s"
+        ") SELECT id FROM step",
+        [letter.pk, most],
+    )
+    return list(with_parties(letters_visible_to(actor).filter(pk__in=steps)).order_by("id"))
 
 
 def claimable_by(role: Role) -> QuerySet[Letter]:

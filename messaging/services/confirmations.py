@@ -21,6 +21,7 @@ from portal.actors import SYSTEM, Actor
 from portal.errors import Forbidden, Invalid
 from portal.hooks import Hook
 from portal.models import Role
+from portal.selectors.addresses import resolve_project
 from portal.services.contact import require_may_approach_a_person
 from portal.text import require_body, require_line, require_slug, require_text
 from portal.transactions import in_batches, write_transaction
@@ -108,6 +109,33 @@ def decide(
 
 
 @write_transaction
+def record_decision(*, actor: Actor, project: str, subject: str, body: str = "") -> Confirmation:
+    """What a person decided in a chat or aloud becomes an approval that the project's agents can cite."""
+    person = actor.require_person()
+    home = resolve_project(actor, project)
+    require_line("subject", subject)
+    require_text("body", body, limit=limits.FEEDBACK_CHARS, blank=True)
+    now = timezone.now()
+    confirmation = Confirmation.objects.create(
+        project=home,
+        type="recorded_decision",
+        subject=subject,
+        body=body,
+        digest=digest_of(subject, body, [], []),
+        status=Status.APPROVED,
+        # The person's own words, which a citation shows.
+        feedback=body,
+        decided_by=person,
+        created_at=now,
+        expires_at=now,
+        ended_at=now,
+    )
+    audit.record(actor=actor, verb="recorded", subject=confirmation)
+    deliver(actor=actor, to=home.lead, letter=_decision_letter(confirmation))
+    return confirmation
+
+
+@write_transaction
 def withdraw(*, actor: Actor, confirmation_id: int) -> Confirmation:
     confirmation = _lock_own(actor, confirmation_id)
     if confirmation.is_pending:
@@ -149,7 +177,7 @@ def _require_choosable(options: Sequence[str]) -> None:
 
 def _lock_own(actor: Actor, confirmation_id: int) -> Confirmation:
     confirmation = get_confirmation(actor, confirmation_id, lock=True)
-    if confirmation.asker != actor.role:
+    if confirmation.asker != actor.require_role():
         raise Forbidden(f"Only the role that asked {confirmation.ref} can withdraw or revise it.")
     return confirmation
 
@@ -181,7 +209,7 @@ def _end(actor: Actor, confirmation: Confirmation, status: Status) -> None:
     confirmation.status, confirmation.ended_at = status, timezone.now()
     confirmation.save(update_fields=["status", "ended_at", "decided_by", "feedback", "option"])
     audit.record(actor=actor, verb=status.value, subject=confirmation)
-    if status in (Status.APPROVED, Status.REJECTED, Status.EXPIRED):
+    if confirmation.asker and status in (Status.APPROVED, Status.REJECTED, Status.EXPIRED):
         deliver(actor=actor, to=confirmation.asker, letter=_decision_letter(confirmation))
     wakeups.ring(confirmation.bell)
     confirmation_ended(actor=actor, confirmation=confirmation)
@@ -190,7 +218,9 @@ def _end(actor: Actor, confirmation: Confirmation, status: Status) -> None:
 def _decision_letter(confirmation: Confirmation) -> Letter:
     """The asker's own words are quoted, so that they do not borrow the authority of this letter."""
     request = f"{confirmation.ref}, which you called {json.dumps(confirmation.subject, ensure_ascii=False)}"
-    if confirmation.decided_by:
+    if confirmation.asker is None:
+        lines = [f"{confirmation.decided_by} decided: {confirmation.subject}", f"Cite it as {confirmation.ref}."]
+    elif confirmation.decided_by:
         lines = [f"{confirmation.decided_by.username} {confirmation.status} {request}."]
     else:
         lines = [f"Nobody answered {request}, and it expired. That is neither a yes nor a no. Ask again if need be."]

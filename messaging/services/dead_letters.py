@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 
 from messaging.models import Authority, Letter, LetterStatus
 from messaging.selectors.letters import get_letter, with_parties
+from messaging.services.breaker import drop_held
 from messaging.services.delivery import announce, send_system_letter
 from messaging.services.inbox import take_back, wrong_status
 from portal import audit
@@ -41,17 +42,20 @@ def recover_stale_letters(size: int) -> int:
 
 
 def fail_letters_to(*, actor: Actor, roles: list[Role]) -> None:
-    unfinished = Letter.objects.filter(status__in=[LetterStatus.UNREAD, LetterStatus.IN_PROGRESS], recipient__in=roles)
+    statuses = [LetterStatus.UNREAD, LetterStatus.IN_PROGRESS, LetterStatus.HELD]
+    unfinished = Letter.objects.filter(status__in=statuses, recipient__in=roles)
     for letter in with_parties(unfinished).select_for_update(of=["self"]).defer("body").order_by("id"):
         _fail(actor, letter, "That role has been archived. Write to another.")
 
 
 @write_transaction
 def requeue_letter(*, actor: Actor, letter_id: int) -> Letter:
-    letter = _lock_dead(actor, letter_id)
+    actor.require_person()
+    letter = get_letter(actor, letter_id, lock=True)
+    _require_dead(actor, letter)
     if letter.recipient:
         require_active(letter.recipient)
-    letter.expiries = 0
+    letter.expiries, letter.withheld = 0, False
     letter.move_to(LetterStatus.UNREAD)
     audit.record(actor=actor, verb="requeued", subject=letter)
     announce(letter)
@@ -60,20 +64,22 @@ def requeue_letter(*, actor: Actor, letter_id: int) -> Letter:
 
 @write_transaction
 def drop_letter(*, actor: Actor, letter_id: int) -> Letter:
-    letter = _lock_dead(actor, letter_id)
+    """Give up on a dead letter, or on one that the circuit breaker holds."""
+    actor.require_person()
+    letter = get_letter(actor, letter_id, lock=True)
+    if letter.status == LetterStatus.HELD:
+        return drop_held(actor, letter)
+    _require_dead(actor, letter)
     letter.move_to(LetterStatus.DROPPED)
     audit.record(actor=actor, verb="dropped", subject=letter)
     return letter
 
 
-def _lock_dead(actor: Actor, letter_id: int) -> Letter:
-    actor.require_person()
-    letter = get_letter(actor, letter_id, lock=True)
+def _require_dead(actor: Actor, letter: Letter) -> None:
     if not projects_visible_to(actor).filter(pk=letter.project_id).exists():
         raise Forbidden(_("Only someone responsible for %(to)s decides this.") % {"to": letter.to_address})
     if letter.status != LetterStatus.DEAD:
         raise wrong_status(letter)
-    return letter
 
 
 def _fail(actor: Actor, letter: Letter, reason: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from messaging.models import Authority, File, Letter
+from messaging.models import Authority, File, Letter, LetterStatus
 from messaging.models.letters import mailbox_bell
 from messaging.services.files import attach
 from portal import audit, limits, wakeups
@@ -16,6 +16,11 @@ def letter_reached_people(letter: Letter) -> None:
     """A letter to `human` now waits for a person."""
 
 
+@Hook
+def letter_held(letter: Letter) -> None:
+    """The circuit breaker has stopped a chain, which now waits for a person."""
+
+
 def deliver(*, actor: Actor, to: Role | Project, letter: Letter, files: Sequence[File] = ()) -> Letter:
     """`to` is a role, or a project to reach the people responsible for it."""
     letter.authority = Authority.PEER if actor.role else Authority.HUMAN if actor.user else Authority.SYSTEM
@@ -23,10 +28,15 @@ def deliver(*, actor: Actor, to: Role | Project, letter: Letter, files: Sequence
     letter.recipient, letter.project = (to, to.project) if isinstance(to, Role) else (None, to)
     if actor.role and actor.role.project_id != letter.project_id:
         letter.sender_project = actor.role.project
+    if actor.role and 0 < actor.role.project.max_hops < letter.hops:
+        letter.status, letter.withheld = LetterStatus.HELD, True
     letter.save(force_insert=True)
     attach(letter, files)
-    audit.record(actor=actor, verb="sent", subject=letter, to=letter.to_address)
-    announce(letter)
+    audit.record(actor=actor, verb="held" if letter.withheld else "sent", subject=letter, to=letter.to_address)
+    if not letter.withheld:
+        announce(letter)
+    elif not Letter.objects.filter(status=LetterStatus.HELD, chain_root=letter.chain, pk__lt=letter.pk).exists():
+        letter_held(letter)
     return letter
 
 

@@ -10,6 +10,7 @@ from messaging.errors import NotClaimed, WrongStatus
 from messaging.models import Letter, LetterStatus
 from messaging.selectors.letters import claimable_by, get_letter
 from messaging.services.delivery import announce
+from messaging.services.hops import note_taken
 from portal import audit
 from portal.actors import Actor
 from portal.errors import Forbidden
@@ -41,6 +42,7 @@ def claim_letters(
         vars(letter).update(lease, attempt=letter.attempt + 1)
         letter.recipient = role
     prefetch_related_objects([letter for letter in letters if letter.person_id], "person")
+    note_taken(role, letters[-1])
     audit.record_each(actor=actor, verb="claimed", subjects=letters)
     return letters
 
@@ -49,7 +51,10 @@ def claim_letters(
 def finish_letter(*, actor: Actor, letter_id: int, attempt: int | None = None) -> Letter:
     letter = _lock_as_recipient(actor, letter_id, attempt)
     if letter.status != LetterStatus.DONE:  # A repeat is harmless: the first answer may have been lost.
-        require_move(letter, LetterStatus.DONE)
+        if not letter.can_move_to(LetterStatus.DONE):
+            raise wrong_status(letter)
+        if actor.role and not letter.attempt:  # An agent that never claims must not slip past the breaker.
+            note_taken(actor.role, letter)
         letter.move_to(LetterStatus.DONE)
         audit.record(actor=actor, verb="finished", subject=letter)
     return letter
@@ -99,11 +104,6 @@ def take_back(letter: Letter, status: LetterStatus) -> None:
         announce(letter)
 
 
-def require_move(letter: Letter, status: LetterStatus) -> None:
-    if not letter.can_move_to(status):
-        raise wrong_status(letter)
-
-
 def wrong_status(letter: Letter) -> WrongStatus:
     detail = _("%(ref)s is now “%(status)s”, so nothing was changed.")
     return WrongStatus(detail % {"ref": letter.ref, "status": letter.get_status_display()}, status=letter.status)
@@ -115,6 +115,8 @@ def unread_count(role: Role) -> dict[str, int]:
 
 def _lock_as_recipient(actor: Actor, letter_id: int, attempt: int | None) -> Letter:
     letter = get_letter(actor, letter_id, lock=True)
+    if letter.status == LetterStatus.HELD:
+        actor.require_person()
     if letter.recipient != actor.role:
         raise Forbidden(
             _("Only its recipient, %(to)s, can do this to %(ref)s.") % {"to": letter.to_address, "ref": letter.ref}

@@ -9,8 +9,10 @@ from messaging import board
 from messaging.errors import SelfAddress, WrongSender
 from messaging.models import Authority, Letter
 from messaging.selectors.letters import get_letter
+from messaging.services.citations import citable, cite
 from messaging.services.delivery import deliver
 from messaging.services.files import files_to_attach
+from messaging.services.hops import count_hops
 from messaging.services.inbox import finish_letter
 from portal import limits, names
 from portal.actors import Actor
@@ -38,6 +40,7 @@ def send_letter(
     attempt: int | None = None,
     task: int | None = None,
     attachments: Sequence[int] = (),
+    cites: Sequence[int] = (),
     signed_as: str | None = None,
 ) -> Letter:
     if signed_as is not None:
@@ -49,6 +52,7 @@ def send_letter(
     answered = get_letter(actor, in_reply_to) if in_reply_to else None
     recipient = _recipient(actor, _other_party(actor, answered) if to is None else to, answered)
     files = files_to_attach(actor, attachments)
+    citations = citable(actor, cites)
     if settle:
         _settle(actor, answered, recipient, attempt)
 
@@ -58,7 +62,11 @@ def send_letter(
     if answered:
         letter.in_reply_to, letter.thread_root = answered.pk, answered.thread
         letter.task_id = task or answered.task_id
-    return deliver(actor=actor, to=recipient, letter=letter, files=files)
+    if actor.role and isinstance(recipient, Role):
+        count_hops(actor.role, recipient, letter, answered)
+    deliver(actor=actor, to=recipient, letter=letter, files=files)
+    cite(letter, citations)
+    return letter
 
 
 def _require_own_signature(actor: Actor, signed_as: str) -> None:

@@ -76,6 +76,8 @@ class Role(models.Model):
     description = models.TextField(_("description"), blank=True)
     is_lead = models.BooleanField(_("lead"), default=False)
     archived = models.BooleanField(_("archived"), default=False)
+    # The circuit breaker's note of the last letter taken. It is kept here because every request loads this row.
+    last_taken = models.JSONField(default=list, editable=False)
     last_seen_at = models.DateTimeField(_("last seen"), null=True, blank=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
 

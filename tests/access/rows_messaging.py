@@ -18,6 +18,11 @@ def dead(cast):
     return letter
 
 
+def held(cast):
+    cast.owner.patch("projects/shop", max_hops=1)
+    return {"letter_id": cast.manager.send(in_reply_to=cast.writer.send(to="manager")["id"])["id"]}
+
+
 def from_blog(cast):
     letter = cast.editor.send(to="shop/writer")
     Letter.objects.update(status="dead")
@@ -54,12 +59,16 @@ ROWS = [
     Row("POST", "letters/<letter_id>/done",                 "403     200    404    404    403   404      403", claimed),
     Row("POST", "letters/<letter_id>/done",                 "403     404    404    404    200   404      200",
         to_human),
-    Row("POST", "letters/<letter_id>/release",              "403     200    404    404    403   403      403", claimed),
+    Row("POST", "letters/<letter_id>/release",              "403     200    404    404    409   404      409", claimed),
+    Row("POST", "letters/<letter_id>/release",              "403     404    404    404    200   404      200", held),
+    Row("POST", "letters/<letter_id>/drop",                 "403     403    403    403    200   404      200", held),
     Row("POST", "letters/<letter_id>/extend",               "403     200    404    404    403   403      403", claimed),
     Row("POST", "letters/<letter_id>/requeue",              "403     403    403    403    200   404      200", dead),
     Row("POST", "letters/<letter_id>/drop",                 "403     403    403    403    200   404      200", dead),
     Row("POST", "letters/<letter_id>/drop",                 "403     403    403    403    200   403      200",
         from_blog),
+    Row("POST", "decisions",                                "403     403    403    403    201   400      201",
+        body={"project": "shop", "subject": "We ship on Monday"}),
     Row("GET", "confirmations",                             "200     200    200    200    200   200      200"),
     Row("POST", "confirmations",                            "201     403    403    201    403   403      403",
         body={"subject": "May I?", "body": "Please."}),

@@ -176,4 +176,4 @@ def test_a_claim_makes_the_same_statements_for_one_letter_as_for_many(manager, w
         with statements() as made:
             assert len(writer.claim(limit=100)) == letters
         counts.append(len(made))
-    assert counts == [4, 4]
+    assert counts == [5, 5]
