@@ -56,6 +56,8 @@ def worker() -> None:
 
     # Celery's advice on running as root names an option that `portal up` does not have.
     warnings.simplefilter("ignore", SecurityWarning)
+    # Even a quiet worker announces its shutdown on standard output. Its log goes to standard error.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     app.worker_main(
         ["--quiet", "worker", "--pool=threads", "--without-mingle", "--without-gossip", "--without-heartbeat"]
     )
