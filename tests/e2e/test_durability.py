@@ -90,6 +90,7 @@ def test_every_acknowledged_letter_survives_killing_everything_in_mid_traffic(ne
                 send(body := f"{sender}-{number}")
             except httpx.TransportError:
                 return body
+        raise AssertionError("The portal was never killed.")
 
     with ThreadPoolExecutor(8) as threads:
         unanswered = threads.map(send_until_cut_off, range(8))

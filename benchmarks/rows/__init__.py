@@ -1,0 +1,1 @@
+"""One module for each subject. Its functions marked `@benchmark` are found without being listed."""
