@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.contrib.admin import apps as admin_apps
 from django.db.backends.signals import connection_created
 from django.utils.translation import gettext_lazy as _
 
@@ -12,3 +13,8 @@ class PortalConfig(AppConfig):
         from portal.search import teach_sqlite_to_fold
 
         connection_created.connect(teach_sqlite_to_fold)
+
+
+class PortalAdminConfig(admin_apps.AdminConfig):
+    default = False
+    default_site = "portal.admin_site.PortalSite"

@@ -1,0 +1,3 @@
+from messaging.admin import confirmations
+
+__all__ = ["confirmations"]

@@ -1,0 +1,122 @@
+from typing import Any, Literal
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from messaging.admin import difference
+from messaging.models import Confirmation, ConfirmationStatus
+from messaging.selectors.confirmations import confirmations_visible_to
+from messaging.selectors.files import load_files
+from messaging.services import confirmations
+from portal import limits
+from portal.actors import Actor
+from portal.admin import registry
+from portal.admin.actions import Done, action, actor_of, page
+from portal.admin.base import PortalAdmin
+from portal.admin.forms import Text
+from portal.admin.lists import Filter, project_filter
+from portal.errors import Invalid
+from portal.refs import Kind
+from portal.transactions import write_transaction
+
+
+def pending(actor: Actor) -> QuerySet[Confirmation]:
+    return confirmations_visible_to(actor).filter(status=ConfirmationStatus.PENDING, expires_at__gt=timezone.now())
+
+
+class DecideForm(forms.Form):
+    decision = forms.ChoiceField(label=_("Decision"), choices=[("approve", _("Approve")), ("reject", _("Reject"))])
+    # By position, since a browser would not send an option's text back unchanged.
+    option = forms.IntegerField(label=_("Option"), min_value=0, required=False)
+    feedback = Text(label=_("Feedback"), required=False)
+    onward = forms.BooleanField(required=False)
+
+
+class Chosen(forms.TypedMultipleChoiceField):
+    def valid_value(self, value: str) -> bool:
+        return value.isascii() and value.isdigit() and len(value) < len(str(limits.ID))
+
+
+class ApproveManyForm(forms.Form):
+    chosen = Chosen(label=_("To approve"), coerce=int, error_messages={"required": _("Tick at least one.")})
+    feedback = Text(label=_("Feedback"), required=False)
+
+
+@admin.register(Confirmation)
+class ConfirmationAdmin(PortalAdmin):
+    row_template = "messaging/confirmation_row.html"
+    detail_template = "messaging/confirmation.html"
+    filters = [Filter("status", _("Any status"), ConfirmationStatus.choices), project_filter("project")]
+    search_fields = ["subject", "body", "feedback"]
+
+    def visible(self, actor: Actor) -> QuerySet[Confirmation]:
+        return confirmations_visible_to(actor)
+
+    def detail(self, actor: Actor, item: Confirmation) -> dict[str, Any]:
+        return {
+            "title": item.subject,
+            "open": item.is_pending and item.expires_at > timezone.now(),
+            "task": Kind.TASK.ref(item.task_id) if item.task_id else "",
+            "revision": item.revisions.order_by("pk").last(),
+            "difference": difference.between(item.supersedes, item) if item.supersedes else [],
+        }
+
+    @action("<int:pk>/decide/", form=DecideForm)
+    def decide(
+        self,
+        actor: Actor,
+        item: Confirmation,
+        decision: Literal["approve", "reject"],
+        option: int | None,
+        feedback: str,
+        onward: bool,
+    ) -> Done:
+        chosen = dict(enumerate(item.options)).get(option, "") if decision == "approve" and option is not None else ""
+        confirmations.decide(actor=actor, confirmation_id=item.pk, decision=decision, option=chosen, feedback=feedback)
+        said = (
+            _("Approved %(ref)s. %(who)s has been told.")
+            if decision == "approve"
+            else _("Rejected %(ref)s. %(who)s has been told.")
+        )
+        following = pending(actor).order_by("pk").first() if onward else None
+        url = self.url("change", following.pk) if following else reverse("admin:index")
+        return Done(said % {"ref": item.ref, "who": item.asker.address}, url)
+
+    @page("approve/")
+    def review_many(self, request: HttpRequest) -> HttpResponseBase:
+        """One that offers options needs a choice of its own, so it is left out."""
+        items = list(pending(actor_of(request)).filter(options=[]).order_by("pk")[: limits.DEFAULT_PAGE])
+        load_files(items)
+        return self.render(request, "messaging/approve_many.html", title=_("Approve several"), items=items)
+
+    @action("approve/chosen/", form=ApproveManyForm)
+    @write_transaction
+    def approve_many(self, actor: Actor, chosen: list[int], feedback: str) -> Done:
+        """All or none: the person agreed to this list, not to what is left of it."""
+        if len(chosen) > limits.DEFAULT_PAGE:
+            raise Invalid.field("chosen", _("Tick at most %(limit)s.") % {"limit": limits.DEFAULT_PAGE})
+        refs = [
+            confirmations.decide(actor=actor, confirmation_id=pk, decision="approve", feedback=feedback).ref
+            for pk in sorted(set(chosen))
+        ]
+        said = ngettext("Approved %(count)s request: %(refs)s.", "Approved %(count)s requests: %(refs)s.", len(refs))
+        return Done(said % {"count": len(refs), "refs": ", ".join(refs)}, reverse("admin:index"))
+
+
+registry.sidebar.append(
+    registry.Link(
+        title=_("Confirmations"), icon="approval", url_name="admin:messaging_confirmation_changelist", order=10
+    )
+)
+registry.needs_you.append(
+    registry.Source(
+        name="confirmation", waiting=pending, template="messaging/confirmation_card.html", prepare=load_files
+    )
+)
+registry.ref_pages[Kind.CONFIRMATION] = "admin:messaging_confirmation_change"

@@ -1,0 +1,10 @@
+"""The admin's frame and the address book's pages.
+
+An app adds pages by subclassing `base.PortalAdmin`, and tells the rest of the admin about them through `registry`.
+messaging/admin/confirmations.py is a whole example. The components are at the top of static/portal/components.css.
+"""
+
+from django.contrib import admin
+from django.contrib.auth import admin as stock
+
+admin.site.unregister([stock.User, stock.Group])  # type: ignore[attr-defined]

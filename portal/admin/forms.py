@@ -1,0 +1,43 @@
+"""Forms check types and choices. What a text may hold is the service's to say."""
+
+from typing import Any
+
+from django import forms
+
+from portal.errors import Refusal
+
+
+class Text(forms.CharField):
+    """Several lines, with the line ends that an agent expects rather than a browser's CRLF."""
+
+    widget = forms.Textarea(attrs={"rows": 3})
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class EditForm(forms.Form):
+    """Remembers what it showed, so that saving a stale page does not undo what someone else has changed since."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+def add_refusal(form: forms.BaseForm, refusal: Refusal) -> None:
+    """Put each part of a refusal beside the field that it is about."""
+    for name, problems in (refusal.extra.get("fields") or {None: [refusal.detail]}).items():
+        form.add_error(name if name in form.fields else None, " ".join(problems))
+
+
+def in_words(form: forms.BaseForm) -> str:
+    return " ".join(
+        f"{form[name].label}: {problem}" if name in form.fields else str(problem)
+        for name, problems in form.errors.items()
+        for problem in problems
+    )

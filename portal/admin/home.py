@@ -1,0 +1,82 @@
+"""The pages that belong to no one model: "Needs you" and Search, and the frame around every page."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from portal import refs
+from portal.actors import Actor
+from portal.admin import registry
+from portal.admin.actions import UNSENT, actor_of
+from portal.admin.base import PortalAdmin
+from portal.admin.forms import add_refusal
+from portal.admin.lists import ListForm
+from portal.admin.queue import SHOWN, count_waiting, oldest_cards
+from portal.errors import Refusal
+from portal.selectors.book import roles_visible_to
+
+_FOUND_PER_KIND = 8
+
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    actor = actor_of(request)
+    links = [
+        (link, reverse(link.url_name))
+        for link in sorted(registry.sidebar, key=lambda link: link.order)
+        if actor.require_person().is_superuser or not link.superusers_only
+    ]
+    return {
+        "waiting": count_waiting(actor),
+        "nav": [[pair for pair in links if (pair[0].order < 100) == daily] for daily in (True, False)],
+        "nav_current": max((url for _link, url in links if request.path.startswith(url)), key=len, default=""),
+        "unsent": request.session.pop(UNSENT, None),
+    }
+
+
+def index(request: HttpRequest) -> HttpResponseBase:
+    context = admin.site.each_context(request) | _queue(actor_of(request))
+    return TemplateResponse(request, "portal/home.html", context | {"title": _("Needs you")})
+
+
+def queue(request: HttpRequest) -> HttpResponseBase:
+    """What an open home page fetches to stay fresh."""
+    actor = actor_of(request)
+    return TemplateResponse(request, "portal/queue.html", _queue(actor) | {"waiting": count_waiting(actor)})
+
+
+def search(request: HttpRequest) -> HttpResponseBase:
+    actor = actor_of(request)
+    form = ListForm(request.GET, actor, [])
+    words = form.cleaned_data["q"] if form.is_valid() else ""
+    if url := registry.ref_url(*refs.split(words)):
+        return HttpResponseRedirect(url)
+    found = []
+    try:
+        for pages in admin.site._registry.values() if words else []:
+            searchable = isinstance(pages, PortalAdmin) and pages.search_fields and pages.row_template
+            if isinstance(pages, PortalAdmin) and searchable and pages.has_view_permission(request):
+                rows = list(pages.search(pages.visible(actor), words).order_by("-pk")[: _FOUND_PER_KIND + 1])
+                pages.prepare(actor, rows)
+                more = pages.url("changelist") if len(rows) > _FOUND_PER_KIND else ""
+                title = capfirst(pages.opts.verbose_name_plural)
+                found += [(title, pages.row_template, rows[:_FOUND_PER_KIND], more)] if rows else []
+    except Refusal as refusal:
+        add_refusal(form, refusal)
+    context = {"title": _("Search"), "form": form, "words": words, "found": found}
+    return TemplateResponse(request, "portal/search.html", admin.site.each_context(request) | context)
+
+
+def _queue(actor: Actor) -> dict[str, Any]:
+    cards = oldest_cards(actor)
+    roles = roles_visible_to(actor)
+    return {
+        "cards": cards,
+        "more": len(cards) == SHOWN,
+        "has_project": roles.exists(),
+        "has_agent": roles.filter(last_seen_at__isnull=False).exists(),
+    }

@@ -1,0 +1,35 @@
+"""The "Needs you" queue: the oldest items of every source, merged. Each source costs a fixed number of queries."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from portal.actors import Actor
+from portal.admin import registry
+
+SHOWN = 30
+MOST_COUNTED = 999
+
+
+class Card(NamedTuple):
+    since: datetime
+    source: registry.Source
+    item: Any
+
+
+def count_waiting(actor: Actor) -> str:
+    """As it is shown: empty for none, and with a plus where counting stopped."""
+    count = sum(source.waiting(actor).values("pk")[: MOST_COUNTED + 1].count() for source in registry.needs_you)
+    return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")
+
+
+def oldest_cards(actor: Actor) -> list[Card]:
+    cards = [
+        Card(getattr(item, source.since), source, item)
+        for source in registry.needs_you
+        for item in source.waiting(actor).order_by(source.since, "pk")[:SHOWN]
+    ]
+    cards = sorted(cards, key=lambda card: card.since)[:SHOWN]
+    for source in registry.needs_you:
+        if source.prepare:
+            source.prepare([card.item for card in cards if card.source is source])
+    return cards

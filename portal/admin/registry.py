@@ -1,0 +1,53 @@
+"""What each app adds to the admin's shared pages. An app fills these from its own `admin` module."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from portal.actors import Actor
+from portal.refs import Kind
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """An entry in the sidebar. Those with an `order` under 100 are daily work, and the rest are set-up."""
+
+    title: "StrOrPromise"
+    icon: str  # The name of a Material Symbol.
+    url_name: str
+    order: int
+    superusers_only: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """One kind of item in "Needs you".
+
+    `template` is the inside of a card and gets the object as `item`. It must make no query: load what it needs with
+    `select_related` in `waiting`, or for all the items at once in `prepare`. The key `a` focuses the card's button
+    with `data-key="a"`, and so on; `o` follows its `data-key="o"` link.
+    """
+
+    name: str
+    waiting: Callable[[Actor], QuerySet]
+    template: str
+    since: str = "created_at"  # The field or annotation that says since when an item has waited.
+    prepare: Callable[[list[Any]], object] | None = None
+
+
+sidebar: list[Link] = []
+needs_you: list[Source] = []
+# The name of a URL that takes the object's id.
+ref_pages: dict[Kind, str] = {}
+# For the address book: a label, and how many such things each of these role ids has. One query each.
+role_counts: list[tuple["StrOrPromise", Callable[[list[int]], dict[int, int]]]] = []
+
+
+def ref_url(kind: Kind | None, pk: int | None) -> str | None:
+    return reverse(ref_pages[kind], args=[pk]) if kind and kind in ref_pages else None

@@ -1,0 +1,46 @@
+// Behaviour that every page shares. Templates ask for it with data attributes, since inline scripts are forbidden.
+import { dress, tellTimes } from "./dress.js";
+import "./drafts.js";
+import "./keys.js";
+
+dress(document);
+setInterval(() => tellTimes(document), 30000);
+
+const boxes = [...document.querySelectorAll("input[data-ref]")];
+
+function listTicked() {
+  const output = document.querySelector("[data-ticked]");
+  if (output) output.value = boxes.filter((box) => box.checked).map((box) => box.dataset.ref).join(", ") || output.dataset.none;
+}
+
+async function copy(button) {
+  const text = button.closest(".snippet").querySelector("pre");
+  getSelection().selectAllChildren(text);
+  // Plain HTTP on another host has no clipboard, which leaves the text selected.
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(text.textContent);
+  button.querySelector(".icon").dataset.icon = "check";
+}
+
+addEventListener("pageshow", listTicked);
+addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submits]")) target.form.requestSubmit();
+  listTicked();
+});
+addEventListener("click", ({ target }) => {
+  if (target.closest("[data-copies]")) copy(target.closest("[data-copies]"));
+  if (target.closest("[data-ticks-all]")) {
+    for (const box of boxes) box.checked = true;
+    listTicked();
+  }
+});
+
+// A button with `data-confirm` asks first, and a double click sends once.
+const SECOND_CLICK_MS = 1500;
+const sentAt = new WeakMap();
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  const repeated = event.target.method === "post" && event.timeStamp - sentAt.get(event.target) < SECOND_CLICK_MS;
+  if (repeated || (question && !confirm(question))) event.preventDefault();
+  else sentAt.set(event.target, event.timeStamp);
+});
