@@ -7,10 +7,32 @@ import click
 from portal import __version__
 
 COMMANDS = {
+    "ask": "portal.client.commands.asking:ask",
+    "book": "portal.client.commands.me:book",
+    "brief": "portal.client.commands.me:brief",
+    "check": "portal.client.commands.asking:check",
+    "claim": "portal.client.commands.letters:claim",
+    "connect": "portal.client.connect.command:connect",
+    "doctor": "portal.client.connect.doctor:doctor",
+    "done": "portal.client.commands.letters:done",
+    "extend": "portal.client.commands.letters:extend",
+    "files": "portal.client.commands.files:files",
+    "hook": "portal.client.hooks:hook",
+    "inbox": "portal.client.commands.letters:inbox",
     "manage": "portal.runtime.manage:manage",
     "mcp": "portal.client.mcp.stdio:mcp",
+    "recall": "portal.client.commands.remembering:recall",
+    "recover": "portal.client.commands.letters:recover",
+    "release": "portal.client.commands.letters:release",
+    "remember": "portal.client.commands.remembering:remember",
+    "review": "portal.client.commands.review:review",
+    "search": "portal.client.commands.me:search",
+    "send": "portal.client.commands.letters:send",
+    "show": "portal.client.commands.me:show",
+    "task": "portal.client.commands.board:task",
     "up": "portal.runtime.up:up",
     "whoami": "portal.client.commands.me:whoami",
+    "withdraw": "portal.client.commands.asking:withdraw",
 }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from portal.client.errors import Refused
 
+APP = "agent-team-portal-client"
 DEFAULT_URL = "http://127.0.0.1:8420"
 
 
@@ -21,6 +22,8 @@ def find(*, token: str | None = None, name: str | None = None, folder: Path | No
     """`name` chooses among the clients that were connected in one folder, as `PORTAL_PROFILE` does."""
     url = os.environ.get("PORTAL_URL", "").strip().rstrip("/")
     token = (token or os.environ.get("PORTAL_TOKEN", "")).strip()
+    if name and token.startswith("portal_person_"):
+        token = ""  # An agent that was started from a person's shell must not become that person.
     if url and token:
         return Profile(url, token)
     saved = saved_for(folder or Path.cwd())
@@ -68,4 +71,4 @@ def file_for(folder: Path) -> Path:
     """Outside the project, so that git never sees it, and outside the portal's own data folder."""
     from platformdirs import user_config_path
 
-    return user_config_path("agent-team-portal-client") / f"{hashlib.sha256(bytes(folder)).hexdigest()[:24]}.json"
+    return user_config_path(APP) / f"{hashlib.sha256(bytes(folder)).hexdigest()[:24]}.json"

@@ -6,15 +6,11 @@ from portal.client.errors import Refused
 from portal.client.mcp.api import Api
 from portal.client.mcp.shared_args import ATTACHMENTS, ATTEMPT, CITES, LEASE, TASK, is_role, may_ask_people
 from portal.client.mcp.table import WAIT, Arg, Effect, Tool
-from portal.client.rest import Json, path_of
+from portal.client.rest import HELD, Json, path_of
 from portal.refs import Kind
 
 # More would not fit in one result, and a letter that is claimed must be shown.
 LETTERS_PER_CLAIM = 10
-HELD = (
-    "This letter is held, and its recipient has not seen it: agents have been answering each other for too long. "
-    "A person will release or drop it. Do not send it again."
-)
 
 
 async def send_letter(api: Api, **fields: Any) -> Json:

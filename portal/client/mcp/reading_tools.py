@@ -9,16 +9,11 @@ from portal.client.mcp.api import Api
 from portal.client.mcp.fitting import RESULT_CHARS
 from portal.client.mcp.shared_args import TASK, is_role
 from portal.client.mcp.table import Arg, Effect, Tool
-from portal.client.rest import Json, kind_of, next_query, path_of
+from portal.client.rest import MEMORY_TYPES, Json, kind_of, next_query, path_of
 from portal.refs import Kind
 
 LIMIT = Arg("integer", default=20, most=100)
 CURSOR = Arg("integer", "next_cursor of the page before")
-MEMORY_TYPES = [
-    *("stable_preference", "stable_fact", "project_fact", "project_exception", "key_event", "interim_progress"),
-    *("explicit_correction", "emerging_pattern", "cross_task_lesson", "domain_lesson", "boundary", "current_state"),
-    *("recovery_hint", "tool_gotcha", "workflow_rule", "behaviour_style"),
-]
 
 
 def listed(page: Json, columns: Sequence[str] | None = None) -> Json:

@@ -1,0 +1,60 @@
+"""An agent's side of a confirmation."""
+
+from typing import IO, Any
+
+import click
+
+from portal.client import output
+from portal.client.commands import inputs, views
+from portal.client.http import Client
+from portal.client.rest import Json, path_of
+from portal.refs import Kind
+
+
+@click.command(cls=output.Command)
+@click.argument("subject")
+@click.argument("body", required=False)
+@inputs.body_file
+@click.option("--option", "options", multiple=True, help="A choice to offer. Repeat it for each.")
+@inputs.wait
+@click.option("--type")
+@click.option("--task", metavar="REF", help="The task that it is about.")
+@inputs.attach
+@click.option("--expires-in", type=int, metavar="SECONDS")
+@click.option("--supersedes", metavar="REF", help="The confirmation that this revises.")
+def ask(body: str | None, source: IO[bytes] | None, wait: float, **options: Any) -> None:
+    """Ask a person to approve or choose. Only the status `approved` is a yes.
+
+    BODY is all that they need to decide; - reads it from standard input. Without it, SUBJECT is the whole question.
+    """
+    options["body"] = inputs.text(body, source, required=False) or options["subject"]
+    client = Client.find()
+    asked = client.post("confirmations", **inputs.request_fields(client, options))
+    if wait:
+        # Said first, so that a wait that is interrupted can be taken up with `check`.
+        click.echo(f"Asked {asked['ref']}. Waiting for a person.", err=True)
+    output.show(_outcome(client, asked["ref"], wait) if wait else asked, _verdict)
+
+
+@click.command(cls=output.Command)
+@click.argument("ref")
+@inputs.wait
+def check(ref: str, wait: float) -> None:
+    """Show a person's decision, or wait for it."""
+    output.show(_outcome(Client.find(), ref, wait), _verdict)
+
+
+@click.command(cls=output.Command)
+@click.argument("ref")
+def withdraw(ref: str) -> None:
+    """Take back a question that you asked."""
+    output.show(Client.find().post(path_of(Kind.CONFIRMATION, ref, "withdraw")), views.status)
+
+
+def _outcome(client: Client, ref: str, wait: float) -> Json:
+    path = path_of(Kind.CONFIRMATION, ref)
+    return inputs.waiting(wait, lambda seconds: client.get(path, wait=seconds), lambda now: now["status"] != "pending")
+
+
+def _verdict(confirmation: Json) -> None:
+    output.fields(confirmation, ["ref", "subject", "status", "decided_by", "option", "feedback"])

@@ -1,0 +1,150 @@
+from collections.abc import Callable
+from itertools import islice
+from typing import IO, Any, TypeVar
+
+import click
+
+from portal.client import output
+from portal.client.commands import inputs, views
+from portal.client.http import Client
+from portal.client.rest import Json, path_of
+from portal.refs import Kind
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@click.group(cls=output.Group)
+def task() -> None:
+    """Work with the task board. A task's REF is 7 or '#7'."""
+
+
+def _texts(*names: str) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for name in reversed(names):
+            command = click.option(f"--{name}")(command)
+        return command
+
+    return decorate
+
+
+def _editable(command: F) -> F:
+    for option in (
+        click.option("--escalation/--no-escalation", default=None, help="It widens scope: a person must approve it."),
+        click.option("--review", type=click.Choice(["none", "commissioner", "human"]), help="Who accepts the result."),
+        click.option("--notify", multiple=True, metavar="ADDRESS", help="Someone else to tell."),
+        click.option("--deadline", metavar="TIME", help="In ISO 8601."),
+        click.option("--depends-on", multiple=True, metavar="REF", help="A task that must close first."),
+        click.option("--priority", type=int, help="0 (first) to 4."),
+        click.option("--assignee", "--to", metavar="ADDRESS"),
+        click.option("--done-when", help="The acceptance criteria."),
+        inputs.body_file,
+        click.option("-d", "--description"),
+    ):
+        command = option(command)
+    return command
+
+
+def _act(ref: str, action: str, options: Json) -> None:
+    path, client = path_of(Kind.TASK, ref, action), Client.find()
+    output.show(client.post(path, **inputs.request_fields(client, options)), views.status)
+
+
+@task.command()
+@click.argument("title")
+@_editable
+@_texts("project", "slug")
+@inputs.attach
+@inputs.cites
+def create(description: str | None, source: IO[bytes] | None, **options: Any) -> None:
+    """Put work on the board."""
+    options["description"] = inputs.text(description, source, required=False)
+    client = Client.find()
+    output.show(client.post("tasks", **inputs.request_fields(client, options)), views.status)
+
+
+@task.command()
+@click.argument("ref")
+@click.option("--title")
+@_editable
+def edit(ref: str, description: str | None, source: IO[bytes] | None, **options: Any) -> None:
+    """Change an unfinished task."""
+    options["description"] = inputs.text(description, source, required=False)
+    client = Client.find()
+    output.show(client.patch(path_of(Kind.TASK, ref), **inputs.request_fields(client, options)), views.whole)
+
+
+@task.command("list")
+@_texts("project", "status", "assignee", "commissioner")
+@click.option("--ready", is_flag=True, default=None, help="Only those that can be claimed now.")
+@click.option("--overdue", is_flag=True, default=None)
+@inputs.words
+@inputs.limit
+def list_tasks(limit: int, **filters: Any) -> None:
+    """List tasks, newest first."""
+    tasks = islice(Client.find().each("tasks", **filters), limit)
+    output.show_rows(tasks, "ref", "project", "status", "priority", "assignee", "holder", "title", empty="No tasks.")
+
+
+@task.command()
+@click.argument("ref")
+def show(ref: str) -> None:
+    """Show a task with its reports."""
+    output.show(Client.find().get(path_of(Kind.TASK, ref)), views.whole)
+
+
+@task.command()
+@click.argument("ref", required=False)
+@inputs.wait
+@inputs.lease
+def claim(ref: str | None, wait: float, **fields: Any) -> None:
+    """Take this task, or the next one that is ready for you."""
+    client = Client.find()
+    if ref:
+        answer = {"results": [client.post(path_of(Kind.TASK, ref, "claim"), **fields)]}
+    else:
+        answer = inputs.waiting(
+            wait, lambda seconds: client.post("tasks/claim", wait=seconds, **fields), lambda answer: answer["results"]
+        )
+    output.show(answer, views.claimed)
+
+
+@task.command()
+@click.argument("ref")
+@click.argument("summary", required=False)
+@inputs.body_file
+@inputs.attempt
+@_texts("deliverables", "evidence", "version", "deadline-status", "self-review", "owner-confirmation")
+@inputs.attach
+def complete(ref: str, summary: str | None, source: IO[bytes] | None, **report: Any) -> None:
+    """Hand in the result of a task that you hold."""
+    _act(ref, "complete", report | {"summary": inputs.text(summary, source)})
+
+
+@task.command()
+@click.argument("ref")
+@click.argument("blocker", required=False)
+@inputs.body_file
+@inputs.attempt
+@_texts("tried", "missing-input", "suggested-role", "impact", "resume-when")
+def block(ref: str, blocker: str | None, source: IO[bytes] | None, **report: Any) -> None:
+    """Say why you cannot go on with a task that you hold."""
+    _act(ref, "block", report | {"blocker": inputs.text(blocker, source)})
+
+
+def _move(action: str, summary: str, *parameters: Callable[[Any], Any]) -> None:
+    def move(ref: str, **options: Any) -> None:
+        _act(ref, action, options)
+
+    for parameter in reversed((click.argument("ref"), *parameters)):
+        move = parameter(move)
+    task.command(action, help=summary)(move)
+
+
+_move("extend", "Keep your lease on a task alive.", inputs.attempt, inputs.lease)
+_move("release", "Give a task back, unfinished.", inputs.attempt)
+_move("accept", "Accept a submitted result, and close the task.", click.argument("feedback", required=False))
+_move("return", "Send a submitted result back to its author.", click.argument("feedback"))
+_move("unblock", "Open a blocked task again.", click.argument("note", required=False))
+_move("cancel", "Cancel an unfinished task.", click.argument("reason", required=False))
+_move("approve", "For people: open a proposed task.", click.argument("feedback", required=False))
+_move("reject", "For people: cancel a proposed task.", click.argument("feedback", required=False))

@@ -1,0 +1,79 @@
+"""A person's side of a confirmation."""
+
+import click
+
+from portal.client import output
+from portal.client.commands import views
+from portal.client.errors import Refused
+from portal.client.http import Client
+from portal.client.rest import Json, path_of
+from portal.refs import Kind
+
+_DECISIONS = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject"}
+
+
+class _Review(output.Group, output.Command):
+    """A group that is also a command."""
+
+
+@click.group(cls=_Review, invoke_without_command=True)
+@click.pass_context
+def review(ctx: click.Context) -> None:
+    """For people: decide the pending confirmations, oldest first.
+
+    It needs a person's token in PORTAL_TOKEN. `portal manage person_token USERNAME` prints one.
+    """
+    if ctx.invoked_subcommand:
+        return
+    client = Client.find()
+    if client.get("me")["kind"] != "person":
+        raise Refused("person_required", "Only a person decides. Put a person's token in PORTAL_TOKEN.")
+    waiting = _pending(client)
+    for place, confirmation in enumerate(waiting, 1):
+        click.secho(f"\n{place} of {len(waiting)}", bold=True)
+        views.whole(confirmation | {"options": None})
+        for number, option in enumerate(confirmation["options"], 1):
+            click.echo(f"  {number}. {output.one_line(option)}")
+        answer = click.prompt("Approve? Yes, no, skip or quit", type=click.Choice("ynsq", case_sensitive=False))
+        if answer == "q":
+            return
+        if answer != "s":
+            _decide_together(client, confirmation, _DECISIONS[answer])
+    click.echo("That was the last." if waiting else "Nothing is waiting for you.")
+
+
+def _decide_together(client: Client, confirmation: Json, decision: str) -> None:
+    options, option = confirmation["options"], None
+    if options and decision == "approve":
+        option = options[click.prompt("Which option", type=click.IntRange(1, len(options))) - 1]
+    feedback = click.prompt("Feedback, if any", default="", show_default=False)
+    try:
+        views.status(_decide(client, confirmation["ref"], decision, feedback, option))
+    except Refused as refusal:
+        if refusal.status != 409:
+            raise
+        click.echo(output.one_line(refusal.detail))
+
+
+@review.command("list")
+def list_pending() -> None:
+    """List the pending confirmations."""
+    output.show_rows(_pending(Client.find()), "ref", "from", "type", "subject", "options", empty="Nothing is pending.")
+
+
+@review.command()
+@click.argument("ref")
+@click.argument("answer", metavar="y|n", type=click.Choice(list(_DECISIONS), case_sensitive=False))
+@click.argument("feedback", required=False)
+@click.option("--option", help="The choice, when the request offers some.")
+def respond(ref: str, answer: str, feedback: str | None, option: str | None) -> None:
+    """Approve or reject one confirmation."""
+    output.show(_decide(Client.find(), ref, _DECISIONS[answer], feedback, option), views.status)
+
+
+def _pending(client: Client) -> list[Json]:
+    return list(client.each("confirmations", status="pending"))[::-1]
+
+
+def _decide(client: Client, ref: str, decision: str, feedback: str | None, option: str | None) -> Json:
+    return client.post(path_of(Kind.CONFIRMATION, ref, "decide"), decision=decision, feedback=feedback, option=option)

@@ -1,0 +1,33 @@
+"""How letters, confirmations and tasks look in a terminal."""
+
+import click
+
+from portal.client import output
+from portal.client.rest import Json
+
+_NOISE = ("id", "number", "digest", "thread", "files", "claimed_at")
+
+
+def whole(record: Json) -> None:
+    """The facts that the server stamped come first, and the text that an agent wrote last."""
+    shown = {name: value for name, value in record.items() if name not in (*_NOISE, "reports")}
+    if record.get("files"):
+        shown["attachments"] = [f"{file['ref']} {file['name']}" for file in record["files"]]
+    output.fields(shown, sorted(shown, key=lambda name: name in ("body", "description", "text")))
+    for report in record.get("reports", ()):
+        click.echo()
+        whole(report)
+
+
+def claimed(answer: Json) -> None:
+    for place, record in enumerate(answer["results"]):
+        if place:
+            click.echo()
+        whole(record)
+    if not answer["results"]:
+        output.say("Nothing to claim.")
+
+
+def status(record: Json) -> None:
+    until = f" until {record['lease_expires_at']}" if record.get("lease_expires_at") else ""
+    output.say(f"{record['ref']} is {record['status'].replace('_', ' ')}{until}.")

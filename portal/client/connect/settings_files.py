@@ -1,0 +1,97 @@
+"""A client's settings file, JSON or TOML, edited in memory so that nothing is written until every edit has worked."""
+
+import os
+import shutil
+import tempfile
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomlkit
+
+from portal.client.connect import jsonc
+from portal.client.errors import Refused
+
+T = TypeVar("T", dict, list)
+MOST_BYTES = 1024 * 1024
+
+
+class SettingsFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._toml = path.suffix == ".toml"
+        try:
+            if path.exists() and path.stat().st_size > MOST_BYTES:
+                raise self._unusable("it is larger than 1 MiB")
+            self.text = self.original = path.read_bytes().decode() if path.exists() else ""
+            self._data = self._load()
+        except UnicodeDecodeError:
+            raise self._unusable("it is not UTF-8 text") from None
+        except (OSError, ValueError, RecursionError) as error:
+            raise self._unusable(str(error)) from None
+
+    def read(self, path: Sequence[str], kind: type[T]) -> T:
+        """The object or list at this path, or an empty one if there is none."""
+        value = self._data
+        for depth, step in enumerate(path):
+            if not isinstance(value, dict):
+                raise self._unusable(f"{'.'.join(path[:depth]) or 'its top level'} should be an object")
+            if step not in value:
+                return kind()
+            value = value[step]
+        if not isinstance(value, kind):
+            raise self._unusable(f"{'.'.join(path)} should be {'a list' if kind is list else 'an object'}")
+        return value
+
+    def put(self, path: Sequence[jsonc.Step], value: Any) -> None:
+        self._become(self._edit_toml(path, value) if self._toml else jsonc.put(self.text, path, value))
+
+    def remove(self, path: Sequence[jsonc.Step]) -> None:
+        self._become(self._edit_toml(path, None) if self._toml else jsonc.remove(self.text, path))
+
+    def _become(self, text: str) -> None:
+        self.text = text
+        try:
+            self._data = self._load()
+        except ValueError:
+            raise self._unusable("its layout leaves no place for this entry") from None
+
+    def _load(self) -> Any:
+        return tomllib.loads(self.text.removeprefix("\ufeff")) if self._toml else jsonc.load(self.text)
+
+    def _edit_toml(self, path: Sequence[Any], value: Any) -> str:
+        bom = "\ufeff" if self.text.startswith("\ufeff") else ""
+        table: Any = tomlkit.parse(self.text.removeprefix(bom))
+        document = table
+        for depth, step in enumerate(path[:-1]):
+            if step not in table:
+                inline = isinstance(table, tomlkit.items.InlineTable)
+                table[step] = tomlkit.inline_table() if inline else tomlkit.table(is_super_table=depth < len(path) - 2)
+            table = table[step]
+        if value is None:
+            del table[path[-1]]
+        else:
+            table[path[-1]] = value
+        text = bom + tomlkit.dumps(document)
+        return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in self.text else text
+
+    def _unusable(self, cause: str) -> Refused:
+        return Refused("bad_settings", f"Cannot use {self.path}: {cause}. Nothing was changed.")
+
+
+def write(path: Path, text: str, *, private: bool = False) -> None:
+    """Whole or not at all. A link is followed, and an existing file keeps its permissions."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        with draft.open("wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        if private:
+            draft.chmod(0o600)
+        elif path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
