@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from messaging.services import confirmations, dead_letters
+from messaging.services import confirmations, dead_letters, uploads
 
 
 @shared_task
@@ -11,3 +11,8 @@ def recover_stale_letters() -> None:
 @shared_task
 def expire_confirmations() -> None:
     confirmations.expire_confirmations()
+
+
+@shared_task
+def remove_unattached_files() -> None:
+    uploads.remove_unattached()

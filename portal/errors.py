@@ -104,6 +104,12 @@ class Unavailable(Refusal):
     status, code = 503, "unavailable"
 
 
+class DiskUnavailable(Unavailable):
+    def __init__(self, error: OSError) -> None:
+        cause = error.strerror or type(error).__name__
+        super().__init__(f"The portal cannot store this just now: {cause}. Try again later.", retry_after=30)
+
+
 class Crashed(Refusal):
     status, code = 500, "server_error"
 

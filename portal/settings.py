@@ -100,6 +100,12 @@ TEMPLATES = [
     }
 ]
 
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    "attachments": {"BACKEND": "messaging.storage.DurableStorage", "OPTIONS": {"location": PORTAL_HOME / "files"}},
+}
+
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
@@ -163,6 +169,7 @@ CELERY_BEAT_SCHEDULE = {
         "portal.jobs.forget_wakeups",
         "messaging.jobs.recover_stale_letters",
         "messaging.jobs.expire_confirmations",
+        "messaging.jobs.remove_unattached_files",
     ]
 }
 

@@ -43,6 +43,20 @@ class Caller:
     def claim(self, **body):
         return self.do("inbox/claim", **body)["results"]
 
+    def post_file(self, content=b"Hello", name="notes.txt", key=None):
+        headers = {"Idempotency-Key": key} if key else {}
+        part = f'--edge\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'.encode()
+        body = part + content + b"\r\n--edge--\r\n"
+        return self.client.generic("POST", "/api/v1/files", body, "multipart/form-data; boundary=edge", headers=headers)
+
+    def upload(self, content=b"Hello", name="notes.txt"):
+        return ok(self.post_file(content, name), 201)
+
+    def download(self, file):
+        response = self.get(f"files/{file['id']}")
+        assert response.status_code == 200, response.content.decode()
+        return response.getvalue()
+
     def ask(self, **body):
         return ok(self.post("confirmations", **{"subject": "May I?", "body": "Please decide.", **body}), 201)
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from messaging.api import confirmations, letters
+from messaging.api import confirmations, files, letters
 
 urlpatterns = [
     path("letters", letters.LetterList.as_view()),
@@ -13,6 +13,8 @@ urlpatterns = [
     path("letters/<letter_id>/requeue", letters.RequeueLetter.as_view()),
     path("letters/<letter_id>/drop", letters.DropLetter.as_view()),
     path("decisions", confirmations.RecordDecision.as_view()),
+    path("files", files.FileList.as_view()),
+    path("files/<file_id>", files.FileContent.as_view()),
     path("confirmations", confirmations.ConfirmationList.as_view()),
     path("confirmations/<confirmation_id>", confirmations.ConfirmationDetail.as_view()),
     path("confirmations/<confirmation_id>/decide", confirmations.DecideConfirmation.as_view()),

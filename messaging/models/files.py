@@ -37,10 +37,6 @@ class File(models.Model):
     def project_id(self) -> int | None:
         return self.role.project_id if self.role else None
 
-    @property
-    def storage_name(self) -> str:
-        return f"{self.sha256[:2]}/{self.sha256}"
-
 
 class LooseContent(models.Model):
     """Stored content that may have no file: written down before it is stored, and when one of its files goes.

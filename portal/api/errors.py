@@ -13,7 +13,7 @@ from portal.errors import Crashed, Invalid, MethodNotAllowed, Refusal, Unavailab
 log = logging.getLogger(__name__)
 
 
-def refusal_response(refusal: Refusal) -> HttpResponseBase:
+def refusal_response(refusal: Refusal) -> JsonResponse:
     response = JsonResponse(refusal.as_json(), status=refusal.status, json_dumps_params={"ensure_ascii": False})
     if "retry_after" in refusal.extra:
         response["Retry-After"] = refusal.extra["retry_after"]

@@ -56,6 +56,10 @@ class ApiView(APIView):
         self.visit.bells = (*bells, self.token.bell)
         self.visit.seconds = self.visit.seconds or seconds
 
+    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Slow work on the input, done here because the handler may run under the write lock."""
+        return arguments
+
     def fingerprint(self, data: dict[str, Any]) -> Any:
         """What makes a retry the same request, besides its path."""
         return data
@@ -96,13 +100,13 @@ def operation(
         def respond(view: ApiView, request: Request, **path: str) -> HttpResponseBase:
             if who:
                 view.actor.require_person() if who == "person" else view.actor.require_role()
-            arguments: dict[str, Any] = {part: _path_value(part, value) for part, value in path.items()}
+            arguments: dict[str, Any] = {part: path_value(part, value) for part, value in path.items()}
             if filters:
                 return Response(lists.page(request, handler(view, **arguments), filters, gives.shared()))
             if not reads and request.query_params:
                 raise Invalid.field(next(iter(request.query_params)), "Put this in the JSON body, not in the URL.")
             given = request.query_params if reads else request.data
-            arguments |= takes.shared().run_validation(given)
+            arguments = view.prepare(arguments | takes.shared().run_validation(given))
 
             def act() -> Answer:
                 result = handler(view, **arguments)
@@ -130,7 +134,7 @@ def operation(
     return decorate
 
 
-def _path_value(part: str, value: str) -> int | str:
+def path_value(part: str, value: str) -> int | str:
     if not part.endswith("_id"):
         return value
     try:

@@ -4,33 +4,34 @@ Django's own ASGI handler starts a thread and a database connection for each req
 """
 
 import asyncio
-import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import Any
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 
 from portal import limits, wakeups
-from portal.errors import Refusal, TooLarge
-from portal.web import wsgi
+from portal.api.errors import refusal_response
+from portal.errors import Refusal
+from portal.web import bodies, wsgi
 from portal.web.asgi_types import Receive, Scope, Send
+from portal.web.bodies import Gone
 from portal.web.parking import parking
 from portal.web.visit import ENVIRON_KEY, Visit
 
-
-class Gone(Exception):
-    """The client hung up."""
+_LINGER_SECONDS = 10
 
 
 class Server:
     def __init__(self, handler: WSGIHandler) -> None:
         self._handler = handler
-        # Two pools, so that a slow page or a password check never keeps an agent waiting.
+        # Three pools, so that a slow page, a password check or a large file never keeps an agent waiting.
         self._api_threads = ThreadPoolExecutor(4, "api")
         self._page_threads = ThreadPoolExecutor(2, "pages")
+        self._upload_threads = ThreadPoolExecutor(2, "uploads")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -48,17 +49,27 @@ class Server:
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         threads = self._api_threads if scope["path"].startswith("/api/") else self._page_threads
-        with SpooledTemporaryFile(limits.REQUEST_BYTES, dir=settings.PORTAL_HOME) as body:
-            try:
-                size = await _read_body(scope, receive, body)
-                reply = await self._answer(threads, wsgi.environ_for(scope, body, size), receive)
-            except Refusal as refusal:
-                reply = _refuse(refusal)
-            except Gone:
-                return
+        body = SpooledTemporaryFile(limits.REQUEST_BYTES, dir=settings.PORTAL_HOME)  # noqa: SIM115
+        limit, declared = bodies.ORDINARY, bodies.declared_size(scope)
+        try:
+            if declared is None or declared > limit.size:
+                environ = wsgi.environ_for(scope, body, 0)
+                limit = await asyncio.get_running_loop().run_in_executor(threads, bodies.admit, environ)
+            size = await bodies.read(receive, body, declared=declared, limit=limit)
+            if size > limits.REQUEST_BYTES:
+                threads = self._upload_threads
+            reply = await self._answer(threads, wsgi.environ_for(scope, body, size), receive)
+        except Refusal as refusal:
+            await _refuse(refusal, scope, receive, send)
+            return
+        except Gone:
+            return
+        finally:
+            with suppress(OSError):  # On a full disk, closing tries the failed write again.
+                body.close()
         await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
-        if reply.stream:
-            await _stream(threads, reply.stream, send)
+        if reply.stream and not await _stream(threads, reply.stream, receive, send):
+            return
         await send({"type": "http.response.body", "body": reply.body})
 
     async def _answer(self, threads: ThreadPoolExecutor, environ: dict[str, Any], receive: Receive) -> wsgi.Reply:
@@ -95,20 +106,6 @@ class Server:
             parking.wake_next(woken_by, question)
 
 
-async def _read_body(scope: Scope, receive: Receive, body: IO[bytes]) -> int:
-    limit = limits.REQUEST_BYTES
-    size = 0
-    declared = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
-    while max(size, declared) <= limit:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise Gone
-        size += body.write(message.get("body", b""))
-        if size <= limit and not message.get("more_body"):
-            return size
-    raise TooLarge(f"A request may be at most 1 MiB ({limit:,} bytes). Send long text as an attachment.")
-
-
 def _question(environ: dict[str, Any]) -> tuple[object, ...]:
     """Equal for waiters that would get the same answer."""
     body = environ["wsgi.input"]
@@ -116,18 +113,28 @@ def _question(environ: dict[str, Any]) -> tuple[object, ...]:
     return environ.get("HTTP_AUTHORIZATION"), environ["PATH_INFO"], environ["QUERY_STRING"], body.read()
 
 
-async def _stream(threads: ThreadPoolExecutor, response: Any, send: Send) -> None:
-    """A thread is borrowed for each block, not for the whole download, so a slow reader holds none."""
+async def _stream(threads: ThreadPoolExecutor, response: Any, receive: Receive, send: Send) -> bool:
+    """Whether the client stayed to the end. A thread is borrowed for each block, so a slow reader holds none."""
     in_thread = partial(asyncio.get_running_loop().run_in_executor, threads)
     blocks = iter(response)
+    # Sending to a closed connection does not fail, so this is the only sign of it.
+    gone = asyncio.ensure_future(receive())
     try:
-        while (block := await in_thread(wsgi.next_block, blocks)) is not None:
+        while not gone.done() and (block := await in_thread(wsgi.next_block, blocks)) is not None:
             await send({"type": "http.response.body", "body": block, "more_body": True})
+        return not gone.done()
     finally:
+        gone.cancel()
         await in_thread(response.close)
 
 
-def _refuse(refusal: Refusal) -> wsgi.Reply:
-    body = json.dumps(refusal.as_json()).encode()
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    return wsgi.Reply(refusal.status, headers, body)
+async def _refuse(refusal: Refusal, scope: Scope, receive: Receive, send: Send) -> None:
+    response = refusal_response(refusal)
+    headers = [(name.encode(), value.encode()) for name, value in response.items()]
+    headers.append((b"content-length", b"%d" % len(response.content)))
+    await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
+    await send({"type": "http.response.body", "body": response.content, "more_body": True})
+    if dict(scope["headers"]).get(b"connection", b"").lower() == b"close":
+        # Closed at once, the connection would be reset under a client that reads only after it has sent everything.
+        await bodies.discard(receive, seconds=_LINGER_SECONDS)
+    await send({"type": "http.response.body"})
