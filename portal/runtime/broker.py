@@ -18,6 +18,8 @@ MOST_MESSAGES = 1000
 
 
 class Channel(virtual.Channel):
+    connection: Any
+
     def _folder(self, queue: str) -> Path:
         return Path(self.connection.client.transport_options["folder"], queue)
 
@@ -54,10 +56,11 @@ class Channel(virtual.Channel):
 
 class Transport(virtual.Transport):
     Channel = Channel
+    cycle: Any
     driver_type = driver_name = "folder"
     polling_interval = 0.1
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         # The worker acknowledges jobs and notices a signal only between calls, so each looks once and returns.
         try:
             self.cycle.get(self._deliver, timeout=timeout)

@@ -65,8 +65,13 @@ def worker() -> None:
 
 @process.command()
 def beat() -> None:
+    from django.apps import AppConfig, apps
+
+    import portal
     from portal.celery import app
 
+    # Beat sends jobs by name and writes one row. Without the other apps and the admin it needs far less memory.
+    apps.populate(["django.contrib.contenttypes", "django.contrib.auth", AppConfig("portal", portal)])
     app.start(["--quiet", "beat"])
 
 
