@@ -32,10 +32,8 @@ def start_heartbeat(sender: Any, **kwargs: Any) -> None:
     """The worker sends itself a job. That proves its broker and its pool, and does not depend on beat."""
     from portal import health
 
-    seconds = health.heartbeat_seconds()
-
     def send() -> None:
         worker_heartbeat.apply_async(expires=health.silence_allowed().total_seconds())
 
+    sender.timer.call_repeatedly(health.heartbeat_seconds(), send)
     send()
-    sender.timer.call_repeatedly(seconds, send)

@@ -35,8 +35,12 @@ def origin(text: str) -> str:
 
 def broker_url(text: str) -> str:
     if text:
-        from kombu.transport import TRANSPORT_ALIASES
+        from kombu import Connection
 
-        if urlsplit(text).scheme.partition("+")[0] not in TRANSPORT_ALIASES:
+        if "://" not in text:
             raise ValueError
+        try:
+            Connection(text).create_transport()  # type: ignore[no-untyped-call]
+        except (KeyError, ImportError, AttributeError):  # An unknown scheme, or no library for it.
+            raise ValueError from None
     return text

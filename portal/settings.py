@@ -151,7 +151,9 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
-CELERY_BROKER_URL = setting("PORTAL_BROKER_URL", "", broker_url, "a broker's URL, such as redis://localhost:6379/0")
+CELERY_BROKER_URL = setting(
+    "PORTAL_BROKER_URL", "", broker_url, "a URL such as redis://localhost, with its client library installed"
+)
 if not CELERY_BROKER_URL:
     CELERY_BROKER_TRANSPORT = "portal.runtime.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(PORTAL_HOME / "broker")}

@@ -152,6 +152,7 @@ def test_a_busy_port_is_refused(new_portal):
         ("PORTAL_PUBLIC_URL", "portal.example.com"),
         ("PORTAL_PUBLIC_URL", "https://example.com/portal"),
         ("PORTAL_BROKER_URL", "localhost"),
+        ("PORTAL_BROKER_URL", "pigeon://localhost"),
         ("PORTAL_SETTINGS_MODULE", "no_such_settings"),
         ("PORTAL_HOME", __file__),
     ],
