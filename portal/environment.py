@@ -40,7 +40,7 @@ def broker_url(text: str) -> str:
         if "://" not in text:
             raise ValueError
         try:
-            Connection(text).create_transport()  # type: ignore[no-untyped-call]
+            Connection(text).create_transport()
         except (KeyError, ImportError, AttributeError):  # An unknown scheme, or no library for it.
             raise ValueError from None
     return text
