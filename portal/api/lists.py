@@ -95,7 +95,7 @@ def page(request: Request, queryset: QuerySet, filters: type[Filters], shape: Ou
         raise Invalid.fields({name: [*errors, *_choices(chosen, name)] for name, errors in chosen.errors.items()})
     limit = chosen.form.cleaned_data["limit"] or limits.DEFAULT_PAGE
     rows = list(chosen.qs.order_by("-pk")[: limit + 1])
-    more = _url_after(request, rows[limit - 1].pk) if len(rows) > limit else None
+    more = url_after(request, rows[limit - 1].pk) if len(rows) > limit else None
     return {"results": shape.many_of(rows[:limit]), "next": more}
 
 
@@ -104,9 +104,9 @@ def _choices(chosen: Filters, name: str) -> list[str]:
     return [f"Use one of: {', '.join(values)}."] if values else []
 
 
-def _url_after(request: Request, pk: int) -> str:
+def url_after(request: Request, cursor: int | str) -> str:
     query = request.query_params.copy()
-    query["cursor"] = str(pk)
+    query["cursor"] = str(cursor)
     # The caller's own name for this server, which may be none of the admin's allowed hosts.
     host = request.META.get("HTTP_HOST") or f"{request.META['SERVER_NAME']}:{request.META['SERVER_PORT']}"
     return f"{request.scheme}://{host}{escape_uri_path(request.path)}?{query.urlencode()}"

@@ -13,10 +13,6 @@ from portal.refs import Kind, split
 PREFIX = "/api/v1/"
 Json = dict[str, Any]
 
-HELD = (
-    "This letter is held, and its recipient has not seen it: agents have been answering each other for too long. "
-    "A person will release or drop it. Do not send it again."
-)
 # For help texts. The server decides what it takes.
 MEMORY_TYPES = [
     *("stable_preference", "stable_fact", "project_fact", "project_exception", "key_event", "interim_progress"),

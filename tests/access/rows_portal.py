@@ -28,5 +28,7 @@ ROWS = [
     Row("POST", "tokens",                           "403     403    403    403    201   400      201",
         body={"role": "shop/writer"}),
     Row("DELETE", "tokens/<token_id>",              "403     403    403    403    200   404      200", a_token),
+    Row("GET", "search",                            "200     200    200    200    200   200      200",
+        send=lambda caller, path: caller.get(path, q="shop")),
     Row("GET", "events",                            "403     403    403    403    200   200      200"),
 ]

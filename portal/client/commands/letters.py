@@ -6,7 +6,7 @@ import click
 from portal.client import output
 from portal.client.commands import inputs, views
 from portal.client.http import Client
-from portal.client.rest import HELD, Json, path_of
+from portal.client.rest import Json, path_of
 from portal.refs import Kind, split
 
 
@@ -36,7 +36,7 @@ def send(words: tuple[str, ...], to: str | None, body: str | None, source: IO[by
     client = Client.find()
     letter = client.post("letters", **inputs.request_fields(client, options))
     if letter["status"] == "held":
-        click.echo(HELD, err=True)
+        click.echo(letter["held_reason"], err=True)
     output.show(letter, _sent)
 
 

@@ -10,6 +10,7 @@ from portal.client.rest import Json, path_of
 from portal.refs import Kind
 
 _REF = Arg(description="e.g. #7", required=True)
+_REPORTED = Arg(or_list=True)
 _ROW = ("id", "ref", "slug", "title", "project", "status", "ready", "priority", "assignee", "holder", "deadline")
 
 
@@ -100,12 +101,12 @@ TOOLS = [
             "ref": _REF,
             "summary": Arg(description="What you did", required=True),
             "attempt": ATTEMPT,
-            "deliverables": Arg(),
-            "evidence": Arg(description="How you know that it works"),
-            "version": Arg(),
-            "deadline_status": Arg(),
-            "self_review": Arg(),
-            "owner_confirmation": Arg(),
+            "deliverables": _REPORTED,
+            "evidence": Arg(description="How you know that it works", or_list=True),
+            "version": _REPORTED,
+            "deadline_status": _REPORTED,
+            "self_review": _REPORTED,
+            "owner_confirmation": _REPORTED,
             "attachments": ATTACHMENTS,
         },
         offered=is_role,
@@ -119,11 +120,11 @@ TOOLS = [
             "ref": _REF,
             "blocker": Arg(required=True),
             "attempt": ATTEMPT,
-            "tried": Arg(),
-            "missing_input": Arg(),
-            "suggested_role": Arg(),
-            "impact": Arg(),
-            "resume_when": Arg(),
+            "tried": _REPORTED,
+            "missing_input": _REPORTED,
+            "suggested_role": _REPORTED,
+            "impact": _REPORTED,
+            "resume_when": _REPORTED,
         },
         offered=is_role,
     ),

@@ -7,7 +7,8 @@ from typing import Any
 from portal.client.rest import Json
 
 RESULT_CHARS = 19_000
-_SHORTEST_TEXT = 300
+# Ten letters still fit when each text is this long and all of it needs escapes.
+_SHORT_TEXT = 100
 
 
 def as_text(value: Any) -> str:
@@ -23,8 +24,11 @@ def fitted(result: Json, read_on: str) -> tuple[Json, str]:
             shown = {"cut": text[: RESULT_CHARS // 3]}
         else:
             shown = cut.apply(result, ref=None, path=())
-            if shown.get("results") and "next_cursor" in shown and shown["results"][cut.rows :]:
-                shown["next_cursor"] = shown["results"][cut.rows - 1]["id"]
+            for name, rows in result.items():
+                if isinstance(rows, list) and len(rows) > cut.rows:
+                    shown["cut"] = f"{len(rows) - cut.rows} more rows of `{name}` did not fit."
+                    if "next_cursor" in result:
+                        shown["next_cursor"] = rows[cut.rows - 1]["id"]
     return shown, text
 
 
@@ -36,8 +40,8 @@ class _Cut:
     rows: int
 
     def tighten(self) -> bool:
-        if self.chars > _SHORTEST_TEXT:
-            self.chars = max(self.chars * 4 // 5, _SHORTEST_TEXT)
+        if self.chars > _SHORT_TEXT:
+            self.chars = max(self.chars * 4 // 5, _SHORT_TEXT)
         elif self.items:
             self.items = min(self.items // 2, 16)
         elif self.rows > 1:
@@ -53,8 +57,10 @@ class _Cut:
                 if ref is None and (ref := value.get("ref") or value.get("id")):
                     path = ()
                 return {name: self.apply(inner, ref=ref, path=(*path, name)) for name, inner in value.items()}
+            case list() if not ref and len(path) == 1:
+                return [self.apply(row, ref=None, path=(*path, 0)) for row in value[: self.rows]]
             case list():
-                most = self.items if ref or len(path) > 1 else self.rows
+                most = self.items
                 kept = [self.apply(inner, ref=ref, path=(*path, place)) for place, inner in enumerate(value[:most])]
                 return kept if len(value) <= most else [*kept, self._mark(f"{len(value) - most} more", ref, path, 0)]
             case str() if len(value) > self.chars:

@@ -6,7 +6,7 @@ from portal.client.errors import Refused
 from portal.client.mcp.api import Api
 from portal.client.mcp.shared_args import ATTACHMENTS, ATTEMPT, CITES, LEASE, TASK, is_role, may_ask_people
 from portal.client.mcp.table import WAIT, Arg, Effect, Tool
-from portal.client.rest import HELD, Json, path_of
+from portal.client.rest import Json, path_of
 from portal.refs import Kind
 
 # More would not fit in one result, and a letter that is claimed must be shown.
@@ -14,8 +14,7 @@ LETTERS_PER_CLAIM = 10
 
 
 async def send_letter(api: Api, **fields: Any) -> Json:
-    letter = await api.create("letters", **fields)
-    return letter | {"note": HELD} if letter["status"] == "held" else letter
+    return await api.create("letters", **fields)
 
 
 async def claim_letters(api: Api, **fields: Any) -> Json:

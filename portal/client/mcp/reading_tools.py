@@ -39,7 +39,8 @@ async def address_book(api: Api, **query: Any) -> Json:
 
 
 async def search(api: Api, **query: Any) -> Json:
-    return await api.get("search", **query)
+    page = await api.get("search", **query)
+    return {"results": page["results"], "more": page["next"] is not None}
 
 
 async def get(api: Api, ref: str, field: str | None = None, offset: int = 0) -> Json:

@@ -40,6 +40,8 @@ class Arg:
     default: Any = None
     # Larger numbers count as this one.
     most: int | None = None
+    # For a string: the API takes a list of them as well.
+    or_list: bool = False
 
     def schema(self) -> Json:
         parts = {
@@ -55,6 +57,8 @@ class Arg:
         if isinstance(value, str) and self.type != "string":
             value = self._unquote(value.strip())
         match self.type, value:
+            case "string", list() if self.or_list:
+                return Arg("array").read(value)
             case "boolean", bool():
                 return value
             case "string", str() | int() | float() if not isinstance(value, bool):

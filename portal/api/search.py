@@ -1,0 +1,53 @@
+import re
+from typing import Any
+
+from rest_framework import serializers
+
+from portal import limits
+from portal.api.lists import url_after
+from portal.api.serializers import Input, Line, Output, Text
+from portal.api.views import ApiView, operation
+from portal.errors import Invalid
+from portal.selectors import search
+from portal.text import require_text
+
+_PLACE = r"([a-z-]+):([0-9]{1,18})"
+
+
+class Question(Input):
+    q = Line(help_text="Words, all of which must occur; or a ref or a number.")
+    kind = Text(required=False, help_text="`project`, `letter`, `confirmation`, `task` or `memory`.")
+    limit = serializers.IntegerField(min_value=1, max_value=limits.PAGE, default=limits.DEFAULT_PAGE)
+    cursor = Text(required=False, help_text="From `next`.")
+
+
+class HitSerializer(Output):
+    kind = Text()
+    id = serializers.IntegerField()
+    ref = Text(help_text="For a project, its address.")
+    title = Text()
+    excerpt = Text()
+    status = Text(allow_null=True)
+    created_at = serializers.DateTimeField()
+
+
+class HitPageSerializer(Output):
+    results = HitSerializer(many=True)
+    next = Text(allow_null=True)
+
+
+class Search(ApiView):
+    @operation("search", takes=Question, gives=HitPageSerializer)
+    def get(self, q: str, limit: int, kind: str = "", cursor: str = "") -> dict[str, Any]:
+        """Find words in everything that you may see, newest first. Searching changes nothing."""
+        require_text("q", q, limit=limits.LINE_CHARS)
+        if kind and kind not in search.KINDS:
+            raise Invalid.field("kind", f"Use one of: {', '.join(search.KINDS)}.")
+        if cursor and not re.fullmatch(f"{_PLACE}(,{_PLACE}){{0,20}}", cursor):
+            raise Invalid.field("cursor", "Follow the URL in `next`.")
+        before = {name: int(pk) for name, pk in re.findall(_PLACE, cursor)}
+        hits, after = search.search(
+            self.actor, q, kinds=[kind] if kind else [*search.KINDS], limit=limit, before=before
+        )
+        following = after and url_after(self.request, ",".join(f"{name}:{pk}" for name, pk in after.items()))
+        return {"results": hits, "next": following}
