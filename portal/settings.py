@@ -172,6 +172,8 @@ CELERY_BEAT_SCHEDULE = {
         "messaging.jobs.recover_stale_letters",
         "messaging.jobs.expire_confirmations",
         "messaging.jobs.remove_unattached_files",
+        "tasks.jobs.recover_stale_tasks",
+        "tasks.jobs.announce_overdue_tasks",
     ]
 }
 

@@ -5,6 +5,7 @@ from django.views.generic import RedirectView
 from portal.health import healthz
 
 urlpatterns = [
+    path("api/v1/", include("tasks.api.routes")),
     path("api/v1/", include("messaging.api.routes")),
     path("api/v1/", include("portal.api.routes")),
     path("healthz", healthz),

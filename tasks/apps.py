@@ -5,3 +5,23 @@ from django.utils.translation import gettext_lazy as _
 class TasksConfig(AppConfig):
     name = "tasks"
     verbose_name = _("Board")
+
+    def ready(self) -> None:
+        from messaging import board
+        from messaging.selectors.files import other_carriers_visible_to
+        from messaging.services import confirmations, notifications
+        from portal.services.projects import check_project
+        from portal.services.roles import roles_archived
+        from tasks import events
+        from tasks.selectors import history, tasks
+        from tasks.services import questions, recovery, reports
+
+        board.knows_task.register(tasks.knows_task)
+        board.task_statuses.register(tasks.task_statuses)
+        other_carriers_visible_to.register(tasks.whole_tasks)
+        other_carriers_visible_to.register(history.reports_visible_to)
+        confirmations.confirmation_asked.register(questions.note_request_for_approval)
+        confirmations.confirmation_ended.register(questions.act_on_the_answer)
+        notifications.register_events(events.NOTIFICATIONS)
+        check_project.register(reports.require_known_report_fields)
+        roles_archived.register(recovery.block_tasks_of)

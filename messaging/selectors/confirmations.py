@@ -10,6 +10,9 @@ from portal.selectors.book import responsible_for
 
 def confirmations_visible_to(actor: Actor) -> QuerySet[Confirmation]:
     confirmations = Confirmation.objects.select_related("asker__project", "project", "decided_by")
+    if actor.role and actor.role.is_member:
+        # Members of a hub team could otherwise read each other through their questions.
+        return confirmations.filter(asker=actor.role)
     if actor.role:
         return confirmations.filter(project=actor.role.project_id)
     return confirmations.filter(responsible_for(actor, "project"))

@@ -4,15 +4,21 @@ from portal.errors import HubOnly, LeadOnly
 from portal.models import HumanContact, Role
 
 
-def require_may_reach(sender: Role, recipient: Role) -> None:
+def may_reach(one: Role, other: Role) -> bool:
     """In a hub team a member speaks with its hub and with nobody else, in either direction."""
-    same_team = sender.project_id == recipient.project_id
-    if sender.is_member and not (same_team and recipient.is_lead):
+    if one == other or not (one.is_member or other.is_member):
+        return True
+    return one.project_id == other.project_id and (one.is_lead or other.is_lead)
+
+
+def require_may_reach(sender: Role, recipient: Role) -> None:
+    if may_reach(sender, recipient):
+        return
+    if sender.is_member:
         hub = sender.project.lead.address
         raise HubOnly(f"You are a member of a hub team and may write only to its hub. Write to {hub}.", hub=hub)
-    if recipient.is_member and not (same_team and sender.is_lead):
-        hub = recipient.project.lead.address
-        raise HubOnly(f"{recipient.address} hears only from its team's hub. Write to {hub}.", hub=hub)
+    hub = recipient.project.lead.address
+    raise HubOnly(f"{recipient.address} hears only from its team's hub. Write to {hub}.", hub=hub)
 
 
 def require_may_approach_a_person(role: Role) -> None:

@@ -26,6 +26,7 @@ class Migration(migrations.Migration):
                 ("description", models.TextField(blank=True, verbose_name="description")),
                 ("done_when", models.TextField(blank=True, verbose_name="done when")),
                 ("revision", models.PositiveIntegerField(default=1)),
+                ("reworded_by_agent", models.BooleanField(default=False)),
                 ("priority", models.PositiveSmallIntegerField(default=2, verbose_name="priority")),
                 ("deadline", models.DateTimeField(blank=True, null=True, verbose_name="deadline")),
                 ("overdue_notice_at", models.DateTimeField(null=True)),

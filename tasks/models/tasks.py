@@ -54,6 +54,7 @@ class Task(CarriesFiles):
     done_when = models.TextField(_("done when"), blank=True)
     # Raised by every change of wording, so that an approval can name the text that it is for.
     revision = models.PositiveIntegerField(default=1)
+    reworded_by_agent = models.BooleanField(default=False)
     priority = models.PositiveSmallIntegerField(_("priority"), default=2)
     deadline = models.DateTimeField(_("deadline"), null=True, blank=True)
     # The deadline, until the overdue notice is sent or the task ends.
@@ -89,6 +90,9 @@ class Task(CarriesFiles):
     parked = models.BooleanField(default=False)
     # In the portal's words. An agent's own are in its report.
     blocked_reason = models.TextField(blank=True)
+
+    # Set by `tasks_visible_to` on a task of which the reader may know only the number, slug, project and status.
+    is_card = False
 
     class Meta:
         verbose_name = _("task")
@@ -144,6 +148,14 @@ class Task(CarriesFiles):
     @property
     def commissioner_address(self) -> str:
         return self.commissioner.address if self.commissioner else names.HUMAN
+
+    @property
+    def notified_addresses(self) -> list[str]:
+        return [role.address for role in self.notify.all()] + ([names.HUMAN] if self.notify_people else [])
+
+    @property
+    def depends_on(self) -> list[int]:
+        return sorted(link.needs_id for link in self.dependencies.all())
 
     @property
     def is_ready(self) -> bool:

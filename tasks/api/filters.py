@@ -1,0 +1,43 @@
+import django_filters
+from django.db.models import Q, QuerySet
+
+from portal.api.lists import Filters, FlagFilter, ProjectFilter, WordsFilter
+from portal.selectors.addresses import means_human, resolve_role
+from tasks.models import Task, TaskStatus
+from tasks.models.tasks import READY
+from tasks.selectors.tasks import overdue, seen_whole_by
+
+Tasks = QuerySet[Task]
+
+_ON_A_CARD = {"project", "status", "limit", "cursor"}
+
+
+class TaskFilters(Filters):
+    project = ProjectFilter()
+    status = django_filters.ChoiceFilter(choices=TaskStatus.choices)
+    assignee = django_filters.CharFilter(method="with_role")
+    commissioner = django_filters.CharFilter(method="commissioned_by", help_text="An address, or `human`.")
+    holder = django_filters.CharFilter(method="held_by")
+    ready = FlagFilter(method="with_flag")
+    overdue = FlagFilter(method="with_flag")
+    q = WordsFilter("slug", "title", "description", "done_when")
+
+    def filter_queryset(self, queryset: Tasks) -> Tasks:
+        # Whether a card matches would give away what the card leaves out.
+        if any(value not in (None, "") for name, value in self.form.cleaned_data.items() if name not in _ON_A_CARD):
+            queryset = queryset.filter(seen_whole_by(self.actor))
+        filtered: Tasks = super().filter_queryset(queryset)
+        return filtered
+
+    def with_role(self, tasks: Tasks, name: str, address: str) -> Tasks:
+        return tasks.filter(**{name: resolve_role(self.actor, address, archived_too=True)})
+
+    def commissioned_by(self, tasks: Tasks, name: str, address: str) -> Tasks:
+        return tasks.filter(commissioner=None) if means_human(address) else self.with_role(tasks, name, address)
+
+    def held_by(self, tasks: Tasks, name: str, address: str) -> Tasks:
+        return self.with_role(tasks, "worker", address).filter(status=TaskStatus.IN_PROGRESS)
+
+    def with_flag(self, tasks: Tasks, name: str, wanted: bool) -> Tasks:
+        condition: Q = READY if name == "ready" else overdue()
+        return tasks.filter(condition if wanted else ~condition)

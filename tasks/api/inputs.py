@@ -1,0 +1,127 @@
+"""What the task routes take."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from messaging.api.attachments import attachments_field
+from portal import limits
+from portal.api.serializers import Body, Input, Line, Ref, Text, Wait, attempt, lease_seconds
+from portal.refs import Kind
+from tasks.models import ReportKind, Review
+from tasks.models.history import REPORT_FIELDS
+from tasks.models.tasks import LAST_PRIORITY
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]})
+class TextOrList(serializers.Field):
+    def to_internal_value(self, data: Any) -> str | list[str]:
+        items = data if isinstance(data, list) else [data]
+        if len(items) > limits.REPORT_ITEMS or not all(isinstance(item, str) for item in items):
+            raise serializers.ValidationError(f"This must be a string, or a list of up to {limits.REPORT_ITEMS}.")
+        return items if isinstance(data, list) else items[0]
+
+    def to_representation(self, value: Any) -> Any:
+        return value
+
+
+def revision() -> serializers.IntegerField:
+    help_text = "The `revision` that you read. If the task has been reworded since, nothing is changed."
+    return serializers.IntegerField(min_value=1, max_value=limits.COUNT, required=False, help_text=help_text)
+
+
+class TaskFields(Input):
+    title = Line(required=False)
+    description = Body(required=False, help_text="Markdown.")
+    assignee = Text(required=False, allow_null=True, help_text="With none, any role of the project may claim it.")
+    slug = Text(required=False, help_text="Made from the title if absent.")
+    priority = serializers.IntegerField(min_value=0, max_value=LAST_PRIORITY, required=False, help_text="0 is first.")
+    depends_on = serializers.ListField(child=Ref(Kind.TASK), max_length=limits.DEPENDENCIES, required=False)
+    deadline = serializers.DateTimeField(required=False, allow_null=True)
+    done_when = Body(required=False, help_text="The acceptance criteria.")
+    notify = serializers.ListField(child=Text(), max_length=limits.NOTIFIED, required=False)
+    review = serializers.ChoiceField(Review.values, required=False)
+    escalation = serializers.BooleanField(
+        required=False, help_text="It widens the scope or changes the design, so a person must approve it first."
+    )
+    attachments = attachments_field()
+
+
+class NewTask(TaskFields):
+    title = Line()
+    project = Text(required=False, help_text="The assignee's by default, else your own.")
+
+
+class TaskChanges(TaskFields):
+    revision = revision()
+
+
+class TaskClaim(Input):
+    lease_seconds = lease_seconds()
+
+
+class NextTaskClaim(TaskClaim):
+    wait = Wait()
+
+
+class AsTaskHolder(Input):
+    attempt = attempt()
+
+
+class TaskExtension(AsTaskHolder):
+    lease_seconds = lease_seconds()
+
+
+class NewReport(AsTaskHolder):
+    """Its service names every missing field at once, those that the project requires included."""
+
+    kind: ReportKind
+    attachments = attachments_field()
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        first, *others = REPORT_FIELDS[self.kind]
+        own = {first: Body(), **{name: TextOrList(required=False) for name in others}}
+        return own | super().get_fields()
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        first = next(iter(REPORT_FIELDS[self.kind]))
+        given = super().to_internal_value({**data, first: "" if data.get(first) is None else data[first]})
+        content = {name: given.pop(name) for name in REPORT_FIELDS[self.kind] if name in given}
+        return {**given, "content": content}
+
+
+class Completion(NewReport):
+    kind = ReportKind.COMPLETION
+
+
+class Blocker(NewReport):
+    kind = ReportKind.BLOCKED
+
+
+class Rejection(Input):
+    feedback = Text(required=False)
+
+
+class Approval(Rejection):
+    revision = revision()
+
+
+class Return(Input):
+    feedback = Text(help_text="What is missing or wrong.")
+    attempt = serializers.IntegerField(
+        min_value=0, max_value=limits.COUNT, required=False, help_text="The `attempt` of the report that you read."
+    )
+
+
+class Acceptance(Return):
+    feedback = Text(required=False)
+    revision = revision()
+
+
+class Unblocking(Input):
+    note = Text(required=False)
+
+
+class Cancellation(Input):
+    reason = Text(required=False)

@@ -1,0 +1,106 @@
+"""What the task routes give."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rest_framework import serializers
+
+from messaging.api.attachments import WithFiles
+from messaging.selectors.files import load_files
+from portal import names
+from portal.api.serializers import Output, Text, TextOrNull
+from tasks.api.inputs import TextOrList
+from tasks.models import ReportKind, Review, Task, TaskStatus
+from tasks.models.history import REPORT_FIELDS
+from tasks.selectors.tasks import awaits_a_persons_review
+
+CARD = ("id", "ref", "number", "slug", "project", "status")
+
+
+class ReportSerializer(WithFiles):
+    """It has those fields of its kind that its author filled in."""
+
+    kind = serializers.ChoiceField(ReportKind.values)
+    from_ = Text(source="author")
+    attempt = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        written = (name for fields in REPORT_FIELDS.values() for name in fields)
+        return super().get_fields() | {name: TextOrList(source=f"content.{name}", required=False) for name in written}
+
+
+class RemarkSerializer(Output):
+    action = Text(help_text="`approved`, `rejected`, `accepted`, `returned`, `blocked`, `unblocked` or `cancelled`.")
+    from_ = Text(source="from_address")
+    person = Text(allow_null=True)
+    attempt = serializers.IntegerField()
+    text = Text()
+    created_at = serializers.DateTimeField()
+
+
+class TaskSerializer(WithFiles):
+    """A role that has no part in the task gets only its card: `id`, `ref`, `number`, `slug`, `project`, `status`."""
+
+    id = serializers.IntegerField()
+    ref = Text()
+    number = serializers.IntegerField(source="pk")
+    slug = Text()
+    project = Text()
+    status = serializers.ChoiceField(TaskStatus.values)
+    title = Text()
+    description = Text()
+    done_when = Text()
+    revision = serializers.IntegerField(help_text="Raised whenever the wording or the attachments change.")
+    priority = serializers.IntegerField()
+    deadline = serializers.DateTimeField(allow_null=True)
+    overdue = serializers.BooleanField(source="is_overdue")
+    commissioner = Text(source="commissioner_address")
+    person = Text(allow_null=True, help_text="Who commissioned it, when `commissioner` is `human`.")
+    assignee = Text(allow_null=True)
+    notify = serializers.ListField(child=Text(), source="notified_addresses")
+    review = serializers.ChoiceField(Review.values)
+    reviewer = Text(allow_null=True, help_text="While it is submitted: an address, or `human`.")
+    escalation = serializers.BooleanField()
+    approved_by = Text(allow_null=True)
+    depends_on = serializers.ListField(child=serializers.IntegerField())
+    ready = serializers.BooleanField(source="is_ready")
+    holder = Text(allow_null=True)
+    last_holder = Text(source="worker", allow_null=True)
+    attempt = serializers.IntegerField()
+    lease_expires_at = serializers.DateTimeField(allow_null=True)
+    parked = serializers.BooleanField()
+    blocked_reason = TextOrNull(help_text="Why the portal blocked it. A holder's own reason is in its report.")
+    reports = ReportSerializer(many=True)
+    remarks = RemarkSerializer(many=True, help_text="The feedback, notes and reasons that came with decisions.")
+    created_at = serializers.DateTimeField()
+    moved_at = serializers.DateTimeField(help_text="When its status last changed.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        fields = super().get_fields()
+        for name in fields.keys() - CARD:
+            fields[name].required = fields[name].read_only = False
+        return {name: fields[name] for name in CARD} | fields
+
+    def prepare(self, objects: Sequence[Any]) -> None:
+        whole = [task for task in objects if not task.is_card]
+        load_files(whole)
+        load_files([report for task in whole for report in task.reports.all()])
+        submitted = [task.pk for task in whole if task.status == TaskStatus.SUBMITTED]
+        for_people = set(Task.objects.filter(awaits_a_persons_review(), pk__in=submitted).values_list("pk", flat=True))
+        for task in whole:
+            reviewer = names.HUMAN if task.pk in for_people else task.commissioner_address
+            task.reviewer = reviewer if task.pk in submitted else None
+
+    def to_representation(self, instance: Task) -> dict[str, Any]:
+        if instance.is_card:
+            card = {name: self.fields[name] for name in CARD}
+            return {name: field.to_representation(field.get_attribute(instance)) for name, field in card.items()}
+        return super().to_representation(instance)
+
+
+class ClaimedTaskSerializer(Output):
+    results = TaskSerializer(many=True, help_text="One task, or none.")
+
+    def to_representation(self, instance: Sequence[Task]) -> dict[str, Any]:
+        return {"results": TaskSerializer.shared().many_of(instance)}

@@ -1,0 +1,47 @@
+from django.utils.translation import gettext as _
+
+from messaging.errors import WrongStatus
+from portal.errors import Conflict, Forbidden
+from tasks.models import Task
+
+
+class NotHolder(Forbidden):
+    code = "not_holder"
+
+
+class AlreadyClaimed(Conflict):
+    code = "already_claimed"
+
+
+class NotReady(Conflict):
+    code = "not_ready"
+
+
+class Paused(Conflict):
+    code = "paused"
+
+
+class AtCapacity(Conflict):
+    code = "at_capacity"
+
+
+class DependencyCycle(Conflict):
+    code = "dependency_cycle"
+
+
+class StaleRevision(Conflict):
+    code = "stale_revision"
+
+
+class RevisionRequired(Conflict):
+    code = "revision_required"
+
+
+class NobodyToDoIt(Conflict):
+    code = "archived"
+
+
+def wrong_status(task: Task, advice: str = "") -> WrongStatus:
+    detail = _("%(ref)s is now “%(status)s”, so nothing was changed.")
+    detail %= {"ref": task.ref, "status": task.get_status_display()}
+    return WrongStatus(f"{detail} {advice}".strip(), status=task.status)

@@ -1,0 +1,13 @@
+from celery import shared_task
+
+from tasks.services import recovery
+
+
+@shared_task
+def recover_stale_tasks() -> None:
+    recovery.recover_stale_tasks()
+
+
+@shared_task
+def announce_overdue_tasks() -> None:
+    recovery.announce_overdue_tasks()

@@ -1,0 +1,130 @@
+"""Taking a task, keeping it and giving it back."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from messaging.errors import NotClaimed
+from portal import audit
+from portal.actors import Actor
+from portal.errors import Forbidden, StaleClaim
+from portal.leases import require_latest_attempt
+from portal.models import Project, Role
+from portal.transactions import take_turn, write_transaction
+from tasks.errors import AlreadyClaimed, AtCapacity, NotHolder, NotReady, Paused, wrong_status
+from tasks.models import Task, TaskStatus
+from tasks.selectors.tasks import get_task, ready_queues, with_parties
+from tasks.services.lifecycle import announce
+from tasks.services.moves import lock_task, move
+
+LEASE_SECONDS = 3600
+
+
+@write_transaction
+def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS) -> Task | None:
+    role = actor.require_role()
+    if role.project.paused or not _has_room(role.project):
+        return None
+    # Look before locking: a lock on the head of the queue that loses would hide that task from other claimers.
+    heads = [(head, queue) for queue in ready_queues(role) if (head := queue.values_list("priority", "id").first())]
+    for _head, queue in sorted(heads, key=lambda pair: pair[0]):
+        if task := with_parties(queue).select_for_update(of=["self"], skip_locked=True, no_key=True).first():
+            return _hand_to(actor, role, task, lease_seconds)
+    return None
+
+
+@write_transaction
+def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS) -> Task:
+    role = actor.require_role()
+    has_room = _has_room(role.project)
+    task = get_task(actor, task_id, lock=True)
+    if task.project_id != role.project_id:
+        raise Forbidden(f"{task.ref} belongs to {task.project}, and only that project's roles claim it.")
+    if task.holder:
+        raise AlreadyClaimed(f"{task.holder} holds {task.ref}. Take another task.", holder=task.holder.address)
+    if task.assignee not in (None, role):
+        raise Forbidden(f"{task.ref} is assigned to {task.assignee}. Take another task.")
+    if not task.is_ready:
+        raise _not_ready(task)
+    if role.project.paused:
+        raise Paused(f"{task.project} is paused. Nothing can be claimed until a person resumes it.")
+    if not has_room:
+        limit = role.project.max_active_tasks
+        raise AtCapacity(f"{task.project} may hold {limit} at once. Wait for one to end.", max_active_tasks=limit)
+    return _hand_to(actor, role, task, lease_seconds)
+
+
+@write_transaction
+def extend_task(*, actor: Actor, task_id: int, attempt: int | None = None, lease_seconds: int | None = None) -> Task:
+    task = get_task(actor, task_id, lock=True)
+    require_latest_claim(actor, task, attempt)
+    if task.lapsed:
+        raise NotClaimed(f"Your lease on {task.ref} ran out. Claim it again.", status=task.status)
+    require_held(task)
+    start_lease(task, lease_seconds or task.lease_seconds)
+    task.save(update_fields=["lease_seconds", "lease_expires_at"])
+    audit.record(actor=actor, verb="extended", subject=task)
+    return task
+
+
+@write_transaction
+def release_task(*, actor: Actor, task_id: int, attempt: int | None = None) -> Task:
+    task = lock_task(actor, task_id)
+    require_latest_claim(actor, task, attempt)
+    if task.status != TaskStatus.OPEN:  # A repeat is harmless: the first answer may have been lost.
+        require_held(task)
+        move(actor, task, TaskStatus.OPEN, "released")
+        announce(actor, task, "ready")
+    return task
+
+
+def require_latest_claim(actor: Actor, task: Task, attempt: int | None) -> None:
+    """The caller made the task's latest claim, which may since have ended."""
+    if actor.role is None or task.worker != actor.role:
+        if actor.role and not task.is_card and 0 < (attempt or 0) < task.attempt:
+            raise StaleClaim(f"Attempt {attempt} is not the latest claim on {task.ref}. Stop working on it.")
+        raise _not_holder(task)
+    require_latest_attempt(task, attempt)
+
+
+def require_held(task: Task) -> None:
+    if task.status == TaskStatus.OPEN:
+        raise _not_holder(task)
+    if task.status != TaskStatus.IN_PROGRESS:
+        raise wrong_status(task)
+
+
+def start_lease(task: Task, seconds: int) -> None:
+    task.lease_seconds, task.lease_expires_at = seconds, timezone.now() + timedelta(seconds=seconds)
+
+
+def _has_room(project: Project) -> bool:
+    if project.max_active_tasks is None:
+        return True
+    take_turn(f"claims:{project.pk}")
+    return Task.objects.filter(project=project, status=TaskStatus.IN_PROGRESS).count() < project.max_active_tasks
+
+
+def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int) -> Task:
+    task.move_to(TaskStatus.IN_PROGRESS)
+    task.worker, task.attempt = role, task.attempt + 1
+    start_lease(task, lease_seconds)
+    task.save(update_fields=["status", "moved_at", "lapsed", "worker", "attempt", "lease_seconds", "lease_expires_at"])
+    audit.record(actor=actor, verb="claimed", subject=task, attempt=task.attempt)
+    return task
+
+
+def _not_holder(task: Task) -> NotHolder:
+    return NotHolder(f"You do not hold {task.ref}, and nobody acts for its holder. Claim a task before working on it.")
+
+
+def _not_ready(task: Task) -> NotReady:
+    if task.status != TaskStatus.OPEN:
+        why = "a person has yet to approve it" if task.status == TaskStatus.PROPOSED else f"it is {task.status}"
+        return NotReady(f"{task.ref} cannot be claimed: {why}.", status=task.status)
+    unmet = [link.needs for link in task.dependencies.exclude(needs__status=TaskStatus.CLOSED).select_related("needs")]
+    return NotReady(
+        f"{task.ref} waits on {', '.join(one.ref for one in unmet)}. Take another task meanwhile.",
+        status=task.status,
+        waiting_on=[one.pk for one in unmet],
+    )

@@ -1,0 +1,110 @@
+"""Creating a task."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from messaging.services.files import attach, files_to_attach
+from portal import audit, wakeups
+from portal.actors import Actor
+from portal.errors import Invalid
+from portal.models import Project, Role, Topology
+from portal.selectors.addresses import resolve_project
+from portal.text import require_body, require_line, require_slug
+from portal.transactions import write_transaction
+from tasks.models import Review, Task, TaskStatus
+from tasks.models.tasks import board_bell
+from tasks.services.dependencies import require_awaitable, set_dependencies
+from tasks.services.lifecycle import alert, announce
+from tasks.services.moves import lock_board, require_not_member
+from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
+
+_DERIVED_SLUG_CHARS = 40
+
+
+@write_transaction
+def create_task(
+    *,
+    actor: Actor,
+    title: str,
+    description: str = "",
+    project: str | None = None,
+    assignee: str | None = None,
+    slug: str = "",
+    priority: int = 2,
+    depends_on: Sequence[int] = (),
+    deadline: datetime | None = None,
+    done_when: str = "",
+    notify: Sequence[str] = (),
+    review: str | None = None,
+    escalation: bool = False,
+    attachments: Sequence[int] = (),
+) -> Task:
+    require_not_member(actor)
+    lock_board()
+    home, taker = _destination(actor, project, assignee)
+    task = Task(
+        project=home,
+        assignee=taker,
+        commissioner=actor.role,
+        person=actor.user,
+        origin=actor.role.project if actor.role and actor.role.project_id != home.pk else None,
+        title=title,
+        slug=slug or slug_from(title),
+        description=description,
+        done_when=done_when,
+        priority=priority,
+        deadline=deadline,
+        overdue_notice_at=deadline,
+        review=review or (Review.COMMISSIONER if home.topology == Topology.HUB else Review.NONE),
+        escalation=escalation,
+        status=TaskStatus.PROPOSED if escalation else TaskStatus.OPEN,
+    )
+    require_sound_wording(task)
+    notified, task.notify_people = resolve_notify(actor, notify, task)
+    require_hub_rules(task, notified)
+    files = files_to_attach(actor, attachments)
+    require_awaitable(actor, depends_on)
+
+    task.save(force_insert=True)
+    attach(task, files)
+    task.notify.add(*notified)
+    if depends_on:
+        set_dependencies(task, depends_on)
+        task.save(update_fields=["waiting_on"])
+    audit.record(actor=actor, verb="proposed" if escalation else "created", subject=task)
+    if escalation:
+        alert(actor, task, "proposed")
+    else:
+        announce(actor, task, "created", words=task.title)
+    if task.is_ready:
+        wakeups.ring(board_bell(home.pk))
+    return task
+
+
+def slug_from(title: str) -> str:
+    slug = slugify(title, allow_unicode=True)
+    if len(slug) > _DERIVED_SLUG_CHARS:
+        slug = slug[: _DERIVED_SLUG_CHARS + 1].rsplit("-", 1)[0][:_DERIVED_SLUG_CHARS]
+    return slug or "task"
+
+
+def require_sound_wording(task: Task) -> None:
+    require_line("title", task.title)
+    require_slug("slug", task.slug)
+    require_body("description", task.description, blank=True)
+    require_body("done_when", task.done_when, blank=True)
+
+
+def _destination(actor: Actor, project: str | None, assignee: str | None) -> tuple[Project, Role | None]:
+    home = resolve_project(actor, project) if project else None
+    if assignee:
+        role = resolve_assignee(actor, assignee, home)
+        return role.project, role
+    if home:
+        return home, None
+    if actor.role:
+        return actor.role.project, None
+    raise Invalid.field("project", _("Name the project, or the role that is to do it."))

@@ -1,0 +1,155 @@
+"""Editing an unfinished task."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, TypedDict, Unpack
+
+from django.utils.translation import gettext as _
+
+from messaging.services.files import attach, files_to_attach
+from portal import audit, wakeups
+from portal.actors import Actor
+from portal.errors import PersonRequired
+from portal.services.changes import apply_changes
+from portal.services.contact import require_may_reach
+from portal.transactions import write_transaction
+from tasks.errors import wrong_status
+from tasks.models import Review, Task, TaskStatus
+from tasks.models.tasks import board_bell
+from tasks.selectors.tasks import reviewing_role
+from tasks.services.commissioning import require_sound_wording, slug_from
+from tasks.services.dependencies import require_awaitable, set_dependencies
+from tasks.services.lifecycle import alert, announce
+from tasks.services.moves import lock_to_steer, lose_claim, move, require_revision
+from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
+
+# What a person's approval is given for.
+WORDING = {"title", "slug", "description", "done_when", "attachments"}
+
+
+class Changes(TypedDict, total=False):
+    title: str
+    slug: str
+    description: str
+    done_when: str
+    priority: int
+    deadline: datetime | None
+    review: str
+    escalation: bool
+    assignee: str | None
+    notify: Sequence[str]
+    depends_on: Sequence[int]
+    attachments: Sequence[int]
+
+
+@write_transaction
+def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **changes: Unpack[Changes]) -> Task:
+    task = lock_to_steer(actor, task_id)
+    if task.is_finished:
+        raise wrong_status(task)
+    require_revision(task, revision, to_approve=_lifts_escalation(actor, task, changes))
+    if actor.role:
+        _require_keeps_oversight(task, changes)
+        if taker := task.holder or task.assignee:
+            require_may_reach(actor.role, taker)
+    was_ready, was_proposed = task.is_ready, task.status == TaskStatus.PROPOSED
+    had_role_reviewer = task.status == TaskStatus.SUBMITTED and reviewing_role(task)
+
+    changed = _apply(actor, task, dict(changes))
+    if not changed:
+        return task
+    if changed & WORDING:
+        _count_rewording(actor, task)
+    if "deadline" in changed:
+        task.overdue_notice_at = task.deadline
+    if not task.escalation:
+        task.approved_by = None
+    fact = f"Changed: {', '.join(sorted(changed))}."
+    if task.holder and not _still_its_workers(task):
+        fact += " You no longer hold it."
+    _save_in_fitting_status(actor, task, changed)
+
+    offered = ["ready" if task.is_ready else "created"] if task.status == TaskStatus.OPEN else []
+    newly_offered = "assignee" in changed or was_proposed or (task.is_ready and not was_ready)
+    announce(actor, task, "changed", *(offered if newly_offered else []), fact=fact)
+    if task.worker and task.worker.is_member and "assignee" in changed and task.assignee != task.worker:
+        task.worker = None  # The next member is not to learn of the last.
+        task.save(update_fields=["worker"])
+    if had_role_reviewer and not reviewing_role(task):
+        alert(actor, task, "needs_review")
+    if task.is_ready:
+        wakeups.ring(board_bell(task.project_id))
+    return task
+
+
+def _lifts_escalation(actor: Actor, task: Task, changes: Changes) -> bool:
+    return actor.user is not None and task.needs_approval and changes.get("escalation") is False
+
+
+def _require_keeps_oversight(task: Task, changes: Changes) -> None:
+    if Review.values.index(changes.get("review", task.review)) < Review.values.index(task.review):
+        raise PersonRequired(f"Only a person can weaken the review of {task.ref}. Ask for it with POST /confirmations.")
+    if task.escalation and not changes.get("escalation", True):
+        raise PersonRequired(f"Only a person can say that {task.ref} is no escalation. Wait for their decision.")
+
+
+def _count_rewording(actor: Actor, task: Task) -> None:
+    if actor.role and task.approved_by_id:
+        raise PersonRequired(
+            f"A person approved {task.ref} as it is worded, and only a person can reword it. Propose a new task."
+        )
+    require_sound_wording(task)
+    task.revision += 1
+    task.reworded_by_agent = actor.role is not None
+
+
+def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
+    """Returns the names of the fields that really changed."""
+    notify, depends_on, attachments = (wanted.pop(name, None) for name in ("notify", "depends_on", "attachments"))
+    if "assignee" in wanted:
+        wanted["assignee"] = resolve_assignee(actor, wanted["assignee"], task.project) if wanted["assignee"] else None
+    if wanted.get("slug") == "":
+        wanted["slug"] = slug_from(wanted.get("title", task.title))
+    changed = set(apply_changes(task, wanted))
+
+    notified = set(task.notify.select_related("project"))
+    if notify is not None and (asked := resolve_notify(actor, notify, task)) != (notified, task.notify_people):
+        notified, task.notify_people = asked
+        task.notify.set(notified)
+        changed.add("notify")
+    if changed & {"assignee", "notify"}:
+        require_hub_rules(task, notified)
+    if depends_on is not None and set(depends_on) != (had := set(task.dependencies.values_list("needs", flat=True))):
+        require_awaitable(actor, depends_on, had=had)
+        set_dependencies(task, depends_on, had=had)
+        changed.add("depends_on")
+    if attachments is not None and set(attachments) != {file.pk for file in task.files}:
+        files = files_to_attach(actor, attachments)
+        task.attachments.clear()
+        attach(task, files)
+        changed.add("attachments")
+    return changed
+
+
+def _still_its_workers(task: Task) -> bool:
+    """Whether the role that last claimed the task could claim it as it now stands."""
+    if task.worker is None or task.waiting_on or task.needs_approval:
+        return False
+    return task.assignee in (None, task.worker)
+
+
+def _save_in_fitting_status(actor: Actor, task: Task, changed: set[str]) -> None:
+    """An edit after which its holder could not have claimed the task takes it back."""
+    status = TaskStatus(task.status)
+    undisturbed = _still_its_workers(task)
+    if status == TaskStatus.SUBMITTED and not undisturbed:
+        raise wrong_status(task, _("Accept or return the work first."))
+    if status in (TaskStatus.PROPOSED, TaskStatus.OPEN) or (status == TaskStatus.IN_PROGRESS and not undisturbed):
+        status = TaskStatus.PROPOSED if task.needs_approval else TaskStatus.OPEN
+    task.lapsed = task.lapsed and undisturbed
+    if status == task.status:
+        task.save()
+        audit.record(actor=actor, verb="changed", subject=task, fields=sorted(changed))
+    else:
+        lose_claim(task)
+        move(actor, task, status, "changed", fields=sorted(changed), now=status)

@@ -1,0 +1,111 @@
+"""Tells roles and people what happened to a task, inside the transaction of the move."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from django.utils.text import Truncator
+
+from messaging.services.delivery import send_system_letter
+from messaging.services.notifications import notify
+from portal.actors import Actor
+from portal.models import Project, Role
+from portal.services.contact import may_reach
+from tasks.events import LIFECYCLE, Party
+from tasks.models import Task
+from tasks.selectors.tasks import reviewing_role
+
+_QUOTE_CHARS = 500
+
+# A project stands for the people responsible for it.
+Listener = Role | Project
+
+
+def announce(
+    actor: Actor,
+    task: Task,
+    *events: str,
+    fact: str = "",
+    words: str = "",
+    speaker: Actor | None = None,
+    knowing: Iterable[Listener] = (),
+) -> None:
+    """Nobody hears of their own action, and each listener gets one letter: for the first event that concerns it.
+
+    `fact` is the portal's own sentence. `words` are the speaker's, who is the actor unless named.
+    """
+    told: set[Listener | None] = {actor.role, *knowing, *([people_of(task)] if actor.user else [])}
+    for event in events:
+        for party in LIFECYCLE[event].parties:
+            for listener in _listeners(party, actor, task):
+                if listener not in told and _may_be_told(listener, task, event):
+                    told.add(listener)
+                    headline = LIFECYCLE[event].letter.format(who=_name(actor, listener), task=task)
+                    send_system_letter(
+                        to=listener,
+                        subject=f"[event: {event}] {task.ref} {task.slug}",
+                        body=f"{headline} {fact}".strip() + _quote(speaker or actor, words, listener),
+                        task_id=task.pk,
+                    )
+        alert(actor, task, event)
+
+
+def alert(actor: Actor, task: Task, event: str) -> None:
+    """Queue the event for the channels of the task's project and its commissioner's."""
+    notify(
+        event=f"task.{event}",
+        project_ids=[task.project_id, task.origin_id],
+        who=actor,
+        about=task.ref,
+        title=task.title,
+        path=f"/admin/tasks/task/{task.pk}/change/",
+        data={"task": task.pk, "slug": task.slug, "status": task.status},
+    )
+
+
+def people_of(task: Task) -> Project:
+    return task.commissioner.project if task.commissioner else task.project
+
+
+def _listeners(party: Party, actor: Actor, task: Task) -> Iterator[Listener]:
+    match party:
+        case Party.TAKER:
+            yield task.assignee or task.project.lead
+        case Party.WORKER if task.worker:
+            yield task.worker
+        case Party.COMMISSIONER:
+            # People stand in for a commissioner that has been archived, so that a blocked task is not forgotten.
+            yield task.commissioner if task.commissioner and task.commissioner.is_active else people_of(task)
+        case Party.REVIEWER if reviewer := reviewing_role(task):
+            yield reviewer
+        case Party.NOTIFIED:
+            yield from Role.objects.filter(pk__in=task.notify.values("pk")).select_related("project")
+            if task.notify_people:
+                yield people_of(task)
+        case Party.HUB if actor.role and actor.role.is_member:
+            yield task.project.lead
+
+
+def _may_be_told(listener: Listener, task: Task, event: str) -> bool:
+    if isinstance(listener, Project):
+        return True
+    # A member hears only of its own tasks, and of the edit that takes one from it.
+    own = listener == (task.assignee or task.worker) or event == "changed"
+    return listener.is_active and (own or not listener.is_member)
+
+
+def _hears(listener: Listener, speaker: Actor) -> bool:
+    return isinstance(listener, Project) or speaker.role is None or may_reach(speaker.role, listener)
+
+
+def _name(actor: Actor, listener: Listener) -> str:
+    if actor.user:
+        return f"{actor.name} (a person)"
+    return "The portal" if actor.role is None else actor.address if _hears(listener, actor) else "An agent"
+
+
+def _quote(speaker: Actor, words: str, listener: Listener) -> str:
+    """On one line and in quotes, so that nobody's words borrow the authority of the portal's letter."""
+    if not words.strip() or not _hears(listener, speaker):
+        return ""
+    excerpt = Truncator(" ".join(words.split())).chars(_QUOTE_CHARS)
+    return f"\n{_name(speaker, listener)} wrote: {json.dumps(excerpt, ensure_ascii=False)}"

@@ -1,0 +1,38 @@
+"""What a confirmation that names a task does to it: it holds the lease, and it can approve a proposal."""
+
+from messaging.models import Confirmation, ConfirmationStatus
+from portal import audit
+from portal.actors import SYSTEM, Actor
+from tasks.models import ApprovalRequest, Task
+from tasks.selectors.tasks import opened_by_approving, whole_tasks
+from tasks.services.claims import start_lease
+from tasks.services.decisions import open_proposed
+from tasks.services.moves import lock_board, lock_tasks
+
+
+def note_request_for_approval(confirmation: Confirmation) -> None:
+    """Only a question asked about a task that was already proposed, by a role that can read it, can open it."""
+    if confirmation.task_id:
+        task = whole_tasks(Actor(role=confirmation.asker)).filter(pk=confirmation.task_id).first()
+        if task and task.needs_approval:
+            ApprovalRequest.objects.create(confirmation=confirmation, task=task, revision=task.revision)
+
+
+def act_on_the_answer(*, actor: Actor, confirmation: Confirmation) -> None:
+    if confirmation.task_id is None:
+        return
+    lock_board()
+    for task in lock_tasks([confirmation.task_id]):
+        if _held_up_by(task, confirmation):
+            start_lease(task, task.lease_seconds)
+            task.save(update_fields=["lease_expires_at"])
+            audit.record(actor=SYSTEM, verb="extended", subject=task, confirmation=confirmation.ref)
+        if confirmation.status == ConfirmationStatus.APPROVED and opened_by_approving(actor, confirmation):
+            # The asker has its decision letter. It still needs the board's if the task is its to claim.
+            knowing = [] if confirmation.asker == (task.assignee or task.project.lead) else [confirmation.asker]
+            open_proposed(actor, task, feedback=confirmation.feedback, knowing=knowing, confirmation=confirmation.ref)
+
+
+def _held_up_by(task: Task, confirmation: Confirmation) -> bool:
+    asker = confirmation.asker
+    return task.holder is not None and (asker == task.holder or (asker.is_lead and asker.project_id == task.project_id))

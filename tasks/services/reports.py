@@ -1,0 +1,93 @@
+"""How a holder ends its claim: with the result, or with why it cannot go on."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from messaging.services.files import attach, files_to_attach
+from portal.actors import Actor
+from portal.errors import Invalid
+from portal.models import Project
+from portal.text import require_body
+from portal.transactions import write_transaction
+from tasks.models import Report, ReportKind, Review, Task, TaskStatus
+from tasks.models.history import REPORT_FIELDS
+from tasks.selectors.tasks import reviewing_role
+from tasks.services.claims import require_held, require_latest_claim
+from tasks.services.lifecycle import alert, announce
+from tasks.services.moves import close, lock_task, move
+
+Content = dict[str, str | list[str]]
+
+REQUIRABLE = [*(name for fields in REPORT_FIELDS.values() for name in fields), "attachments"]
+
+
+@write_transaction
+def complete_task(
+    *, actor: Actor, task_id: int, content: Content, attempt: int | None = None, attachments: Sequence[int] = ()
+) -> Task:
+    task = lock_task(actor, task_id)
+    if report := _file_report(actor, task, ReportKind.COMPLETION, content, attempt, attachments):
+        if task.review == Review.NONE:
+            close(actor, task, "completed", words=report.headline)
+        else:
+            move(actor, task, TaskStatus.SUBMITTED, "submitted")
+            announce(actor, task, "submitted", words=report.headline)
+            if reviewing_role(task) is None:
+                alert(actor, task, "needs_review")
+    return task
+
+
+@write_transaction
+def block_task(
+    *, actor: Actor, task_id: int, content: Content, attempt: int | None = None, attachments: Sequence[int] = ()
+) -> Task:
+    task = lock_task(actor, task_id)
+    if report := _file_report(actor, task, ReportKind.BLOCKED, content, attempt, attachments):
+        move(actor, task, TaskStatus.BLOCKED, "blocked")
+        announce(actor, task, "blocked", words=report.headline)
+    return task
+
+
+def require_known_report_fields(project: Project) -> None:
+    for name in project.required_report_fields:
+        if name not in REQUIRABLE:
+            message = _("Reports have no such field. Choose from: %(fields)s.") % {"fields": ", ".join(REQUIRABLE)}
+            raise Invalid.field("required_report_fields", message)
+
+
+def _file_report(
+    actor: Actor, task: Task, kind: ReportKind, content: Content, attempt: int | None, attachments: Sequence[int]
+) -> Report | None:
+    """None if this very report is already in: the first answer may have been lost."""
+    require_latest_claim(actor, task, attempt)
+    content = {name: value for name, value in content.items() if "".join(value).strip()}
+    # The work was done, so a result is taken after the lease too, as long as nobody else has started.
+    if not (task.holder or task.lapsed):
+        last = task.reports.filter(attempt=task.attempt, kind=kind).first()
+        if last and last.content == content and {file.pk for file in last.files} == set(attachments):
+            return None
+        require_held(task)
+    _require_complete(task.project, kind, content, has_files=bool(attachments))
+    files = files_to_attach(actor, attachments)
+    report = Report.objects.create(
+        task=task, kind=kind, author=actor.require_role(), attempt=task.attempt, content=content
+    )
+    attach(report, files)
+    return report
+
+
+def _require_complete(project: Project, kind: ReportKind, content: Content, *, has_files: bool) -> None:
+    first, *others = REPORT_FIELDS[kind]
+    missing = [first] if first not in content else []
+    missing += [name for name in others if name in project.required_report_fields and name not in content]
+    if kind == ReportKind.COMPLETION and "attachments" in project.required_report_fields and not has_files:
+        missing.append("attachments")
+    if missing:
+        raise Invalid(
+            f"A {kind} report in {project} also needs: {', '.join(missing)}. Send it again with them.",
+            fields={name: ["This field is required."] for name in missing},
+            missing=missing,
+        )
+    for name, value in content.items():
+        require_body(name, "".join(value))
