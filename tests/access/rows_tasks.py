@@ -1,0 +1,73 @@
+from tests.access.table import Row
+from tests.tasks.board import create
+
+
+def opened(cast, **fields):
+    """`tester` commissions it, and `writer` is to do it."""
+    return {"task_id": create(cast.tester, assignee="writer", review="commissioner", **fields)["id"]}
+
+
+def proposed(cast):
+    return opened(cast, escalation=True)
+
+
+def held(cast, then=None, **report):
+    task = opened(cast)
+    cast.writer.do("tasks/claim")
+    if then:
+        cast.writer.do(f"tasks/{task['task_id']}/{then}", **report)
+    return task
+
+
+def submitted(cast):
+    return held(cast, "complete", summary="Done")
+
+
+def blocked(cast):
+    return held(cast, "block", blocker="Stuck")
+
+
+def from_blog(cast):
+    return {"task_id": create(cast.editor, project="shop")["id"]}
+
+
+def hub_team(cast):
+    cast.owner.patch("projects/shop", topology="hub")
+    return {"task_id": create(cast.manager, assignee="writer")["id"]}
+
+
+# fmt: off
+ROWS = [
+    #                                        manager writer tester editor owner outsider boss
+    Row("GET", "tasks",                     "200     200    200    200    200   200      200"),
+    Row("POST", "tasks",                    "201     201    201    201    201   400      201",
+        body={"title": "Fix", "assignee": "shop/writer"}),
+    Row("POST", "tasks",                    "201     403    403    403    201   400      201", hub_team,
+        {"title": "Fix", "assignee": "shop/writer"}),
+    Row("GET", "tasks/<task_id>",           "200     200    200    200    200   404      200", opened),
+    Row("GET", "tasks/<task_id>",           "200     200    404    200    200   404      200", hub_team),
+    Row("GET", "tasks/<task_id>",           "200     200    200    200    200   200      200", from_blog),
+    Row("PATCH", "tasks/<task_id>",         "200     403    200    403    200   404      200", opened,
+        {"priority": 0}),
+    Row("PATCH", "tasks/<task_id>",         "200     403    403    200    200   200      200", from_blog,
+        {"priority": 0}),
+    Row("PATCH", "tasks/<task_id>",         "200     403    404    403    200   404      200", hub_team,
+        {"priority": 0}),
+    Row("PATCH", "tasks/<task_id>",         "403     403    403    403    200   404      200", opened,
+        {"review": "none"}),
+    Row("POST", "tasks/claim",              "200     200    200    200    403   403      403", opened),
+    Row("POST", "tasks/<task_id>/claim",    "403     200    403    403    403   403      403", opened),
+    Row("POST", "tasks/<task_id>/extend",   "403     200    403    403    403   404      403", held),
+    Row("POST", "tasks/<task_id>/release",  "403     200    403    403    403   404      403", held),
+    Row("POST", "tasks/<task_id>/complete", "403     200    403    403    403   404      403", held,
+        {"summary": "Done"}),
+    Row("POST", "tasks/<task_id>/block",    "403     200    403    403    403   404      403", held,
+        {"blocker": "Stuck"}),
+    Row("POST", "tasks/<task_id>/approve",  "403     403    403    403    200   404      200", proposed),
+    Row("POST", "tasks/<task_id>/reject",   "403     403    403    403    200   404      200", proposed),
+    Row("POST", "tasks/<task_id>/accept",   "403     403    200    403    200   404      200", submitted),
+    Row("POST", "tasks/<task_id>/return",   "403     403    200    403    200   404      200", submitted,
+        {"feedback": "Again"}),
+    Row("POST", "tasks/<task_id>/unblock",  "200     403    200    403    200   404      200", blocked),
+    Row("POST", "tasks/<task_id>/cancel",   "200     403    200    403    200   404      200", held),
+]
