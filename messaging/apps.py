@@ -10,8 +10,9 @@ class MessagingConfig(AppConfig):
         from messaging import events
         from messaging.selectors.confirmations import confirmations_visible_to
         from messaging.selectors.letters import letters_visible_to
-        from messaging.services import confirmations, dead_letters, delivery, inbox, notifications
+        from messaging.services import confirmations, dead_letters, delivery, importing, inbox, notifications
         from portal.api.me import facts_about
+        from portal.imports import kinds
         from portal.refs import Kind
         from portal.selectors import search
         from portal.services.roles import roles_archived
@@ -20,6 +21,7 @@ class MessagingConfig(AppConfig):
         roles_archived.register(confirmations.withdraw_all_from)
         search.register("letter", letters_visible_to, "subject", "body", ref=Kind.LETTER)
         search.register("confirmation", confirmations_visible_to, "subject", "body", ref=Kind.CONFIRMATION)
+        kinds.register(importing.MAILBOXES)
         facts_about.register(inbox.unread_count)
         notifications.register_events(events.EVENTS)
         confirmations.confirmation_asked.register(events.confirmation_asked)

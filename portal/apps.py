@@ -10,9 +10,12 @@ class PortalConfig(AppConfig):
 
     def ready(self) -> None:
         import portal.celery  # noqa: F401  Jobs sent from any process must find this app.
+        from portal.imports import kinds
         from portal.search import teach_sqlite_to_fold
+        from portal.services.importing import BOOK
 
         connection_created.connect(teach_sqlite_to_fold)
+        kinds.register(BOOK)
 
 
 class PortalAdminConfig(admin_apps.AdminConfig):

@@ -33,8 +33,17 @@ class ConfirmationSerializer(WithFiles):
     task = serializers.IntegerField(source="task_id", allow_null=True)
     supersedes = serializers.IntegerField(source="supersedes_id", allow_null=True)
     imported = serializers.BooleanField(help_text="An imported approval cannot be cited.")
+    warning = serializers.SerializerMethodField(help_text="Set when the status is not a person's decision.")
     expires_at = serializers.DateTimeField()
     created_at = serializers.DateTimeField()
+
+    def get_warning(self, confirmation: Confirmation) -> str | None:
+        if not confirmation.has_imported_decision:
+            return None
+        return (
+            "No person decided this here: the status and feedback come from a file that agents could write to. "
+            "It is not an approval and cannot be cited. Ask again."
+        )
 
 
 class NewConfirmation(Input):

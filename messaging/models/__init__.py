@@ -1,6 +1,7 @@
 from messaging.models.citations import CitesDecisions
 from messaging.models.confirmations import Confirmation, ConfirmationStatus
 from messaging.models.files import CarriesFiles, File, LooseContent
+from messaging.models.imports import ImportedMessage
 from messaging.models.letters import Authority, Letter, LetterStatus
 from messaging.models.notifications import Channel, ChannelKind, Notification, NotificationStatus
 
@@ -13,6 +14,7 @@ __all__ = [
     "Confirmation",
     "ConfirmationStatus",
     "File",
+    "ImportedMessage",
     "Letter",
     "LetterStatus",
     "LooseContent",

@@ -64,7 +64,8 @@ class Confirmation(CarriesFiles):
             models.CheckConstraint(name="confirmation_status", condition=Q(status__in=ConfirmationStatus.values)),
             models.CheckConstraint(
                 name="confirmation_decided_by_a_person",
-                condition=(_DECIDED & Q(decided_by__isnull=False)) | (~_DECIDED & Q(decided_by__isnull=True)),
+                condition=(_DECIDED & (Q(decided_by__isnull=False) | Q(imported=True)))
+                | (~_DECIDED & Q(decided_by__isnull=True)),
             ),
             models.CheckConstraint(
                 name="confirmation_ended_unless_pending",
@@ -90,6 +91,10 @@ class Confirmation(CarriesFiles):
     @property
     def decided_at(self) -> datetime | None:
         return self.ended_at if self.decided_by_id else None
+
+    @property
+    def has_imported_decision(self) -> bool:
+        return self.imported and self.status in (ConfirmationStatus.APPROVED, ConfirmationStatus.REJECTED)
 
     @property
     def bell(self) -> str:

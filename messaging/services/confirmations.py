@@ -104,6 +104,7 @@ def decide(
         raise Invalid.field("option", _("To approve, choose one of: %(options)s.") % {"options": offered})
 
     confirmation.decided_by, confirmation.feedback, confirmation.option = person, feedback, option
+    confirmation.imported = False  # Wherever the question came from, this answer is a person's own.
     _end(actor, confirmation, Status.APPROVED if approved else Status.REJECTED)
     return confirmation
 
@@ -207,7 +208,7 @@ def _already_ended(confirmation: Confirmation) -> AlreadyDecided:
 
 def _end(actor: Actor, confirmation: Confirmation, status: Status) -> None:
     confirmation.status, confirmation.ended_at = status, timezone.now()
-    confirmation.save(update_fields=["status", "ended_at", "decided_by", "feedback", "option"])
+    confirmation.save(update_fields=["status", "ended_at", "decided_by", "feedback", "option", "imported"])
     audit.record(actor=actor, verb=status.value, subject=confirmation)
     if confirmation.asker and status in (Status.APPROVED, Status.REJECTED, Status.EXPIRED):
         deliver(actor=actor, to=confirmation.asker, letter=_decision_letter(confirmation))

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from portal.api import book, docs, events, me, search, tokens
+from portal.api import book, docs, events, imports, me, search, tokens
 
 urlpatterns = [
     path("me", me.Me.as_view()),
@@ -12,6 +12,7 @@ urlpatterns = [
     path("tokens/<token_id>", tokens.TokenDetail.as_view()),
     path("events", events.EventList.as_view()),
     path("search", search.Search.as_view()),
+    path("imports", imports.ImportList.as_view()),
     path("schema", docs.schema),
     path("docs", docs.docs),
 ]

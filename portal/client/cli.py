@@ -18,6 +18,7 @@ COMMANDS = {
     "extend": "portal.client.commands.letters:extend",
     "files": "portal.client.commands.files:files",
     "hook": "portal.client.hooks:hook",
+    "import": "portal.client.commands.imports:import_",
     "inbox": "portal.client.commands.letters:inbox",
     "manage": "portal.runtime.manage:manage",
     "mcp": "portal.client.mcp.stdio:mcp",

@@ -57,4 +57,4 @@ def _outcome(client: Client, ref: str, wait: float) -> Json:
 
 
 def _verdict(confirmation: Json) -> None:
-    output.fields(confirmation, ["ref", "subject", "status", "decided_by", "option", "feedback"])
+    output.fields(confirmation, ["ref", "subject", "status", "warning", "decided_by", "option", "feedback"])

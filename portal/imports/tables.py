@@ -1,0 +1,160 @@
+"""Finds the tables in a Markdown page, a CSV file or a workbook."""
+
+import csv
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO, StringIO
+from typing import Any, NamedTuple
+
+import webencodings
+from django.utils.translation import gettext as _
+from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
+
+from portal import limits
+from portal.errors import Invalid, Refusal, TooLarge
+from portal.imports.archives import is_archive, unpack
+from portal.imports.kinds import Source
+
+_SEPARATORS = ",;\t|"
+_RULE_CELL = re.compile(r":?[-–—]+:?")
+_ESCAPED = re.compile(r"\\([_*.#\[\]-])")
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+class Row(NamedTuple):
+    where: str
+    cells: list[str]
+    # Why a cell cannot be read as text, by column.
+    flaws: dict[int, str] = {}
+
+
+class Table(NamedTuple):
+    rows: list[Row]
+    # Markdown rows that follow no header, such as those below a line that was wrapped by hand.
+    stray: bool = False
+
+
+def tables_in(source: Source, header_score: Callable[[Sequence[str]], int]) -> list[Table]:
+    """Empty rows are left out. `header_score` says how many columns it knows in a row, which settles the separator."""
+    if is_archive(source):
+        return _sheets(source)
+    text = _text(source)
+    lines = text.split("\n")
+    name = source.name.lower()
+    if name.endswith((".md", ".markdown")) or (not name.endswith((".csv", ".tsv")) and any(map(_is_rule, lines))):
+        return _markdown_tables(text, lines)
+    readings = (_separated(text, separator) for separator in _SEPARATORS)
+    rows, damage = max(readings, key=lambda read: max((header_score(row.cells) for row in read[0]), default=0))
+    if damage:
+        raise Invalid.field("file", damage)
+    return [Table(rows)]
+
+
+def _text(source: Source) -> str:
+    if source.content.startswith(_OLD_EXCEL):
+        raise Invalid.field("file", _("This is an .xls workbook, or it has a password. Save it as a plain .xlsx."))
+    if len(source.content) > limits.TABLE_BYTES:
+        raise TooLarge(_("A Markdown or CSV file may be at most %(size)s MiB.") % {"size": limits.TABLE_BYTES // 2**20})
+    advice = _("Save it as UTF-8; in Excel, as “CSV UTF-8” or .xlsx.")
+    try:
+        text, _encoding = webencodings.decode(source.content, "utf-8", errors="strict")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Invalid.field("file", _("Line %(line)s is not UTF-8 text.") % {"line": line} + f" {advice}") from None
+    if "\0" in text:
+        raise Invalid.field("file", _("This is not UTF-8 text.") + f" {advice}")
+    return StringIO(text, newline=None).read()
+
+
+def _line(number: int) -> str:
+    return _("line %(number)s") % {"number": number}
+
+
+def _separated(text: str, separator: str) -> tuple[list[Row], str]:
+    """The rows, and what stopped the reading if anything did."""
+    rows: list[Row] = []
+    reader = csv.reader(StringIO(f"{text}\n\0"), delimiter=separator, skipinitialspace=True)
+    start = 1
+    try:
+        for cells in reader:
+            # The NUL stands alone on the last line, unless an open quote swallowed it. `strict` would find that too,
+            # but it refuses the spaces that align a quoted cell.
+            if cells == ["\0"]:
+                return rows, ""
+            if cells and "\0" in cells[-1]:
+                break
+            if any(cells := [cell.strip() for cell in cells]):
+                rows.append(Row(_line(start), cells))
+            start = reader.line_num + 1
+    except csv.Error:
+        pass
+    return rows, _("A quotation mark that opens on line %(line)s is never closed.") % {"line": start}
+
+
+def _markdown_tables(text: str, lines: list[str]) -> list[Table]:
+    """Markdown's own rules end a table at an empty line and drop surplus cells, and both would lose data unseen."""
+    for token in MarkdownIt().disable("inline").parse(text):
+        if token.map and (token.type == "fence" or (token.type == "html_block" and token.content.startswith("<!--"))):
+            lines[slice(*token.map)] = [""] * (token.map[1] - token.map[0])
+    lines = [line.lstrip("> \t\xa0").rstrip() for line in lines]
+    written = [(number, line) for number, line in enumerate(lines, 1) if line]
+    tables: list[Table] = []
+    is_open = False
+    for (number, line), (_next, following) in zip(written, [*written[1:], (0, "")], strict=False):
+        if _is_rule(line):
+            continue
+        continues = is_open and "|" in line and (line.startswith("|") or lines[number - 2] != "")
+        if "|" in line and _is_rule(following):
+            tables.append(Table([]))
+        elif not continues and line.startswith("|"):
+            tables.append(Table([], stray=True))
+        elif not continues:
+            is_open = False
+            continue
+        is_open = True
+        if any(cells := [_ESCAPED.sub(r"\1", cell) if "`" not in cell else cell for cell in _cells(line)]):
+            tables[-1].rows.append(Row(_line(number), cells))
+    return tables
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in escapedSplit(line.strip().removeprefix("|"))]
+
+
+def _is_rule(line: str) -> bool:
+    """The line under a header. A row of single dashes is one too, and says nothing either way."""
+    cells = [cell.strip() for cell in line.lstrip("> ").split("|") if cell.strip()] if "|" in line else []
+    return bool(cells) and all(map(_RULE_CELL.fullmatch, cells))
+
+
+def _sheets(source: Source) -> list[Table]:
+    import openpyxl  # Only here: it would slow every start of the portal.
+
+    unpack(source)  # openpyxl trusts the sizes that an archive declares.
+    try:
+        with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which are not read.
+            book = openpyxl.load_workbook(BytesIO(source.content), read_only=True, data_only=True, keep_links=False)
+            return [Table(list(_sheet_rows(sheet))) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    except Refusal:
+        raise
+    except Exception as error:  # openpyxl has no error of its own for a damaged file.
+        cause = _("%(name)s cannot be read as an .xlsx workbook (%(cause)s).")
+        raise Invalid.field("file", cause % {"name": source.name, "cause": type(error).__name__}) from None
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some programs write a wrong size, which would hide rows.
+    for number, cells in enumerate(sheet.iter_rows(max_col=limits.SHEET_COLUMNS), 1):
+        if number > limits.SHEET_ROWS:
+            detail = _("The sheet “%(sheet)s” goes on past row %(limit)s. Copy the table to a new workbook.")
+            raise TooLarge(detail % {"sheet": sheet.title, "limit": f"{limits.SHEET_ROWS:,}"})
+        texts = ["" if cell.value is None else str(cell.value).replace("_x000D_", "").strip() for cell in cells]
+        if any(texts):
+            flaws = {
+                column: _("The spreadsheet holds a date or an error here. Type it again as text.")
+                for column, cell in enumerate(cells)
+                if texts[column] and cell.data_type in ("d", "e")
+            }
+            yield Row(_("sheet “%(sheet)s”, row %(number)s") % {"sheet": sheet.title, "number": number}, texts, flaws)
