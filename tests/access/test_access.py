@@ -37,7 +37,7 @@ def test_the_table_has_every_route():
 
 
 @pytest.fixture
-def cast(request):
+def cast(request, db):
     return SimpleNamespace(**{name: request.getfixturevalue(name) for name in CALLERS})
 
 
