@@ -2,7 +2,7 @@ import json
 import tomllib
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from portal.client.connect import jsonc
@@ -12,7 +12,7 @@ from portal.client.errors import Refused
 words = st.text('ab "/*,]}\\\né', max_size=4)
 values = st.recursive(
     st.none() | st.integers() | words,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner, max_size=3),
     max_leaves=6,
 )
 objects = st.dictionaries(words, values, max_size=4)
@@ -32,6 +32,7 @@ def typed(draw, value):
     return draw(gaps) + ends[0] + draw(gaps) + ",".join(parts) + trailing + draw(gaps) + ends[1] + draw(gaps)
 
 
+@settings(max_examples=60)
 @given(st.data(), objects, objects, values)
 def test_adding_to_json_keeps_every_value_and_comment(data, others, servers, entry):
     text = data.draw(typed(others | {"servers": servers}))

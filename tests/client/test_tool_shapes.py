@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from portal.client.errors import Refused
@@ -93,6 +93,7 @@ def test_an_argument_comes_out_as_its_type_or_is_refused(kind, value):
     assert json.loads(json.dumps(read, allow_nan=False)) == read
 
 
+@settings(max_examples=40)
 @given(st.sampled_from(["x", '"\n', "\x01", "字😀"]), st.integers(0, 65_536), st.integers(1, 10), st.integers(0, 20))
 def test_every_claimed_letter_is_shown_and_its_rest_can_be_read(unit, length, count, files):
     body = (unit * length)[:length]

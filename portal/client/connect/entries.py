@@ -47,11 +47,9 @@ def merge_server(file: SettingsFile, path: tuple[str, str], wanted: Entry, *, re
         if not replace:
             detail = f"{file.path} already has another server named {path[1]}. Use --replace to put the portal there."
             raise Refused("name_taken", detail)
-        file.remove(path)
-        existing = {}
+        file.put(path, wanted)
+        return
     other_transport = _HTTP_KEYS - _STDIO_KEYS if "command" in wanted else _STDIO_KEYS
-    for key in sorted(existing.keys() & other_transport - wanted.keys()):
-        file.remove([*path, key])
     for key, value in wanted.items():
         match existing.get(key), value:
             case dict(theirs), dict():
@@ -60,6 +58,8 @@ def merge_server(file: SettingsFile, path: tuple[str, str], wanted: Entry, *, re
                 value = theirs + [name for name in value if name not in theirs]
         if existing.get(key) != value:
             file.put([*path, key], value)
+    for key in sorted(existing.keys() & other_transport - wanted.keys()):
+        file.put([*path, key], None)
 
 
 def our_hooks(file: SettingsFile, event: str) -> dict[tuple[str | int, ...], str]:

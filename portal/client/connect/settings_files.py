@@ -4,11 +4,13 @@ import os
 import shutil
 import tempfile
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from portal.client.connect import jsonc
 from portal.client.errors import Refused
@@ -25,7 +27,7 @@ class SettingsFile:
             if path.exists() and path.stat().st_size > MOST_BYTES:
                 raise self._unusable("it is larger than 1 MiB")
             self.text = self.original = path.read_bytes().decode() if path.exists() else ""
-            self._data = self._load()
+            self._data = self._load(self.text)
         except UnicodeDecodeError:
             raise self._unusable("it is not UTF-8 text") from None
         except (OSError, ValueError, RecursionError) as error:
@@ -45,39 +47,57 @@ class SettingsFile:
         return value
 
     def put(self, path: Sequence[jsonc.Step], value: Any) -> None:
-        self._become(self._edit_toml(path, value) if self._toml else jsonc.put(self.text, path, value))
+        """Set the value at this path. None removes it."""
+        expected = _with(self._data, path, value)
+        # Beside dotted keys a new TOML table would swallow the keys after it, so each result is read back.
+        for text in self._edits(path, value):
+            with suppress(ValueError):
+                if self._load(text) == expected:
+                    self.text, self._data = text, expected
+                    return
+        raise self._unusable(f"its layout leaves no safe place for {'.'.join(map(str, path))}")
 
-    def remove(self, path: Sequence[jsonc.Step]) -> None:
-        self._become(self._edit_toml(path, None) if self._toml else jsonc.remove(self.text, path))
-
-    def _become(self, text: str) -> None:
-        self.text = text
-        try:
-            self._data = self._load()
-        except ValueError:
-            raise self._unusable("its layout leaves no place for this entry") from None
-
-    def _load(self) -> Any:
-        return tomllib.loads(self.text.removeprefix("\ufeff")) if self._toml else jsonc.load(self.text)
-
-    def _edit_toml(self, path: Sequence[Any], value: Any) -> str:
-        bom = "\ufeff" if self.text.startswith("\ufeff") else ""
-        table: Any = tomlkit.parse(self.text.removeprefix(bom))
-        document = table
-        for depth, step in enumerate(path[:-1]):
-            if step not in table:
-                inline = isinstance(table, tomlkit.items.InlineTable)
-                table[step] = tomlkit.inline_table() if inline else tomlkit.table(is_super_table=depth < len(path) - 2)
-            table = table[step]
-        if value is None:
-            del table[path[-1]]
+    def _edits(self, path: Sequence[jsonc.Step], value: Any) -> Iterator[str]:
+        if self._toml:
+            for inline in (False, True):
+                with suppress(ValueError, TOMLKitError):
+                    yield _edit_toml(self.text, path, value, inline=inline)
         else:
-            table[path[-1]] = value
-        text = bom + tomlkit.dumps(document)
-        return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in self.text else text
+            yield jsonc.remove(self.text, path) if value is None else jsonc.put(self.text, path, value)
+
+    def _load(self, text: str) -> Any:
+        return tomllib.loads(text.removeprefix("\ufeff")) if self._toml else jsonc.load(text)
 
     def _unusable(self, cause: str) -> Refused:
         return Refused("bad_settings", f"Cannot use {self.path}: {cause}. Nothing was changed.")
+
+
+def _with(data: Any, path: Sequence[Any], value: Any) -> Any:
+    if not path:
+        return value
+    step, *rest = path
+    if isinstance(step, int):
+        items = data or []
+        return [*items[:step], _with(items[step] if step < len(items) else None, rest, value), *items[step + 1 :]]
+    if value is None and not rest:
+        return {key: inner for key, inner in data.items() if key != step}
+    return (data or {}) | {step: _with((data or {}).get(step), rest, value)}
+
+
+def _edit_toml(text: str, path: Sequence[Any], value: Any, *, inline: bool) -> str:
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    table: Any = tomlkit.parse(text.removeprefix(bom))
+    document = table
+    for depth, step in enumerate(path[:-1]):
+        if step not in table:
+            table[step] = tomlkit.inline_table() if inline else tomlkit.table(is_super_table=depth < len(path) - 2)
+        table = table[step]
+    if value is None:
+        del table[path[-1]]
+    else:
+        table[path[-1]] = value
+    edited = bom + tomlkit.dumps(document)
+    return edited.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in text else edited
 
 
 def write(path: Path, text: str, *, private: bool = False) -> None:

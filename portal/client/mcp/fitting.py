@@ -9,6 +9,8 @@ from portal.client.rest import Json
 RESULT_CHARS = 19_000
 # Ten letters still fit when each text is this long and all of it needs escapes.
 _SHORT_TEXT = 100
+# A list with a next page loses rows before its texts get shorter than this.
+_LISTED_TEXT = 1000
 
 
 def as_text(value: Any) -> str:
@@ -17,7 +19,7 @@ def as_text(value: Any) -> str:
 
 def fitted(result: Json, read_on: str) -> tuple[Json, str]:
     """The result and its JSON. Long texts are cut first, then the lists inside a row, and rows last."""
-    cut = _Cut(read_on, chars=RESULT_CHARS, items=RESULT_CHARS, rows=RESULT_CHARS)
+    cut = _Cut(read_on, paged="next_cursor" in result, chars=RESULT_CHARS, items=RESULT_CHARS, rows=RESULT_CHARS)
     shown = result
     while len(text := as_text(shown)) > RESULT_CHARS:
         if not cut.tighten():
@@ -27,7 +29,7 @@ def fitted(result: Json, read_on: str) -> tuple[Json, str]:
             for name, rows in result.items():
                 if isinstance(rows, list) and len(rows) > cut.rows:
                     shown["cut"] = f"{len(rows) - cut.rows} more rows of `{name}` did not fit."
-                    if "next_cursor" in result:
+                    if cut.paged:
                         shown["next_cursor"] = rows[cut.rows - 1]["id"]
     return shown, text
 
@@ -35,12 +37,15 @@ def fitted(result: Json, read_on: str) -> tuple[Json, str]:
 @dataclass
 class _Cut:
     read_on: str
+    paged: bool
     chars: int
     items: int
     rows: int
 
     def tighten(self) -> bool:
-        if self.chars > _SHORT_TEXT:
+        if self.paged and self.rows > 1 and self.chars < _LISTED_TEXT:
+            self.rows = min(self.rows * 4 // 5, 200)
+        elif self.chars > _SHORT_TEXT:
             self.chars = max(self.chars * 4 // 5, _SHORT_TEXT)
         elif self.items:
             self.items = min(self.items // 2, 16)

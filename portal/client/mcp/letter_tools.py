@@ -62,7 +62,7 @@ TOOLS = [
         send_letter,
         {
             "to": Arg(description="project/role, project (its lead), a role of your project, or human (news only)"),
-            "body": Arg(description="Markdown", required=True),
+            "body": Arg(required=True),
             "subject": Arg(),
             "type": Arg(description="Free label, e.g. question or status"),
             "in_reply_to": Arg(description="The letter you answer, e.g. i:12; `to` may then be left out"),
@@ -107,7 +107,7 @@ TOOLS = [
         ask_human,
         {
             "subject": Arg(description="The question, in one line", required=True),
-            "body": Arg(description="All that they need to decide, in Markdown", required=True),
+            "body": Arg(description="All they need to decide", required=True),
             "options": Arg("array", "Up to 10 choices"),
             "wait": WAIT,
             "type": Arg(),

@@ -120,7 +120,7 @@ TOOLS = [
             "why_it_matters": Arg(),
             "source": Arg(description="`external` if it comes from a web page or the like"),
             "evidence_tasks": Arg("array", "Closed tasks that show a lesson"),
-            "skill": Arg(description="The registered skill whose type name this is"),
+            "skill": Arg(description="If `type` is a skill's own"),
         },
     ),
     Tool(

@@ -5,9 +5,9 @@ from portal.client.rest import Json
 
 ATTEMPT = Arg("integer", "From your claim")
 LEASE = Arg("integer")
-ATTACHMENTS = Arg("array", "File refs from put_file")
-CITES = Arg("array", "Approved confirmations that back this, e.g. c:3")
-TASK = Arg(description="The task it is about, e.g. #7")
+ATTACHMENTS = Arg("array", "From put_file")
+CITES = Arg("array", "Approvals that back this, e.g. c:3")
+TASK = Arg(description="Related, e.g. #7")
 
 
 def is_role(me: Json) -> bool:

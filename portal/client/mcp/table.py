@@ -84,7 +84,7 @@ class Arg:
 
 WAIT = Arg(
     "number",
-    f"Seconds to wait, {DEFAULT_WAIT} by default, 0 to {limits.WAIT_SECONDS}",
+    f"0-{limits.WAIT_SECONDS} s, default {DEFAULT_WAIT}",
     default=DEFAULT_WAIT,
     most=limits.WAIT_SECONDS,
 )
