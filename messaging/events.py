@@ -35,7 +35,7 @@ def confirmation_asked(confirmation: Confirmation) -> None:
         who=Actor(role=confirmation.asker),
         about=confirmation.ref,
         title=confirmation.subject,
-        path=f"/admin/messaging/confirmation/{confirmation.pk}/change/",
+        path=f"/admin/messaging/confirmation/{confirmation.pk}/",
         data={"from": confirmation.from_address, "type": confirmation.type},
     )
 
@@ -61,6 +61,6 @@ def _about_letter(event: str, letter: Letter, who: Actor) -> None:
         who=who,
         about=letter.ref,
         title=letter.subject,
-        path=f"/admin/messaging/letter/{letter.pk}/change/",
+        path=f"/admin/messaging/letter/{letter.pk}/",
         data={"from": letter.from_address, "to": letter.to_address, "type": letter.type},
     )

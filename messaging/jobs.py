@@ -1,6 +1,7 @@
 from celery import shared_task
 
-from messaging.services import confirmations, dead_letters, uploads
+from messaging import couriers
+from messaging.services import confirmations, dead_letters, outbox, uploads
 
 
 @shared_task
@@ -16,3 +17,13 @@ def expire_confirmations() -> None:
 @shared_task
 def remove_unattached_files() -> None:
     uploads.remove_unattached()
+
+
+@shared_task
+def deliver_notifications() -> None:
+    couriers.dispatch(outbox.channels_with_work(), outbox.deliver_due)
+
+
+@shared_task
+def forget_old_notifications() -> None:
+    outbox.forget_old()

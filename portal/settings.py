@@ -18,6 +18,7 @@ PORTAL_PUBLIC_URL = setting(
     "PORTAL_PUBLIC_URL", "http://127.0.0.1:8420", origin, "a URL with no path, such as https://portal.example.com"
 )
 PORTAL_SWEEP_SECONDS = setting("PORTAL_SWEEP_SECONDS", "30", seconds, "a number from 0.1 to 86400, such as 30")
+PORTAL_NOTIFY_SECONDS = setting("PORTAL_NOTIFY_SECONDS", "20", seconds, "a number from 0.1 to 86400, such as 20")
 PORTAL_RATE_LIMIT = env.str("PORTAL_RATE_LIMIT", "") or "1200/min"
 
 DEBUG = False
@@ -171,6 +172,8 @@ CELERY_BEAT_SCHEDULE = {
         "portal.jobs.forget_wakeups",
         "messaging.jobs.recover_stale_letters",
         "messaging.jobs.expire_confirmations",
+        "messaging.jobs.deliver_notifications",
+        "messaging.jobs.forget_old_notifications",
         "messaging.jobs.remove_unattached_files",
         "tasks.jobs.recover_stale_tasks",
         "tasks.jobs.announce_overdue_tasks",
@@ -183,5 +186,6 @@ LOGGING = {
     "formatters": {"line": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    # Below WARNING, httpx logs the URLs of webhooks, which are secrets.
+    "loggers": {"django.request": {"level": "ERROR"}, "httpx": {"level": "WARNING"}, "httpcore": {"level": "WARNING"}},
 }

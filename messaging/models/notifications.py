@@ -9,6 +9,8 @@ from portal import limits
 from portal.models import Project
 from portal.refs import Kind
 
+TEST_EVENT = "channel.test"
+
 
 class ChannelKind(models.TextChoices):
     APPRISE = "apprise", _("email or chat")
@@ -26,6 +28,7 @@ class Channel(models.Model):
     secret = models.TextField(blank=True, help_text="Signs a webhook's requests.")
     events = models.JSONField(_("events"), default=list)
     paused = models.BooleanField(_("paused"), default=False)
+    removed = models.BooleanField(default=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
 
     # A receiver that is down is asked once in a while, however much is queued for it.

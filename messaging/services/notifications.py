@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import translation
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
+from messaging.couriers import ring_worker
 from messaging.models import Channel, Notification
 from portal import limits
 from portal.actors import Actor
@@ -49,10 +51,10 @@ def notify(
     """Queue the event, inside the caller's transaction, for each channel of these projects that wants it.
 
     `about` is the object's ref, `title` the only place for an agent's text, and `path` the object's page, such as
-    `/admin/tasks/task/7/change/`. Only webhooks are given `about` and `data`.
+    `/admin/tasks/task/7/`. Only webhooks are given `about` and `data`.
     """
     wording = EVENTS[event].wording
-    channels = Channel.objects.filter(project__in={pk for pk in project_ids if pk}, paused=False)
+    channels = Channel.objects.filter(project__in={pk for pk in project_ids if pk}, paused=False, removed=False)
     wanting = [one for one in channels.select_related("project") if event in one.events]
     if not wanting:
         return
@@ -63,16 +65,17 @@ def notify(
                 channel=channel,
                 event=event,
                 about=about,
-                headline=str(wording).format(who=_display_name(who), project=channel.project.address),
+                headline=str(wording).format(who=display_name(who), project=channel.project.address),
                 title=Truncator(" ".join(title.split())).chars(limits.LINE_CHARS),
                 path=path,
                 data=dict(data or {}),
             )
             for channel in wanting
         )
+    transaction.on_commit(ring_worker, robust=True)
 
 
-def _display_name(who: Actor | Role) -> str:
+def display_name(who: Actor | Role) -> str:
     actor = Actor(role=who) if isinstance(who, Role) else who
     if actor.role:
         # Said outright, since a role's display name could be taken for a person's.

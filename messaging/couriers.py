@@ -1,0 +1,63 @@
+"""The threads on either side of the broker, which keep waiting out of requests and out of the worker's own pool."""
+
+import logging
+import threading
+from collections.abc import Callable, Hashable
+from functools import partial
+
+from django.db import connection
+
+log = logging.getLogger(__name__)
+
+
+class Errands:
+    """Runs each named errand on a thread of its own. Asked again meanwhile, it runs once more afterwards.
+
+    The threads die with the process. Nothing is lost: the outbox has the work, and beat's next sweep finds it.
+    """
+
+    def __init__(self, *, most: int) -> None:
+        self._most = most
+        self._lock = threading.Lock()
+        self._asked_again: dict[Hashable, bool] = {}
+
+    def start(self, name: Hashable, errand: Callable[[], object]) -> None:
+        with self._lock:
+            if name in self._asked_again:
+                self._asked_again[name] = True
+            elif len(self._asked_again) < self._most:
+                threading.Thread(target=self._run, args=(name, errand), name=f"errand-{name}", daemon=True).start()
+                self._asked_again[name] = False
+
+    def _run(self, name: Hashable, errand: Callable[[], object]) -> None:
+        while True:
+            try:
+                errand()
+            except Exception as error:
+                log.warning("Notifications wait for the next sweep, after %s", type(error).__name__)
+            finally:
+                connection.close()
+            with self._lock:
+                if not self._asked_again.pop(name):
+                    return
+                self._asked_again[name] = False
+
+
+_doorbell = Errands(most=1)
+_couriers = Errands(most=32)
+
+
+def ring_worker() -> None:
+    """Returns at once, even when the broker hangs."""
+    _doorbell.start("doorbell", _publish)
+
+
+def _publish() -> None:
+    from portal.celery import app
+
+    app.send_task("messaging.jobs.deliver_notifications", retry=False, ignore_result=True, expires=60)
+
+
+def dispatch(channel_ids: list[int], deliver: Callable[[int], object]) -> None:
+    for channel_id in channel_ids:
+        _couriers.start(channel_id, partial(deliver, channel_id))

@@ -1,0 +1,100 @@
+"""Webhooks, signed as the Standard Webhooks specification describes."""
+
+import asyncio
+import base64
+import hmac
+import json
+import secrets
+import ssl
+import time
+from functools import cache
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from messaging.models import Notification
+from messaging.senders import failures, wording
+from portal import __version__
+from portal.errors import Invalid
+
+_SECRET_PREFIX = "whsec_"
+
+
+def new_secret() -> str:
+    return _SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def describe(url: str) -> str:
+    """The URL as it may be shown. Refuses one that cannot work."""
+    import httpx  # Here and in `_post`, so that an idle portal does not hold it.
+
+    try:
+        parsed = httpx.URL(url)
+        if parsed.scheme in ("http", "https") and parsed.host and 0 < (parsed.port or 1) < 2**16:
+            return f"{parsed.scheme}://{parsed.netloc.decode()}/…"
+    except (httpx.InvalidURL, ValueError):
+        pass
+    raise Invalid.field("url", _("A webhook needs a whole http or https URL, such as https://example.com/hook."))
+
+
+def send(notification: Notification) -> None:
+    content = json.dumps(_payload(notification), ensure_ascii=False).encode()
+    delivery_id, timestamp = str(notification.delivery_id), str(int(time.time()))
+    key = base64.b64decode(notification.channel.secret.removeprefix(_SECRET_PREFIX))
+    signature = hmac.digest(key, f"{delivery_id}.{timestamp}.".encode() + content, "sha256")
+    headers = {
+        "Content-Type": "application/json",
+        "User-Agent": f"agent-team-portal/{__version__}",
+        "Webhook-Id": delivery_id,
+        "Webhook-Timestamp": timestamp,
+        "Webhook-Signature": f"v1,{base64.b64encode(signature).decode()}",
+    }
+    # Not `asyncio.run`, which would wait past the timeout for a stuck name lookup.
+    loop = asyncio.new_event_loop()
+    try:
+        loop.run_until_complete(_post(notification.channel.url, content, headers))
+    finally:
+        loop.run_until_complete(loop.shutdown_asyncgens())
+        loop.close()
+
+
+def _payload(notification: Notification) -> dict[str, object]:
+    return {
+        "id": str(notification.delivery_id),
+        "event": notification.event,
+        "project": notification.channel.project.address,
+        "ref": notification.about,
+        "title": notification.title,
+        "text": f"{wording.subject(notification)}\n{wording.body(notification)}",
+        "url": wording.link(notification),
+        "data": notification.data,
+        "created_at": notification.created_at.isoformat().replace("+00:00", "Z"),
+    }
+
+
+async def _post(url: str, content: bytes, headers: dict[str, str]) -> None:
+    """Asynchronous for the sake of one deadline: httpx's own timeouts start again with every byte."""
+    import httpx
+
+    try:
+        async with (
+            httpx.AsyncClient(timeout=None, verify=_certificates()) as client,
+            asyncio.timeout(settings.PORTAL_NOTIFY_SECONDS),
+            client.stream("POST", url, content=content, headers=headers) as response,  # Its body is never read.
+        ):
+            if not response.is_success:
+                raise failures.answered_http(response.status_code, response.headers.get("Retry-After", ""))
+    except TimeoutError:
+        raise failures.timed_out(settings.PORTAL_NOTIFY_SECONDS) from None
+    except ssl.SSLError as error:
+        raise failures.broke_off(type(error).__name__) from None
+    except httpx.HTTPError as error:
+        untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
+        raise failures.broke_off("its certificate is not trusted" if untrusted else type(error).__name__) from None
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    import httpx
+
+    return httpx.create_ssl_context()
