@@ -1,0 +1,131 @@
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from messaging.admin.channel_forms import ChannelForm, DismissForm, NewChannelForm
+from messaging.models import Channel, ChannelKind
+from messaging.models.notifications import TEST_EVENT
+from messaging.selectors.channels import channels_visible_to, failing_channels, with_failures
+from messaging.services import channels
+from messaging.services.notifications import EVENTS
+from portal.actors import Actor
+from portal.admin import registry
+from portal.admin.actions import Done, action, actor_of, page
+from portal.admin.base import PortalAdmin
+from portal.admin.lists import project_filter
+from portal.errors import NotFound
+from portal.refs import Kind
+
+RECENT = 30
+_TEST_AWAITED_FOR = timedelta(minutes=1)
+
+
+@admin.register(Channel)
+class ChannelAdmin(PortalAdmin):
+    list_template = "messaging/channels.html"
+    row_template = "messaging/channel_row.html"
+    filters = [project_filter("project")]
+
+    @property
+    def list_title(self) -> str:
+        return str(_("Notifications"))
+
+    def visible(self, actor: Actor) -> QuerySet[Channel]:
+        return with_failures(channels_visible_to(actor))
+
+    @page("<int:pk>/")
+    def change(self, request: HttpRequest, item: Channel) -> HttpResponseBase:
+        deliveries = list(item.notifications.order_by("-pk")[:RECENT])
+        test = deliveries[0] if deliveries and deliveries[0].event == TEST_EVENT else None
+        awaited = test and not test.ended_at and timezone.now() - test.created_at < _TEST_AWAITED_FOR
+        response = self.render(
+            request,
+            "messaging/channel.html",
+            title=item.name,
+            item=item,
+            events=[EVENTS[name].label for name in item.events if name in EVENTS],
+            deliveries=deliveries,
+            test=test,
+            awaited=awaited,
+        )
+        if awaited:
+            response["Refresh"] = "2"
+        return response
+
+    @page("new/")
+    def new(self, request: HttpRequest) -> HttpResponseBase:
+        actor = actor_of(request)
+        form = NewChannelForm(request.POST or None, actor=actor, initial=request.GET.dict())
+
+        def save() -> Done | HttpResponseBase:
+            data: dict[str, Any] = dict(form.cleaned_data)
+            destination = channels.check_destination(kind=data.pop("kind"), url=data.pop("url"))
+            channel = channels.add_channel(actor=actor, destination=destination, **data)
+            if channel.secret:
+                return self._show_secret(request, channel)
+            return Done(str(_("The channel is added. Send a test to see that it works.")), self.url("change", channel.pk))
+
+        return self.form_page(
+            request, form, save, title=_("Add a channel"), submit=_("Add"), cancel=self.url("changelist")
+        )
+
+    @page("<int:pk>/edit/")
+    def edit(self, request: HttpRequest, item: Channel) -> HttpResponseBase:
+        initial = {"name": item.name, "events": item.events, "paused": item.paused}
+        form = ChannelForm(request.POST or None, initial=initial)
+        back = self.url("change", item.pk)
+
+        def save() -> Done:
+            changes = form.changes
+            if url := changes.pop("url", ""):
+                changes["destination"] = channels.check_destination(kind=item.kind, url=url)
+            channels.change_channel(actor=actor_of(request), channel_id=item.pk, **changes)
+            return Done(str(_("Saved.")), back)
+
+        return self.form_page(request, form, save, title=item.name, intro=item.masked_url, submit=_("Save"), cancel=back)
+
+    @page("<int:pk>/secret/")
+    def secret(self, request: HttpRequest, item: Channel) -> HttpResponseBase:
+        """Not an `action`, whose message would put the secret in a cookie."""
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
+        if item.kind != ChannelKind.WEBHOOK:
+            raise NotFound(item.ref)
+        return self._show_secret(request, channels.replace_secret(actor=actor_of(request), channel_id=item.pk))
+
+    @action("<int:pk>/test/")
+    def test(self, actor: Actor, item: Channel) -> Done:
+        channels.send_test(actor=actor, channel_id=item.pk)
+        return Done(str(_("A test is queued.")), self.url("change", item.pk))
+
+    @action("<int:pk>/retry/")
+    def retry(self, actor: Actor, item: Channel) -> str:
+        channels.retry_failed(actor=actor, channel_id=item.pk)
+        return _("The failed notifications of %(name)s are queued again.") % {"name": item.name}
+
+    @action("<int:pk>/dismiss/", form=DismissForm)
+    def dismiss(self, actor: Actor, item: Channel, up_to: int) -> str:
+        channels.dismiss_failed(actor=actor, channel_id=item.pk, up_to=up_to)
+        return _("The failed notifications of %(name)s will not be sent.") % {"name": item.name}
+
+    @action("<int:pk>/remove/")
+    def remove(self, actor: Actor, item: Channel) -> Done:
+        channels.remove_channel(actor=actor, channel_id=item.pk)
+        return Done(_("%(name)s is removed.") % {"name": item.name}, self.url("changelist"))
+
+    def _show_secret(self, request: HttpRequest, channel: Channel) -> HttpResponseBase:
+        return self.render(request, "messaging/channel_secret.html", title=channel.name, item=channel)
+
+
+registry.sidebar.append(
+    registry.Link(title=_("Notifications"), icon="notifications", url_name="admin:messaging_channel_changelist", order=120)
+)
+registry.needs_you.append(
+    registry.Source(name="channel", waiting=failing_channels, template="messaging/channel_card.html", since="failed_at")
+)
+registry.ref_pages[Kind.CHANNEL] = "admin:messaging_channel_change"
