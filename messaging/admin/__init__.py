@@ -1,3 +1,3 @@
-from messaging.admin import confirmations
+from messaging.admin import channels, confirmations, files
 
-__all__ = ["confirmations"]
+__all__ = ["channels", "confirmations", "files"]

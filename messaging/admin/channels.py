@@ -68,7 +68,9 @@ class ChannelAdmin(PortalAdmin):
             channel = channels.add_channel(actor=actor, destination=destination, **data)
             if channel.secret:
                 return self._show_secret(request, channel)
-            return Done(str(_("The channel is added. Send a test to see that it works.")), self.url("change", channel.pk))
+            return Done(
+                str(_("The channel is added. Send a test to see that it works.")), self.url("change", channel.pk)
+            )
 
         return self.form_page(
             request, form, save, title=_("Add a channel"), submit=_("Add"), cancel=self.url("changelist")
@@ -87,7 +89,9 @@ class ChannelAdmin(PortalAdmin):
             channels.change_channel(actor=actor_of(request), channel_id=item.pk, **changes)
             return Done(str(_("Saved.")), back)
 
-        return self.form_page(request, form, save, title=item.name, intro=item.masked_url, submit=_("Save"), cancel=back)
+        return self.form_page(
+            request, form, save, title=item.name, intro=item.masked_url, submit=_("Save"), cancel=back
+        )
 
     @page("<int:pk>/secret/")
     def secret(self, request: HttpRequest, item: Channel) -> HttpResponseBase:
@@ -123,7 +127,9 @@ class ChannelAdmin(PortalAdmin):
 
 
 registry.sidebar.append(
-    registry.Link(title=_("Notifications"), icon="notifications", url_name="admin:messaging_channel_changelist", order=120)
+    registry.Link(
+        title=_("Notifications"), icon="notifications", url_name="admin:messaging_channel_changelist", order=120
+    )
 )
 registry.needs_you.append(
     registry.Source(name="channel", waiting=failing_channels, template="messaging/channel_card.html", since="failed_at")
