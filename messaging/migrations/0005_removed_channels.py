@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("messaging", "0003_citations_and_breaker"),
+        ("messaging", "0004_imports"),
     ]
 
     operations = [
