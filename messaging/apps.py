@@ -14,9 +14,12 @@ class MessagingConfig(AppConfig):
         from portal.api.me import facts_about
         from portal.imports import kinds
         from portal.refs import Kind
+        from portal.search import keep_indexed
         from portal.selectors import search
         from portal.services.roles import roles_archived
 
+        keep_indexed(self.get_model("Letter"), "subject", "body", slot=0)
+        keep_indexed(self.get_model("Confirmation"), "subject", "body", "feedback", slot=1)
         roles_archived.register(dead_letters.fail_letters_to)
         roles_archived.register(confirmations.withdraw_all_from)
         search.register("letter", letters_visible_to, "subject", "body", ref=Kind.LETTER)

@@ -1,6 +1,5 @@
 from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
-from django.db.backends.signals import connection_created
 from django.utils.translation import gettext_lazy as _
 
 
@@ -11,10 +10,8 @@ class PortalConfig(AppConfig):
     def ready(self) -> None:
         import portal.celery  # noqa: F401  Jobs sent from any process must find this app.
         from portal.imports import kinds
-        from portal.search import teach_sqlite_to_fold
         from portal.services.importing import BOOK
 
-        connection_created.connect(teach_sqlite_to_fold)
         kinds.register(BOOK)
 
 

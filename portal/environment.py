@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+import environ
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
@@ -44,3 +45,23 @@ def broker_url(text: str) -> str:
         except (KeyError, ImportError, AttributeError):  # An unknown scheme, or no library for it.
             raise ValueError from None
     return text
+
+
+def database(text: str) -> dict[str, Any] | None:
+    """Django's settings for a PostgreSQL URL."""
+    if not text:
+        return None
+    if (
+        urlsplit(text).scheme not in ("postgres", "postgresql")
+        or not (named := environ.Env.db_url_config(text))["NAME"]
+    ):
+        raise ValueError
+    # Without these a server that has vanished, or a client that has died with a lock, would hang requests.
+    patience = {
+        "connect_timeout": 3,
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "tcp_user_timeout": 20_000,
+        "options": "-c lock_timeout=20s -c tcp_keepalives_idle=30",
+    }
+    return {**named, "CONN_HEALTH_CHECKS": True, "OPTIONS": patience | named.get("OPTIONS", {})}

@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from portal import wakeups
-from portal.services import idempotency
+from portal.services import idempotency, roles
 
 
 @shared_task
@@ -12,3 +12,8 @@ def forget_idempotency_keys() -> None:
 @shared_task
 def forget_wakeups() -> None:
     wakeups.forget_old()
+
+
+@shared_task
+def settle_archived_roles() -> None:
+    roles.settle_archived_roles()

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import environ
 from django.http.request import split_domain_port
 
-from portal.environment import broker_url, origin, seconds, setting
+from portal.environment import broker_url, database, origin, seconds, setting
 from portal.home import data_folder, secret_key
 
 env = environ.Env()
@@ -22,7 +22,7 @@ PORTAL_NOTIFY_SECONDS = setting("PORTAL_NOTIFY_SECONDS", "20", seconds, "a numbe
 PORTAL_RATE_LIMIT = env.str("PORTAL_RATE_LIMIT", "") or "1200/min"
 
 DEBUG = False
-SECRET_KEY = secret_key(PORTAL_HOME)
+SECRET_KEY = env.str("PORTAL_SECRET_KEY", "") or secret_key(PORTAL_HOME)
 ROOT_URLCONF = "portal.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -30,7 +30,13 @@ _public = urlsplit(PORTAL_PUBLIC_URL)
 ALLOWED_HOSTS = [split_domain_port(_public.netloc)[0], "localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS += [host.strip() for host in env.list("PORTAL_ALLOWED_HOSTS", default=[])]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz", "^metrics"]  # Probes come straight to the process.
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "unfold.apps.BasicAppConfig",
@@ -113,21 +119,18 @@ WHITENOISE_USE_FINDERS = True
 LANGUAGE_CODE = "en"
 TIME_ZONE = "UTC"
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": PORTAL_HOME / "portal.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            # FULL syncs the log at every commit, so an answer of 2xx survives a power cut.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-        },
-    }
+_sqlite = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": PORTAL_HOME / "portal.sqlite3",
+    "OPTIONS": {
+        # FULL syncs the log at every commit, so an answer of 2xx survives a power cut.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+    },
 }
-
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}}
+_postgresql = setting("PORTAL_DATABASE_URL", "", database, "a URL such as postgresql://user:password@host/name")
+DATABASES = {"default": {**(_postgresql or _sqlite), "CONN_MAX_AGE": None}}
 
 REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "portal.api.schema.PortalSchema",
@@ -170,6 +173,7 @@ CELERY_BEAT_SCHEDULE = {
     for job in [
         "portal.jobs.forget_idempotency_keys",
         "portal.jobs.forget_wakeups",
+        "portal.jobs.settle_archived_roles",
         "messaging.jobs.recover_stale_letters",
         "messaging.jobs.expire_confirmations",
         "messaging.jobs.deliver_notifications",

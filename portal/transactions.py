@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -12,6 +13,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _TURN_SECONDS = 20
+_DEADLOCK, _DEADLOCK_RETRIES = "40P01", 3
 _BATCH = 100
 # Longer than SQLite's longest retry interval, so that a writer in another process gets in between batches.
 _PAUSE_SECONDS = 0.11
@@ -22,19 +24,35 @@ _sqlite_writer = threading.RLock()
 def write_transaction(function: Callable[P, R]) -> Callable[P, R]:
     """All of the function's writes commit together, or none do."""
 
+    def once(*args: P.args, **kwargs: P.kwargs) -> R:
+        with _turn_to_write(), transaction.atomic():
+            return function(*args, **kwargs)
+
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
-        queued = connection.vendor == "sqlite"
-        if queued and not _sqlite_writer.acquire(timeout=_TURN_SECONDS):
-            raise OperationalError("timed out waiting for a turn to write")
-        try:
-            with transaction.atomic():
-                return function(*args, **kwargs)
-        finally:
-            if queued:
-                _sqlite_writer.release()
+        # PostgreSQL breaks a deadlock by undoing one side, which then goes again from the top.
+        for _ in range(0 if connection.in_atomic_block else _DEADLOCK_RETRIES):
+            try:
+                return once(*args, **kwargs)
+            except OperationalError as error:
+                if getattr(error.__cause__, "sqlstate", None) != _DEADLOCK:
+                    raise
+        return once(*args, **kwargs)
 
     return run
+
+
+@contextmanager
+def _turn_to_write() -> Iterator[None]:
+    if connection.vendor != "sqlite":
+        yield
+    elif _sqlite_writer.acquire(timeout=_TURN_SECONDS):
+        try:
+            yield
+        finally:
+            _sqlite_writer.release()
+    else:
+        raise OperationalError("timed out waiting for a turn to write")
 
 
 def in_batches(sweep: Callable[[int], int]) -> Callable[[], int]:

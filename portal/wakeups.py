@@ -1,29 +1,40 @@
-"""Tells parked waiters that their answer may have changed. A wake-up is only a hint: the tables are the truth."""
+"""Tells parked waiters that their answer may have changed. A wake-up is only a hint: the tables are the truth.
+
+PostgreSQL carries bells between processes with LISTEN and NOTIFY. On SQLite there is one web process, which hears its
+own bells directly and polls a table for those of other processes.
+"""
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from portal.models import Wakeup
 from portal.transactions import write_transaction
+from portal.web.parking import EVERY_BELL
 
 Listener = Callable[[Sequence[str]], object]
 
 log = logging.getLogger(__name__)
+_CHANNEL = "portal_bells"
 _POLL_SECONDS = 0.1
+_RETRY_SECONDS = 0.5
 _listeners: list[Listener] = []
 
 
 def ring(*bells: str) -> None:
     """Wake those who wait on these bells, once the current transaction commits."""
-    if _listeners:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_notify(%s, bell) FROM unnest(%s::text[]) bell", [_CHANNEL, list(bells)])
+    elif _listeners:
         for listener in _listeners:
             transaction.on_commit(partial(listener, bells), robust=True)
     else:
@@ -34,9 +45,8 @@ def ring(*bells: str) -> None:
 def listening(listener: Listener) -> Iterator[None]:
     """Hand the listener every bell that is rung, in this process or in another. It is called from any thread."""
     stop = threading.Event()
-    thread = threading.Thread(target=_poll, args=(listener, stop), name="wakeups", daemon=True)
     _listeners.append(listener)
-    thread.start()
+    threading.Thread(target=_keep_listening, args=(listener, stop), name="wakeups", daemon=True).start()
     try:
         yield
     finally:
@@ -44,21 +54,44 @@ def listening(listener: Listener) -> Iterator[None]:
         stop.set()
 
 
-def _poll(listener: Listener, stop: threading.Event) -> None:
-    seen = None
+def _keep_listening(listener: Listener, stop: threading.Event) -> None:
+    hear = _notifications if connection.vendor == "postgresql" else _polled_rows
+    reported = False
     while not stop.is_set():
         try:
-            if seen is None:
-                seen = Wakeup.objects.aggregate(last=Max("id", default=0))["last"]
-            if rung := dict(Wakeup.objects.filter(id__gt=seen).values_list("id", "bell")):
-                seen = max(rung)
-                listener(list(rung.values()))
-        except DatabaseError as error:
-            log.warning("Cannot read wake-ups: %s", error)
-            connection.close()
-            stop.wait(1)
-        stop.wait(_POLL_SECONDS)
-    connection.close()
+            with connection.wrap_database_errors:
+                for bells in hear():
+                    reported = False
+                    if stop.is_set():
+                        break
+                    if bells:
+                        listener(bells)
+        except Error as error:
+            if not reported:
+                log.warning("Cannot hear wake-ups, and will keep trying: %s", error)
+            reported = True
+        connection.close()
+        stop.wait(_RETRY_SECONDS)
+
+
+def _notifications() -> Iterator[list[str]]:
+    with connection.cursor() as cursor:
+        cursor.execute(f"LISTEN {_CHANNEL}")
+    yield [EVERY_BELL]  # Any may have rung while nobody listened.
+    while True:
+        for notification in connection.connection.notifies(timeout=1):
+            yield [notification.payload]
+        yield []
+
+
+def _polled_rows() -> Iterator[list[str]]:
+    seen = Wakeup.objects.aggregate(last=Max("id", default=0))["last"]
+    yield [EVERY_BELL]
+    while True:
+        time.sleep(_POLL_SECONDS)
+        rung = dict(Wakeup.objects.filter(id__gt=seen).values_list("id", "bell"))
+        seen = max(rung, default=seen)
+        yield list(rung.values())
 
 
 @write_transaction

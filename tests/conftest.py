@@ -6,26 +6,26 @@ from contextlib import contextmanager
 import pytest
 import time_machine
 from django.contrib.auth.models import User
-from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 pytest.register_assert_rewrite("tests.cast")
 
 from tests.cast import Person  # noqa: E402
 from tests.receivers import mail_server, receiver, receivers  # noqa: E402, F401
 
+# No shrinking: against a database it takes minutes.
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    phases=[Phase.explicit, Phase.generate],
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-
-@pytest.fixture(autouse=True)
-def _forget_rate_limits():
-    cache.clear()
 
 
 @pytest.fixture
@@ -81,6 +81,10 @@ def statements(db):
         made = []
         with CaptureQueriesContext(connection) as captured:
             yield made
-        made.extend(query["sql"] for query in captured if not re.search("SAVEPOINT|portal_wakeup", query["sql"]))
+        made.extend(
+            query["sql"]
+            for query in captured
+            if not re.search("SAVEPOINT|portal_wakeup|pg_notify|pg_advisory", query["sql"])
+        )
 
     return collect

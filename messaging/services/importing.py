@@ -18,7 +18,7 @@ from messaging.models import Authority, Confirmation, ConfirmationStatus, Import
 from messaging.models.letters import mailbox_bell
 from messaging.services.confirmations import EXPIRES_IN, digest_of
 from messaging.services.inbox import LEASE_SECONDS
-from portal import audit, names, wakeups
+from portal import audit, names, search, wakeups
 from portal.actors import Actor
 from portal.errors import Invalid
 from portal.imports.kinds import Action, ImportKind, Problems, Report
@@ -149,6 +149,7 @@ def _insert(actor: Actor, project: Project, model: Any, by_key: dict[str, Any]) 
     rows = model.objects.bulk_create(sorted(by_key.values(), key=lambda row: row.created_at), _BATCH)
     marks = (ImportedMessage(project=project, key=key, became=row.pk) for key, row in by_key.items())
     ImportedMessage.objects.bulk_create(marks, _BATCH)
+    search.index(rows)
     audit.record_each(actor=actor, verb="imported", subjects=rows)
 
 

@@ -8,6 +8,7 @@ from portal import __version__
 
 COMMANDS = {
     "ask": "portal.client.commands.asking:ask",
+    "beat": "portal.runtime.apart:beat",
     "book": "portal.client.commands.me:book",
     "brief": "portal.client.commands.me:brief",
     "check": "portal.client.commands.asking:check",
@@ -32,8 +33,10 @@ COMMANDS = {
     "show": "portal.client.commands.me:show",
     "task": "portal.client.commands.board:task",
     "up": "portal.runtime.up:up",
+    "web": "portal.runtime.apart:web",
     "whoami": "portal.client.commands.me:whoami",
     "withdraw": "portal.client.commands.asking:withdraw",
+    "worker": "portal.runtime.apart:worker",
 }
 
 

@@ -13,6 +13,10 @@ from portal.runtime.supervisor import stop_with_parent
 @click.group()
 def process() -> None:
     stop_with_parent()
+    set_up()
+
+
+def set_up() -> None:
     load_settings()
     # `prepare` runs Django's checks. Running them again would load every view into the worker and beat.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
@@ -25,19 +29,23 @@ def prepare(typed_command: str) -> None:
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import call_command
-    from django.db import DatabaseError
+    from django.db import DatabaseError, connection
 
     django.setup()
     from portal.services.rate_limit import parse_rate
 
     try:
         parse_rate(settings.PORTAL_RATE_LIMIT)
+        if connection.vendor == "postgresql":  # Several web processes may start at once. Closing frees the lock.
+            connection.cursor().execute("SET lock_timeout = 0; SELECT pg_advisory_lock(hashtext('portal migrate'))")
         call_command("migrate", interactive=False, verbosity=0, skip_checks=False)
         call_command("first_admin", typed_command=typed_command)
+        connection.close()
     except ImproperlyConfigured as error:
         raise click.ClickException(str(error)) from error
     except DatabaseError as error:
-        raise click.ClickException(f"Cannot prepare the database of {settings.PORTAL_HOME}: {error}") from error
+        name, cause = connection.settings_dict["NAME"], " ".join(str(error).split())
+        raise click.ClickException(f"Cannot prepare the database {name}: {cause}") from error
 
 
 @process.command()

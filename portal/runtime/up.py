@@ -4,7 +4,7 @@ import fcntl
 import os
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -18,9 +18,14 @@ from portal.runtime.supervisor import Child, Supervisor
 LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
+def address_options(command: Callable[..., None]) -> Callable[..., None]:
+    host = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+    port = click.option("--port", default=8420, show_default=True, type=click.IntRange(0, 65535), help="0: a free one.")
+    return host(port(command))
+
+
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", default=8420, show_default=True, type=click.IntRange(0, 65535), help="0 takes a free one.")
+@address_options
 def up(host: str, port: int) -> None:
     """Run the portal: web server, worker and beat."""
     with ExitStack() as stack:
@@ -29,7 +34,7 @@ def up(host: str, port: int) -> None:
             lock = stack.enter_context(_sole_use_of(home))
         except OSError as error:
             raise unusable_folder(error) from error
-        listener = stack.enter_context(_listen(host, port))
+        listener = stack.enter_context(listen(host, port))
         bound, port = listener.getsockname()[:2]
         environment = {
             **address_settings(bound if bound in LOOPBACK_OF_WILDCARD else host, port),
@@ -82,7 +87,7 @@ def _sole_use_of(home: Path) -> Iterator[int]:
         yield inherited.fileno()
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     advice = "Choose another with --port or --host."
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET

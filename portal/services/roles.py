@@ -1,9 +1,10 @@
 from typing import TypedDict, Unpack
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from portal import audit, limits, wakeups
-from portal.actors import Actor
+from portal.actors import SYSTEM, Actor
 from portal.errors import AlreadyExists, Conflict
 from portal.hooks import Hook
 from portal.models import Role
@@ -30,7 +31,7 @@ class ProjectArchived(Conflict):
 
 @Hook
 def roles_archived(*, actor: Actor, roles: list[Role]) -> None:
-    """These roles will do no more work: each app gives back what they held."""
+    """These roles will do no more work: each app gives back what they held. It must be safe to repeat."""
 
 
 @write_transaction
@@ -66,6 +67,14 @@ def update_role(*, actor: Actor, project: str, name: str, **changes: Unpack[Chan
         roles_archived(actor=actor, roles=[role])
         wakeups.ring(role.project.bell)
     return role
+
+
+@write_transaction
+def settle_archived_roles() -> None:
+    """On PostgreSQL a letter or task can be written to a role in the very instant that it is archived."""
+    archived = Role.objects.filter(Q(archived=True) | Q(project__archived=True)).select_related("project")
+    if roles := list(archived):
+        roles_archived(actor=SYSTEM, roles=roles)
 
 
 def _require_sound(role: Role) -> None:

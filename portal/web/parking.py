@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Hashable, Sequence
 
 Ticket = asyncio.Future[bool]
+EVERY_BELL = "*"
 
 
 class Parking:
@@ -23,6 +24,7 @@ class Parking:
         self.sequence += 1
         for bell in bells:
             self._last_rung[bell] = self.sequence
+        for bell in self._queues if EVERY_BELL in bells else bells:
             for question in self._queues.get(bell, ()):
                 self.wake_next([bell], question)
 
@@ -40,7 +42,7 @@ class Parking:
 
         `since` is the sequence number from before the view ran, so a bell that rang while it ran is not missed.
         """
-        if any(self._last_rung.get(bell, 0) > since for bell in bells):
+        if any(self._last_rung.get(bell, 0) > since for bell in (*bells, EVERY_BELL)):
             return True
         ticket: Ticket = asyncio.get_running_loop().create_future()
         for bell in bells:

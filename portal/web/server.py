@@ -15,7 +15,7 @@ from django.core.handlers.wsgi import WSGIHandler
 
 from portal import limits, wakeups
 from portal.api.errors import refusal_response
-from portal.errors import Refusal
+from portal.errors import Refusal, Unavailable
 from portal.web import bodies, wsgi
 from portal.web.asgi_types import Receive, Scope, Send
 from portal.web.bodies import Gone
@@ -23,6 +23,7 @@ from portal.web.parking import parking
 from portal.web.visit import ENVIRON_KEY, Visit
 
 _LINGER_SECONDS = 10
+_OUTAGE_RETRY_SECONDS = 1
 
 
 class Server:
@@ -84,9 +85,13 @@ class Server:
         try:
             while True:
                 since = parking.sequence
-                visit.bells = ()
+                waited_on, visit.bells = visit.bells, ()
                 visit.runs += 1
                 reply = await loop.run_in_executor(threads, wsgi.run, self._handler, environ)
+                # A waiter outlasts a restart of the database: it is told only if its time runs out first.
+                outage = reply.status == Unavailable.status and bool(waited_on)
+                if outage:
+                    visit.bells = waited_on
                 if gone.done() and visit.bells:
                     raise Gone
                 seconds = started + visit.seconds - loop.time()
@@ -94,6 +99,8 @@ class Server:
                     return reply
                 question = question or _question(environ)
                 woken_by = ()
+                if outage:
+                    seconds = min(seconds, _OUTAGE_RETRY_SECONDS)
                 if await parking.rest(visit.bells, question, since=since, seconds=seconds, gone=gone):
                     woken_by = visit.bells
                 if gone.done():

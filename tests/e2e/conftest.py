@@ -2,13 +2,14 @@
 
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from uuid import uuid4
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from portal.runtime.scratch import Portal
+from portal.runtime.scratch_servers import large_setup
 
 BROWSER_PATIENCE_MS = 30_000
 
@@ -22,10 +23,16 @@ def program(*names, install):
     return pytest.fail(advice) if os.environ.get("CI") else pytest.skip(advice)
 
 
+def stores():
+    """The settings that put a portal on PostgreSQL and Redis when the suite runs there, and else on SQLite."""
+    url = os.environ.get("TEST_POSTGRES_URL")
+    return large_setup(url) if url else nullcontext({})
+
+
 @pytest.fixture(scope="session")
 def portal():
     """One portal for every test that neither stops it nor needs it empty. Name projects with `project`."""
-    with Portal() as shared:
+    with stores() as variables, Portal(**variables) as shared:
         yield shared
 
 
@@ -41,7 +48,7 @@ def new_portal():
     with ExitStack() as stack:
 
         def make(start=True, **options):
-            private = Portal(**options)
+            private = Portal(**{**stack.enter_context(stores()), **options})
             stack.callback(private.close)
             return private.start() if start else private
 

@@ -75,7 +75,9 @@ def test_a_letter_has_one_holder_and_is_never_lost(manager, writer, owner, clock
             letter = self.letters[pk]
             works_on = {"done": None, "release": ("in_progress", "unread"), "extend": ("in_progress",)}[action]
             allowed = attempt == letter.attempt and (works_on is None or letter.status in works_on)
-            assert writer.post(f"letters/{pk}/{action}", attempt=attempt).status_code == (200 if allowed else 409)
+            lease = {"lease_seconds": 60} if action == "extend" else {}
+            answer = writer.post(f"letters/{pk}/{action}", attempt=attempt, **lease)
+            assert answer.status_code == (200 if allowed else 409)
             if allowed:
                 letter.status = {"done": "done", "release": "unread", "extend": "in_progress"}[action]
 

@@ -168,8 +168,8 @@ def test_the_longest_body_is_accepted(manager, writer):
     assert manager.send(to="writer", body="😀" * 65_536)["body"] == "😀" * 65_536
 
 
-def test_a_send_makes_four_statements(manager, writer, statements):
+def test_a_send_makes_five_statements(manager, writer, statements):
     manager.send(to="writer")
     with statements() as made:
         manager.send(to="writer")
-    assert len(made) == 4, made
+    assert len(made) == 5, made
