@@ -1,3 +1,3 @@
-from messaging.admin import channels, confirmations, files
+from messaging.admin import channels, confirmations, files, letters
 
-__all__ = ["channels", "confirmations", "files"]
+__all__ = ["channels", "confirmations", "files", "letters"]

@@ -116,7 +116,11 @@ registry.sidebar.append(
 )
 registry.needs_you.append(
     registry.Source(
-        name="confirmation", waiting=pending, template="messaging/confirmation_card.html", prepare=load_files
+        name="confirmation",
+        waiting=pending,
+        template="messaging/confirmation_card.html",
+        prepare=load_files,
+        bulk=(_("Approve several"), "admin:messaging_confirmation_review_many"),
     )
 )
 registry.ref_pages[Kind.CONFIRMATION] = "admin:messaging_confirmation_change"

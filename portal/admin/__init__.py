@@ -4,7 +4,6 @@ An app adds pages by subclassing `base.PortalAdmin`, and tells the rest of the a
 messaging/admin/confirmations.py is a whole example. The components are at the top of static/portal/components.css.
 """
 
-from django.contrib import admin
-from django.contrib.auth import admin as stock
+from portal.admin import events, people, projects, roles, tokens
 
-admin.site.unregister([stock.User, stock.Group])  # type: ignore[attr-defined]
+__all__ = ["events", "people", "projects", "roles", "tokens"]

@@ -30,14 +30,18 @@ class PortalAdmin(ModelAdmin):
     row_template = ""
     list_template = "portal/list.html"
     filters: Sequence[Filter] = ()
-    # Text fields. They also put the model on the Search page.
     search_fields: Sequence[str] = ()
+    on_search_page = True
     # With `detail_template`, which gets `item`, each object has a page at `admin:<app>_<model>_change`.
     detail_template = ""
 
     def visible(self, actor: Actor) -> QuerySet:
         """All that this person may see, from a selector. Every list, search, page and action starts here."""
         raise NotImplementedError
+
+    def overview(self, actor: Actor) -> QuerySet:
+        """What the list shows until it is filtered or searched."""
+        return self.visible(actor)
 
     def prepare(self, actor: Actor, rows: list[Any]) -> None:
         """Load in bulk what `row_template` needs."""
@@ -90,7 +94,8 @@ class PortalAdmin(ModelAdmin):
         rows = []
         if form.is_valid():
             try:
-                found = self.search(form.narrow(self.visible(actor)), form.cleaned_data["q"])
+                start = self.visible(actor) if set(form.changed_data) - {"before"} else self.overview(actor)
+                found = self.search(form.narrow(start), form.cleaned_data["q"])
                 rows = list(found.order_by("-pk")[: PAGE + 1])
             except Refusal as refusal:
                 add_refusal(form, refusal)

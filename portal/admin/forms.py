@@ -3,8 +3,11 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
+from portal.actors import Actor
 from portal.errors import Refusal
+from portal.selectors.book import roles_visible_to
 
 
 class Text(forms.CharField):
@@ -14,6 +17,22 @@ class Text(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class RoleChoice(forms.ModelChoiceField):
+    """A menu of roles, which is empty until `offer` fills it for one person."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(None, empty_label=_("Choose a role"), **kwargs)
+
+    @staticmethod
+    def offer(form: forms.BaseForm, name: str, actor: Actor) -> bool:
+        """Fill the form's field with the person's active roles. False if there are none."""
+        field = form.fields[name]
+        assert isinstance(field, RoleChoice)
+        roles = roles_visible_to(actor).filter(archived=False, project__archived=False)
+        field.queryset = roles.order_by("project__key", "-is_lead", "key")
+        return roles.exists()
 
 
 class EditForm(forms.Form):

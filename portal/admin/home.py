@@ -1,12 +1,12 @@
 """The pages that belong to no one model: "Needs you" and Search, and the frame around every page."""
 
+from collections import Counter
 from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
-from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from portal import refs
@@ -18,6 +18,7 @@ from portal.admin.forms import add_refusal
 from portal.admin.lists import ListForm
 from portal.admin.queue import SHOWN, count_waiting, oldest_cards
 from portal.errors import Refusal
+from portal.health import stopped_processes
 from portal.selectors.book import roles_visible_to
 
 _FOUND_PER_KIND = 8
@@ -57,25 +58,31 @@ def search(request: HttpRequest) -> HttpResponseBase:
         return HttpResponseRedirect(url)
     found = []
     try:
-        for pages in admin.site._registry.values() if words else []:
-            searchable = isinstance(pages, PortalAdmin) and pages.search_fields and pages.row_template
-            if isinstance(pages, PortalAdmin) and searchable and pages.has_view_permission(request):
-                rows = list(pages.search(pages.visible(actor), words).order_by("-pk")[: _FOUND_PER_KIND + 1])
-                pages.prepare(actor, rows)
-                more = pages.url("changelist") if len(rows) > _FOUND_PER_KIND else ""
-                title = capfirst(pages.opts.verbose_name_plural)
-                found += [(title, pages.row_template, rows[:_FOUND_PER_KIND], more)] if rows else []
+        for pages in _searchable(request) if words else []:
+            rows = list(pages.search(pages.visible(actor), words).order_by("-pk")[: _FOUND_PER_KIND + 1])
+            pages.prepare(actor, rows)
+            more = pages.url("changelist") if len(rows) > _FOUND_PER_KIND else ""
+            found += [(pages.list_title, pages.row_template, rows[:_FOUND_PER_KIND], more)] if rows else []
     except Refusal as refusal:
         add_refusal(form, refusal)
     context = {"title": _("Search"), "form": form, "words": words, "found": found}
     return TemplateResponse(request, "portal/search.html", admin.site.each_context(request) | context)
 
 
+def _searchable(request: HttpRequest) -> list[PortalAdmin]:
+    ours = [pages for pages in admin.site._registry.values() if isinstance(pages, PortalAdmin)]
+    lists = [pages for pages in ours if pages.row_template and pages.search_fields and pages.on_search_page]
+    return [pages for pages in lists if pages.has_view_permission(request)]
+
+
 def _queue(actor: Actor) -> dict[str, Any]:
     cards = oldest_cards(actor)
+    kinds = Counter(card.source.name for card in cards)
     roles = roles_visible_to(actor)
     return {
         "cards": cards,
+        "stopped": stopped_processes(),
+        "bulk": [source.bulk for source in registry.needs_you if source.bulk and kinds[source.name] > 1],
         "more": len(cards) == SHOWN,
         "has_project": roles.exists(),
         "has_agent": roles.filter(last_seen_at__isnull=False).exists(),

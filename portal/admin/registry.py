@@ -39,6 +39,7 @@ class Source:
     template: str
     since: str = "created_at"  # The field or annotation that says since when an item has waited.
     prepare: Callable[[list[Any]], object] | None = None
+    bulk: tuple["StrOrPromise", str] | None = None  # The title and URL name of a page that clears several at once.
 
 
 sidebar: list[Link] = []

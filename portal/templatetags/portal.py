@@ -1,4 +1,7 @@
-"""`{% load portal %}`: the filters and tags that every page shares."""
+"""`{% load portal %}`: the filters and tags that every page shares.
+
+Importing Unfold's admin loads every tag library, so this one imports `portal.admin` only when a filter runs.
+"""
 
 from datetime import UTC, datetime
 
@@ -7,8 +10,6 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from portal import refs as ref_syntax
-from portal.admin import markdown as markup
-from portal.admin.registry import ref_url
 
 register = template.Library()
 
@@ -16,18 +17,24 @@ register = template.Library()
 @register.filter
 def markdown(text: str) -> SafeString:
     """Sanitised Markdown, with refs as links."""
-    return format_html('<div class="md" dir="auto">{}</div>', markup.render(str(text)))
+    from portal.admin.markdown import render
+
+    return format_html('<div class="md" dir="auto">{}</div>', render(str(text)))
 
 
 @register.filter
 def refs(text: object) -> SafeString:
     """Plain text with refs as links."""
-    return markup.link_refs(str(text))
+    from portal.admin.markdown import link_refs
+
+    return link_refs(str(text))
 
 
 @register.filter
 def page_of(ref: str) -> str:
     """The URL of a ref's page, or nothing if its kind has none."""
+    from portal.admin.registry import ref_url
+
     return ref_url(*ref_syntax.split(ref)) or ""
 
 

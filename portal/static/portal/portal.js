@@ -44,3 +44,10 @@ document.addEventListener("submit", (event) => {
   if (repeated || (question && !confirm(question))) event.preventDefault();
   else sentAt.set(event.target, event.timeStamp);
 });
+
+// A secret is shown once: reloading does not issue another, and going back does not show it again.
+const once = document.querySelector("[data-once]");
+if (once) {
+  history.replaceState(null, "", location.href);
+  addEventListener("pagehide", () => once.remove());
+}

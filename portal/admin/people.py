@@ -1,0 +1,101 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.admin import Group, User  # type: ignore[attr-defined]
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from portal.actors import Actor
+from portal.admin import registry
+from portal.admin.actions import Done, actor_of, page
+from portal.admin.base import PortalAdmin
+from portal.admin.forms import EditForm
+from portal.services import people
+
+# Importing Django's own pages has registered them. Groups grant model permissions, which mean nothing here.
+admin.site.unregister([User, Group])
+
+_NEW_PASSWORD = forms.PasswordInput({"autocomplete": "new-password"})
+
+
+class Rights(forms.Form):
+    is_superuser = forms.BooleanField(
+        label=_("Superuser"),
+        required=False,
+        help_text=_("Sees every project and manages people. Others see only the projects that they own."),
+    )
+
+
+class NewPersonForm(Rights):
+    username = forms.CharField(
+        label=_("Username"), widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"})
+    )
+    password = forms.CharField(
+        label=_("Password"), strip=False, widget=_NEW_PASSWORD, help_text=_("At least 8 characters.")
+    )
+    field_order = ["username", "password"]
+
+
+class EditPersonForm(EditForm, Rights):
+    is_active = forms.BooleanField(
+        label=_("Active"),
+        required=False,
+        help_text=_("Untick it to stop their login and their tokens. Their decisions keep their name."),
+    )
+    password = forms.CharField(
+        label=_("New password"),
+        required=False,
+        strip=False,
+        widget=_NEW_PASSWORD,
+        help_text=_("Leave it empty to keep the present one."),
+    )
+
+
+@admin.register(User)
+class PersonAdmin(PortalAdmin):
+    list_title = _("People")  # type: ignore[assignment]
+    list_template = "portal/people.html"
+    row_template = "portal/person_row.html"
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return actor_of(request).require_person().is_superuser
+
+    def visible(self, actor: Actor) -> QuerySet[User]:
+        return User.objects.filter(is_staff=True).prefetch_related("projects")
+
+    @page("add/")
+    def add(self, request: HttpRequest) -> HttpResponseBase:
+        form, back = NewPersonForm(request.POST or None), self.url("changelist")
+
+        def save() -> Done:
+            person = people.create_person(actor=actor_of(request), **form.cleaned_data)
+            return Done(
+                _("Added %(name)s. To give them a project, edit its owners in the address book.")
+                % {"name": person.username},
+                back,
+            )
+
+        return self.form_page(request, form, save, title=_("New person"), submit=_("Add the person"), cancel=back)
+
+    @page("<int:pk>/")
+    def change(self, request: HttpRequest, item: User) -> HttpResponseBase:
+        initial = {"is_active": item.is_active, "is_superuser": item.is_superuser}
+        form, back = EditPersonForm(request.POST or None, initial=initial), self.url("changelist")
+
+        def save() -> Done:
+            person = people.update_person(actor=actor_of(request), person_id=item.pk, **form.changes)
+            if person == request.user:
+                update_session_auth_hash(request, person)
+            return Done(_("Saved."), back)
+
+        return self.form_page(request, form, save, title=item.username, submit=_("Save"), cancel=back)
+
+
+registry.sidebar.append(
+    registry.Link(
+        title=_("People"), icon="group", url_name="admin:auth_user_changelist", order=190, superusers_only=True
+    )
+)

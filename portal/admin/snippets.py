@@ -1,0 +1,60 @@
+"""What "Connect an agent" gives to paste: one row of `CLIENTS` for each way to connect."""
+
+import json
+import shlex
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from django.utils.translation import gettext, gettext_lazy
+
+from portal.models import HumanContact, Role
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+
+class Connection(NamedTuple):
+    url: str
+    token: str
+    role: Role
+
+
+class Snippet(NamedTuple):
+    """`text` goes into a shell or a file as it is, so quote whatever is put in it."""
+
+    title: str
+    text: str
+
+
+class Client(NamedTuple):
+    name: "StrOrPromise"
+    snippets: Callable[[Connection], list[Snippet]]
+
+
+def curl_line(url: str, token: str, route: str, body: dict[str, Any] | None = None) -> str:
+    lines = [["curl", "-sS", f"{url}/api/v1/{route}"], ["-H", f"Authorization: Bearer {token}"]]
+    if body is not None:
+        lines += [["-H", "Content-Type: application/json"], ["-d", json.dumps(body, ensure_ascii=False)]]
+    return " \\\n  ".join(map(shlex.join, lines))
+
+
+def _curl(connection: Connection) -> list[Snippet]:
+    url, token, role = connection
+    hello = gettext("Hello from %(address)s") % {"address": role.address}
+    if role.is_lead or role.project.human_contact == HumanContact.ANY:
+        question = {"subject": hello, "body": gettext("I am connected. May I start work?")}
+        first = Snippet(
+            gettext("Ask you a question, which appears in “Needs you”"),
+            curl_line(url, token, "confirmations", question),
+        )
+    else:
+        letter = {"to": role.project.lead.address, "body": hello}
+        first = Snippet(gettext("Write to the project’s lead"), curl_line(url, token, "letters", letter))
+    return [
+        Snippet(gettext("Check the connection"), curl_line(url, token, "me")),
+        first,
+        Snippet(gettext("Wait for an answer"), curl_line(url, token, "inbox/claim", {"wait": 50})),
+    ]
+
+
+CLIENTS = [Client(gettext_lazy("Any terminal, with curl"), _curl)]

@@ -1,0 +1,20 @@
+from portal.actors import Actor
+from portal.names import require_name
+from portal.selectors.book import projects_visible_to
+from portal.services.projects import create_project
+from portal.services.roles import create_role
+from portal.services.tokens import Issued, issue_role_token
+from portal.text import fold
+from portal.transactions import write_transaction
+
+
+@write_transaction
+def connect_new_agent(*, actor: Actor, project: str, name: str) -> Issued:
+    """A new role with its first token. If the project is new too, the role is its lead."""
+    require_name("project", project)
+    require_name("name", name)
+    if projects_visible_to(actor).filter(key=fold(project)).exists():
+        role = create_role(actor=actor, project=project, name=name)
+    else:
+        role = create_project(actor=actor, address=project, lead=name).lead
+    return issue_role_token(actor=actor, role=role.address)

@@ -1,0 +1,84 @@
+"""The people who log in. They are deactivated, never deleted, so that their decisions keep a name."""
+
+from typing import NamedTuple, TypedDict, Unpack
+
+from django.contrib.auth.models import User
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from portal import audit, wakeups
+from portal.actors import Actor
+from portal.errors import Forbidden, Invalid, NotFound
+from portal.services.changes import apply_changes
+from portal.transactions import take_turn, write_transaction
+
+
+class Changes(TypedDict, total=False):
+    is_active: bool
+    is_superuser: bool
+
+
+class _Subject(NamedTuple):
+    ref: str
+    project_id: None = None
+
+
+def create_person(*, actor: Actor, username: str, password: str, is_superuser: bool = False) -> User:
+    person = User(username=User.normalize_username(username), is_staff=True, is_superuser=is_superuser)
+    _set_password(person, password)
+    return _create(actor, person)
+
+
+def update_person(*, actor: Actor, person_id: int, password: str = "", **changes: Unpack[Changes]) -> User:
+    holder = User()
+    if password:
+        _set_password(holder, password)
+    return _update(actor, person_id, holder.password, changes)
+
+
+@write_transaction
+def _create(actor: Actor, person: User) -> User:
+    _require_superuser(actor)
+    try:
+        person.full_clean()
+    except ValidationError as error:
+        raise Invalid.fields(error.message_dict) from None
+    person.save()
+    audit.record(actor=actor, verb="created", subject=_Subject(f"@{person.username}"), is_superuser=person.is_superuser)
+    return person
+
+
+@write_transaction
+def _update(actor: Actor, person_id: int, password_hash: str, changes: Changes) -> User:
+    _require_superuser(actor)
+    person = User.objects.filter(pk=person_id).first()
+    if person is None:
+        raise NotFound(_("There is no such person."))
+    changed = apply_changes(person, changes)
+    if person == actor.user and changed:
+        raise Forbidden(_("You cannot take away your own access. Ask another superuser."))
+    if password_hash:
+        person.password, changed["password"] = password_hash, "changed"
+    if changed:
+        person.save(update_fields=changed)
+        audit.record(actor=actor, verb="changed", subject=_Subject(f"@{person.username}"), **changed)
+        for token in person.tokens.filter(revoked_at=None):
+            wakeups.ring(token.bell)
+    return person
+
+
+def _set_password(person: User, password: str) -> None:
+    """Hashing is slow on purpose, so it happens before the transaction that every other writer waits for."""
+    try:
+        validate_password(password)
+    except ValidationError as error:
+        raise Invalid.fields({"password": error.messages}) from None
+    person.set_password(password)
+
+
+def _require_superuser(actor: Actor) -> None:
+    # Read afresh and in turn, or two superusers could demote each other and leave none.
+    take_turn("people")
+    if not User.objects.filter(pk=actor.require_person().pk, is_superuser=True, is_active=True).exists():
+        raise Forbidden(_("Only a superuser manages people."))

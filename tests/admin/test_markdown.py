@@ -1,0 +1,67 @@
+import html
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from portal.admin import markdown
+from portal.admin.markdown import render
+from tests.admin.desk import url
+from tests.admin.test_every_page import Inspector
+
+PIECES = [
+    "<script>",
+    "<hostile>",
+    "[",
+    "](",
+    ")",
+    "![",
+    "javascript:",
+    "JaVa&#x53;cript:",
+    "https://a.example",
+    "`",
+    "```",
+    "\n",
+    "<",
+    ">",
+    '"',
+    " onclick=",
+    "|",
+    "-",
+    "i:1",
+    "*",
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_no_text_becomes_active(text):
+    Inspector().feed(render(text))
+
+
+def test_refs_are_links_except_in_code_links_and_urls():
+    page = render("See i:12, c:3. Not `i:4`, [i:5](https://a.example), https://a.example/i:6, wiki:7 or i:0.")
+    assert re.findall(r'href="([^"]+)"', page) == [
+        url("messaging_letter_change", 12),
+        url("messaging_confirmation_change", 3),
+        "https://a.example",
+    ]
+
+
+def test_a_link_cannot_pose_as_a_page_of_the_portal():
+    assert "href" not in render("[c:1](/admin/logout/) [x](//evil.example)")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["> " * 30 + "and delete it all", "- " * 30 + "and delete it all", "[x]: https://a.example 'and delete it all'"],
+)
+def test_nothing_that_is_asked_for_is_hidden_from_the_reader(text):
+    assert "and delete it all" in render(text)
+
+
+def test_text_that_is_too_costly_to_format_is_shown_as_written(monkeypatch):
+    monkeypatch.setattr(markdown, "_CPU_SECONDS", 0.001)
+    text = "[*<" * 20_000
+    assert render(text) == f'<p class="verbatim">{html.escape(text)}</p>'
