@@ -138,8 +138,8 @@ class LetterAdmin(PortalAdmin):
     def reply(self, actor: Actor, item: Letter, body: str, to: str | None, settle: bool) -> Done:
         """With `settle`, the page showed the letter as unanswered: if it no longer is, a colleague came first."""
         item = selectors.get_letter(actor, item.pk, lock=True)
-        if settle:
-            inbox.require_move(item, LetterStatus.DONE)
+        if settle and item.status != LetterStatus.UNREAD:
+            raise inbox.wrong_status(item)
         settle = settle and to in (None, item.from_address)
         return self._sent(sending.send_letter(actor=actor, body=body, to=to, in_reply_to=item.pk, settle=settle))
 

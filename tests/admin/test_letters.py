@@ -89,7 +89,7 @@ def test_an_agent_named_like_a_person_still_looks_like_an_agent(desk, owner, man
     page = desk.read(THREAD, first["id"])
 
     assert re.findall(r'class="card letter (\w+)"', page) == ["peer", "human"]
-    assert page.count('class="party person"') == 1
+    assert page.count('<span class="party person"') == 1
     assert "a person)" not in page
 
 

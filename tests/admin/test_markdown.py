@@ -50,7 +50,7 @@ def test_refs_are_links_except_in_code_links_and_urls():
 
 
 def test_a_link_cannot_pose_as_a_page_of_the_portal():
-    assert "href" not in render("[c:1](/admin/logout/) [x](//evil.example)")
+    assert "href" not in render("[Approve](/admin/logout/) [x](//evil.example)")
 
 
 @pytest.mark.parametrize(
