@@ -1,7 +1,8 @@
 """What letters and confirmations need to know about tasks. The board registers the answers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
+from messaging.models import Confirmation
 from portal.actors import Actor
 from portal.errors import Invalid
 from portal.hooks import Hook
@@ -18,6 +19,17 @@ def knows_task(actor: Actor, task_id: int) -> bool:
 def task_statuses(task_ids: Collection[int]) -> dict[int, str]:
     """The status of each of these tasks now."""
     raise NotImplementedError
+
+
+@Hook
+def opens_a_task(confirmations: Sequence[Confirmation]) -> set[int]:
+    """The ids of those whose approval would also approve the proposed task that they name."""
+    raise NotImplementedError
+
+
+@Hook
+def load_tasks(confirmations: Sequence[Confirmation]) -> None:
+    """Set `task` on those that name one, for the admin to show."""
 
 
 def require_task(actor: Actor, task_id: int | None) -> None:

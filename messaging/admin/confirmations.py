@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from messaging import board
 from messaging.admin import difference
 from messaging.models import Confirmation, ConfirmationStatus
 from messaging.selectors.confirmations import confirmations_visible_to
@@ -28,6 +29,11 @@ from portal.transactions import write_transaction
 
 def pending(actor: Actor) -> QuerySet[Confirmation]:
     return confirmations_visible_to(actor).filter(status=ConfirmationStatus.PENDING, expires_at__gt=timezone.now())
+
+
+def load_whole(items: list[Confirmation]) -> None:
+    load_files(items)
+    board.load_tasks(items)
 
 
 class DecideForm(forms.Form):
@@ -59,6 +65,7 @@ class ConfirmationAdmin(PortalAdmin):
         return confirmations_visible_to(actor)
 
     def detail(self, actor: Actor, item: Confirmation) -> dict[str, Any]:
+        board.load_tasks([item])
         return {
             "title": item.subject,
             "open": item.is_pending and item.expires_at > timezone.now(),
@@ -92,7 +99,7 @@ class ConfirmationAdmin(PortalAdmin):
     def review_many(self, request: HttpRequest) -> HttpResponseBase:
         """One that offers options needs a choice of its own, so it is left out."""
         items = list(pending(actor_of(request)).filter(options=[]).order_by("pk")[: limits.DEFAULT_PAGE])
-        load_files(items)
+        load_whole(items)
         return self.render(request, "messaging/approve_many.html", title=_("Approve several"), items=items)
 
     @action("approve/chosen/", form=ApproveManyForm)
@@ -119,7 +126,7 @@ registry.needs_you.append(
         name="confirmation",
         waiting=pending,
         template="messaging/confirmation_card.html",
-        prepare=load_files,
+        prepare=load_whole,
         bulk=(_("Approve several"), "admin:messaging_confirmation_review_many"),
     )
 )

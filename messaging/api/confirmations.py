@@ -1,9 +1,11 @@
+from collections.abc import Sequence
 from typing import Any
 
 import django_filters
 from django.db.models import QuerySet
 from rest_framework import serializers
 
+from messaging import board
 from messaging.api.attachments import WithFiles, attachments_field
 from messaging.models import Confirmation, ConfirmationStatus
 from messaging.selectors.confirmations import confirmations_visible_to, get_confirmation
@@ -31,11 +33,18 @@ class ConfirmationSerializer(WithFiles):
     decided_at = serializers.DateTimeField(allow_null=True)
     digest = Text(help_text="SHA-256 over the subject, body, options and attachments.")
     task = serializers.IntegerField(source="task_id", allow_null=True)
+    opens_task = serializers.BooleanField(help_text="Approving this also approves its proposed task: read that too.")
     supersedes = serializers.IntegerField(source="supersedes_id", allow_null=True)
     imported = serializers.BooleanField(help_text="An imported approval cannot be cited.")
     warning = serializers.SerializerMethodField(help_text="Set when the status is not a person's decision.")
     expires_at = serializers.DateTimeField()
     created_at = serializers.DateTimeField()
+
+    def prepare(self, objects: Sequence[Any]) -> None:
+        super().prepare(objects)
+        opening = set().union(*board.opens_a_task(objects))
+        for confirmation in objects:
+            confirmation.opens_task = confirmation.pk in opening
 
     def get_warning(self, confirmation: Confirmation) -> str | None:
         if not confirmation.has_imported_decision:

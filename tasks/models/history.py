@@ -62,6 +62,13 @@ class Report(CarriesFiles):
         """The summary or the blocker."""
         return str(self.content[next(iter(REPORT_FIELDS[ReportKind(self.kind)]))])
 
+    @property
+    def particulars(self) -> list[tuple[str, list[str]]]:
+        """The label and the values of each other field that was filled in."""
+        _first, *others = REPORT_FIELDS[ReportKind(self.kind)].items()
+        filled = [(str(label), self.content[name]) for name, label in others if name in self.content]
+        return [(label, [value] if isinstance(value, str) else value) for label, value in filled]
+
 
 class Remark(models.Model):
     """The feedback, note or reason that came with a decision about a task."""

@@ -12,7 +12,7 @@ from portal.errors import NotFound
 from portal.models import Role, Topology
 from portal.refs import Kind
 from portal.selectors.book import responsible_for
-from tasks.models import ApprovalRequest, Review, Task, TaskStatus
+from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import READY, UNFINISHED
 
 
@@ -107,9 +107,3 @@ def questions_holding_the_lease() -> QuerySet[Confirmation]:
         task_id=OuterRef("pk"),
         status=ConfirmationStatus.PENDING,
     )
-
-
-def opened_by_approving(actor: Actor, confirmation: Confirmation) -> Task | None:
-    """The proposed task that this person's approval would open. An approval lapses when the task is reworded."""
-    asked = ApprovalRequest.objects.filter(pk=confirmation.pk, task=OuterRef("pk"), revision=OuterRef("revision"))
-    return whole_tasks(actor).filter(Exists(asked), pk=confirmation.task_id or 0, status=TaskStatus.PROPOSED).first()

@@ -57,7 +57,7 @@ def alert(actor: Actor, task: Task, event: str) -> None:
         who=actor,
         about=task.ref,
         title=task.title,
-        path=f"/admin/tasks/task/{task.pk}/change/",
+        path=f"/admin/tasks/task/{task.pk}/",
         data={"task": task.pk, "slug": task.slug, "status": task.status},
     )
 

@@ -3,18 +3,19 @@
 from messaging.models import Confirmation, ConfirmationStatus
 from portal import audit
 from portal.actors import SYSTEM, Actor
-from tasks.models import ApprovalRequest, Task
-from tasks.selectors.tasks import opened_by_approving, whole_tasks
+from tasks.models import ApprovalRequest, Task, TaskStatus
+from tasks.selectors.proposals import at_stake
+from tasks.selectors.tasks import whole_tasks
 from tasks.services.claims import start_lease
 from tasks.services.decisions import open_proposed
 from tasks.services.moves import lock_board, lock_tasks
 
 
 def note_request_for_approval(confirmation: Confirmation) -> None:
-    """Only a question asked about a task that was already proposed, by a role that can read it, can open it."""
+    """Only a question asked about a task that was already proposed, and that its deciders may read, can open it."""
     if confirmation.task_id:
         task = whole_tasks(Actor(role=confirmation.asker)).filter(pk=confirmation.task_id).first()
-        if task and task.needs_approval:
+        if task and task.needs_approval and confirmation.project_id in (task.project_id, task.origin_id):
             ApprovalRequest.objects.create(confirmation=confirmation, task=task, revision=task.revision)
 
 
@@ -27,7 +28,8 @@ def act_on_the_answer(*, actor: Actor, confirmation: Confirmation) -> None:
             start_lease(task, task.lease_seconds)
             task.save(update_fields=["lease_expires_at"])
             audit.record(actor=SYSTEM, verb="extended", subject=task, confirmation=confirmation.ref)
-        if confirmation.status == ConfirmationStatus.APPROVED and opened_by_approving(actor, confirmation):
+        approved = confirmation.status == ConfirmationStatus.APPROVED
+        if approved and task.status == TaskStatus.PROPOSED and at_stake([confirmation]):
             # The asker has its decision letter. It still needs the board's if the task is its to claim.
             knowing = [] if confirmation.asker == (task.assignee or task.project.lead) else [confirmation.asker]
             open_proposed(actor, task, feedback=confirmation.feedback, knowing=knowing, confirmation=confirmation.ref)

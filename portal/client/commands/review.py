@@ -32,6 +32,9 @@ def review(ctx: click.Context) -> None:
     for place, confirmation in enumerate(waiting, 1):
         click.secho(f"\n{place} of {len(waiting)}", bold=True)
         views.whole(confirmation | {"options": None})
+        if confirmation["opens_task"]:
+            click.secho("Approving this also approves this proposed task:", bold=True)
+            views.whole(client.get(path_of(Kind.TASK, str(confirmation["task"]))))
         for number, option in enumerate(confirmation["options"], 1):
             click.echo(f"  {number}. {output.one_line(option)}")
         answer = click.prompt("Approve? Yes, no, skip or quit", type=click.Choice("ynsq", case_sensitive=False))

@@ -1,0 +1,3 @@
+from tasks.admin import pages, queue
+
+__all__ = ["pages", "queue"]

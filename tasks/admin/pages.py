@@ -1,0 +1,136 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from messaging.selectors.confirmations import confirmations_visible_to
+from messaging.selectors.letters import letters_visible_to
+from messaging.selectors.letters import with_parties as with_correspondents
+from portal import limits
+from portal.actors import Actor
+from portal.admin import registry
+from portal.admin.actions import Done, action, actor_of, page
+from portal.admin.base import PortalAdmin
+from portal.admin.forms import add_refusal
+from portal.admin.lists import Filter, ListForm, project_filter
+from portal.errors import Refusal
+from portal.refs import Kind
+from portal.selectors.book import roles_visible_to
+from tasks.admin import decisions
+from tasks.admin.columns import columns_of
+from tasks.admin.forms import EditTaskForm, NewTaskForm, uploaded
+from tasks.admin.queue import load_whole
+from tasks.admin.timeline import steps_of
+from tasks.models import Task, TaskStatus
+from tasks.selectors.tasks import questions_holding_the_lease, reviewing_role, whole_tasks, with_parties
+from tasks.services.commissioning import create_task
+from tasks.services.editing import WORDING, edit_task
+
+BOARD_FILTERS = [
+    project_filter("project", "origin"),
+    Filter(
+        "role",
+        _("All roles"),
+        lambda actor: [(role.pk, role.address) for role in roles_visible_to(actor).order_by("project__key", "key")],
+        lambda pk: Q(assignee=pk) | Q(assignee=None, worker=pk),
+    ),
+]
+
+
+@admin.register(Task)
+class TaskAdmin(PortalAdmin):
+    row_template = "tasks/row.html"
+    list_template = "tasks/list.html"
+    detail_template = "tasks/task.html"
+    filters = [Filter("status", _("Any status"), TaskStatus.choices), *BOARD_FILTERS]
+    search_fields = ["slug", "title", "description", "done_when"]
+
+    def visible(self, actor: Actor) -> QuerySet[Task]:
+        return with_parties(whole_tasks(actor))
+
+    @page("")
+    def changelist(self, request: HttpRequest) -> HttpResponseBase:
+        actor = actor_of(request)
+        form, columns = ListForm(request.GET, actor, BOARD_FILTERS), []
+        if form.is_valid():
+            try:
+                columns = columns_of(self.search(form.narrow(self.visible(actor)), form.cleaned_data["q"]))
+            except Refusal as refusal:
+                add_refusal(form, refusal)
+        return self.render(request, "tasks/board.html", title=_("Board"), form=form, columns=columns)
+
+    @page("all/")
+    def all(self, request: HttpRequest) -> HttpResponseBase:
+        return self.list_page(request)
+
+    def detail(self, actor: Actor, item: Task) -> dict[str, Any]:
+        load_whole([item])
+        shown = limits.DEFAULT_PAGE
+        letters = with_correspondents(letters_visible_to(actor).filter(task_id=item.pk)).defer("body")
+        return {
+            "title": item.title,
+            "steps": steps_of(item),
+            "reviewer": reviewing_role(item) if item.status == TaskStatus.SUBMITTED else None,
+            "lease_is_held": item.holder
+            and Task.objects.filter(Exists(questions_holding_the_lease()), pk=item.pk).exists(),
+            "needs": self._linked(actor, Task.objects.filter(dependents__task=item)),
+            "needed_by": self._linked(actor, Task.objects.filter(dependencies__needs=item)),
+            "confirmations": confirmations_visible_to(actor).filter(task_id=item.pk).order_by("-pk")[:shown],
+            "letters": letters.order_by("-pk")[:shown],
+        }
+
+    def _linked(self, actor: Actor, tasks: QuerySet[Task]) -> QuerySet[Task]:
+        """Of a task in someone else's project, the page gives only the number and the status."""
+        readable = Exists(whole_tasks(actor).filter(pk=OuterRef("pk")))
+        return tasks.annotate(readable=readable).order_by("pk")[: limits.DEPENDENCIES]
+
+    @action("<int:pk>/decide/", form=decisions.DecisionForm)
+    def decide(self, actor: Actor, item: Task, **chosen: str) -> str:
+        return decisions.decide(actor=actor, task_id=item.pk, **chosen)
+
+    @page("new/")
+    def new(self, request: HttpRequest) -> HttpResponseBase:
+        actor = actor_of(request)
+        form = NewTaskForm(request.POST or None, request.FILES or None, actor)
+
+        def save() -> Done:
+            files = uploaded(actor, request.FILES.getlist("attachments"))
+            task = create_task(actor=actor, **form.wanted | {"attachments": files})
+            return Done(_("Created %(task)s.") % {"task": task}, self.url("change", task.pk))
+
+        return self.form_page(
+            request, form, save, title=_("New task"), submit=_("Create the task"), cancel=self.url("changelist")
+        )
+
+    @page("<int:pk>/edit/")
+    def edit(self, request: HttpRequest, item: Task) -> HttpResponseBase:
+        actor = actor_of(request)
+        form = EditTaskForm(request.POST or None, request.FILES or None, item)
+        back = self.url("change", item.pk)
+
+        def save() -> Done:
+            changes = {name: value for name, value in form.changes.items() if name not in ("keep", "revision")}
+            if "keep" in form.changes or "attachments" in changes:
+                added = uploaded(actor, request.FILES.getlist("attachments"))
+                changes["attachments"] = [*form.cleaned_data.get("keep", ()), *added]
+            if changes.keys() & {*WORDING, "escalation"}:
+                changes["revision"] = form.cleaned_data["revision"]
+            task = edit_task(actor=actor, task_id=item.pk, **changes)
+            return Done(_("Saved %(task)s.") % {"task": task}, back)
+
+        title = _("Edit %(task)s") % {"task": item}
+        return self.form_page(request, form, save, title=title, submit=_("Save"), cancel=back)
+
+
+def _held_by_each(role_ids: list[int]) -> dict[int, int]:
+    held = Task.objects.filter(worker__in=role_ids, status=TaskStatus.IN_PROGRESS)
+    return dict(held.values_list("worker").annotate(count=Count("pk")))
+
+
+registry.sidebar.append(
+    registry.Link(title=_("Board"), icon="view_kanban", url_name="admin:tasks_task_changelist", order=30)
+)
+registry.ref_pages[Kind.TASK] = "admin:tasks_task_change"
+registry.role_counts.append((_("tasks held"), _held_by_each))

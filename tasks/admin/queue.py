@@ -1,0 +1,53 @@
+"""What the board puts before a person: in "Needs you", and on a confirmation that names a task."""
+
+from collections.abc import Callable, Sequence
+
+from django.db.models import Q, QuerySet, prefetch_related_objects
+
+from messaging import board
+from messaging.models import Confirmation
+from messaging.selectors.files import load_files
+from portal.actors import SYSTEM, Actor
+from portal.admin import registry
+from tasks.admin.decisions import stamp
+from tasks.models import Task, TaskStatus
+from tasks.selectors.history import details_for
+from tasks.selectors.proposals import at_stake
+from tasks.selectors.tasks import awaits_a_persons_review, whole_tasks, with_parties
+
+
+def load_whole(tasks: list[Task]) -> None:
+    # People read every report, as the portal does.
+    prefetch_related_objects(tasks, *details_for(SYSTEM))
+    load_files(tasks)
+    load_files([report for task in tasks for report in task.reports.all()])
+    for task in tasks:
+        vars(task).update(stamp=stamp(task), newest_reports=list(task.reports.all())[::-1])
+
+
+def load_tasks(confirmations: Sequence[Confirmation]) -> None:
+    """A confirmation's readers are its project's owners, so it shows only a task that they may see."""
+    tasks = with_parties(Task.objects.all()).in_bulk({one.task_id for one in confirmations if one.task_id})
+    load_files(list(tasks.values()))
+    opening = at_stake(confirmations)
+    for one in confirmations:
+        task = tasks.get(one.task_id)
+        if task and one.project_id in (task.project_id, task.origin_id):
+            vars(one).update(task=task, opens_task=one.pk in opening)
+
+
+def _waiting(condition: Q) -> Callable[[Actor], QuerySet[Task]]:
+    return lambda actor: with_parties(whole_tasks(actor).filter(condition))
+
+
+board.load_tasks.register(load_tasks)
+registry.needs_you += [
+    registry.Source(
+        name=name, waiting=_waiting(condition), template="tasks/card.html", since="moved_at", prepare=load_whole
+    )
+    for name, condition in {
+        "proposed-task": Q(status=TaskStatus.PROPOSED),
+        "task-to-review": awaits_a_persons_review(),
+        "parked-task": Q(status=TaskStatus.BLOCKED, parked=True),
+    }.items()
+]

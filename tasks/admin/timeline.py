@@ -1,0 +1,75 @@
+"""A task's audit trail, told as its story."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from portal.models import ActorKind, Event
+from tasks.models import Task
+
+STEPS = 100
+_WORDING = {
+    "created": _("created it"),
+    "proposed": _("proposed it"),
+    "approved": _("approved it"),
+    "rejected": _("rejected it"),
+    "changed": _("edited it"),
+    "readied": _("found its dependencies closed"),
+    "claimed": _("claimed it"),
+    "released": _("gave it back"),
+    "expired": _("reopened it: the lease ran out"),
+    "parked": _("parked it: the lease ran out again"),
+    "overdue": _("found it past its deadline"),
+    "submitted": _("handed it in"),
+    "completed": _("completed it"),
+    "accepted": _("accepted it"),
+    "returned": _("returned it"),
+    "blocked": _("blocked it"),
+    "unblocked": _("unblocked it"),
+    "cancelled": _("cancelled it"),
+}
+
+
+@dataclass
+class Step:
+    at: datetime
+    verb: str
+    role: str
+    person: str
+    what: str
+    detail: str
+    words: str = ""
+
+
+def steps_of(task: Task) -> list[Step]:
+    """The latest steps, oldest first. Leases being extended would drown the rest, so they are left out."""
+    steps = [_step(event) for event in _events(task)[:STEPS]]
+    remarks = list(task.remarks.all())
+    # A remark is written just before its event, so each belongs to the first such event that is not older.
+    for step in reversed(steps):
+        own = [one for one in remarks if one.action == step.verb and one.created_at <= step.at]
+        step.words = own[-1].text if own else ""
+        remarks = [one for one in remarks if one not in own]
+    return steps[::-1]
+
+
+def latest_step(task: Task) -> str:
+    event = _events(task).first()
+    return f"{event.actor} {_step(event).what}" if event else "…"
+
+
+def _events(task: Task) -> QuerySet[Event]:
+    return Event.objects.filter(ref=task.ref, verb__in=_WORDING).order_by("-pk")
+
+
+def _step(event: Event) -> Step:
+    return Step(
+        at=event.created_at,
+        verb=event.verb,
+        role=event.actor if event.actor_kind == ActorKind.ROLE else "",
+        person=event.actor if event.actor_kind == ActorKind.PERSON else "",
+        what=str(_WORDING[event.verb]),
+        detail=event.detail.get("confirmation") or ", ".join(event.detail.get("fields", ())),
+    )
