@@ -100,14 +100,14 @@ def _edit_toml(text: str, path: Sequence[Any], value: Any, *, inline: bool) -> s
     return edited.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in text else edited
 
 
-def write(path: Path, text: str, *, private: bool = False) -> None:
+def write(path: Path, text: str | bytes, *, private: bool = False) -> None:
     """Whole or not at all. A link is followed, and an existing file keeps its permissions."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         draft = Path(scratch, path.name)
         with draft.open("wb") as file:
-            file.write(text.encode())
+            file.write(text.encode() if isinstance(text, str) else text)
             file.flush()
             os.fsync(file.fileno())
         if private:

@@ -1,0 +1,72 @@
+"""Reads the text files that a user names."""
+
+import re
+from io import StringIO
+from pathlib import Path
+
+import webencodings
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from portal import limits
+from portal.client.errors import Refused
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n+([\w-]+ *:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+# What a word processor or a chat leaves of a list.
+_BULLET = re.compile(r"^([ \t]*)[•◦▪–—][ \t\xa0]+", re.MULTILINE)
+
+
+def unusable(path: Path, cause: str) -> Refused:
+    return Refused("bad_file", f"{path}: {cause}")
+
+
+def read_bytes(path: Path, *, limit: int) -> bytes:
+    try:
+        if not path.is_file():
+            raise unusable(path, "This is not a file." if path.exists() else "There is no such file.")
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise unusable(path, f"{error.strerror}.") from None
+    if len(content) > limit:
+        raise unusable(path, f"The limit is {limit // 2**20} MiB.")
+    return content
+
+
+def read_text(path: Path) -> str:
+    """With line feeds, whatever the file has."""
+    try:
+        text, _encoding = webencodings.decode(read_bytes(path, limit=limits.DOCUMENT_BYTES), "utf-8", errors="strict")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise unusable(path, f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise unusable(path, "This is not UTF-8 text. Save the file as UTF-8.")
+    return StringIO(text, newline=None).read()
+
+
+class Markdown:
+    """A page's front matter, and the blocks of the rest. `lines` are numbered as the file's are."""
+
+    def __init__(self, text: str) -> None:
+        front = _FRONT_MATTER.match(text)
+        self.front_matter = front[1] if front else ""
+        if front:
+            text = "\n" * front[0].count("\n") + text[front.end() :]
+        text = _BULLET.sub(r"\1- ", text)
+        self.lines = text.split("\n")
+        # With `reference` on, a line such as `[db]: postgres` would vanish.
+        parser = MarkdownIt().enable("table").disable(["inline", "reference"])
+        self.blocks = SyntaxTreeNode(parser.parse(text))
+
+    def source(self, node: SyntaxTreeNode) -> list[str]:
+        return self.lines[slice(*node.map or (0, 0))]
+
+
+def line_of(node: SyntaxTreeNode) -> int:
+    return node.map[0] + 1 if node.map else 0
+
+
+def words_of(node: SyntaxTreeNode) -> str:
+    """The Markdown inside a heading, a paragraph or a cell."""
+    return node.children[0].content
