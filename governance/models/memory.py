@@ -90,6 +90,11 @@ class Memory(Authored):
     waiting_since = models.DateTimeField(null=True)
     overdue_listed = models.BooleanField(default=False)
 
+    # Loaded by the selectors.
+    older_alike: list["Memory"]
+    history: list["Memory"]
+    trail: list["Memory"]
+
     class Meta:
         verbose_name = _("memory")
         verbose_name_plural = _("memory")

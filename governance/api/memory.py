@@ -1,0 +1,156 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from governance.api.shapes import (
+    Choice,
+    MemoryDetailSerializer,
+    MemorySerializer,
+    MemoryText,
+    VerdictSerializer,
+    signals_field,
+)
+from governance.models import Memory, MemoryClass, Scope, Signal, Source
+from governance.places import Place
+from governance.selectors.memory import get_memory, in_force_for, with_its_past, with_provenance
+from governance.services import importing, review, writing
+from governance.services.routing import Verdict
+from portal import limits
+from portal.api.lists import Filters, RefFilter, WordsFilter
+from portal.api.serializers import Input, Line, Output, Ref, Text
+from portal.api.views import ApiView, WithStatus, operation
+from portal.refs import Kind
+from portal.selectors.addresses import resolve_project, resolve_role
+
+
+class Placement(Input):
+    scope = Choice(Scope.values, required=False)
+    project = Line(required=False, help_text="For a person with several projects.")
+    role = Line(required=False, help_text="For a person who writes for one role.")
+
+
+class NewMemory(Placement):
+    type = Line(help_text="A standard type, or one of the skill's own. A person may also name a class.")
+    text = MemoryText()
+    key = Line(required=False, help_text="A new text with the same key supersedes the old one.")
+    skill = Line(required=False)
+    task = Ref(Kind.TASK, required=False)
+    why_it_matters = MemoryText(required=False)
+    source = Choice(Source.values, required=False, help_text="`external` for a web page, an import and the like.")
+    evidence_tasks = serializers.ListField(child=Ref(Kind.TASK), max_length=limits.EVIDENCE_TASKS, required=False)
+
+
+class ImportItem(Input):
+    text = MemoryText()
+    type = Line(required=False, help_text="`stable_fact` by default.")
+    key = Line(required=False)
+    why_it_matters = MemoryText(required=False)
+    label = Line(required=False, help_text="What a refusal calls this item, such as `MEMORY.md, line 12`.")
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if not isinstance(data, dict):
+            raise serializers.ValidationError('An item is an object, such as {"text": "…"}.')
+        return super().to_internal_value(data)
+
+
+class NewImport(Placement):
+    items = serializers.ListField(child=ImportItem(), max_length=limits.MEMORY_IMPORT_ITEMS)
+    dry_run = serializers.BooleanField(required=False)
+
+
+class ImportedItem(Output):
+    id = serializers.IntegerField(source="memory.pk", allow_null=True)
+    ref = serializers.SerializerMethodField()
+    routed_to = Text(source="memory.memory_class")
+    created = serializers.BooleanField(source="is_new")
+    reason = Text()
+
+    def get_ref(self, verdict: Verdict) -> str | None:
+        return verdict.memory.ref if verdict.memory.pk else None
+
+
+class ImportSerializer(Output):
+    dry_run = serializers.BooleanField()
+    created = serializers.IntegerField(help_text="New candidates.")
+    known = serializers.IntegerField(help_text="Texts that were already kept, proposed or discarded.")
+    results = ImportedItem(many=True, help_text="One for each item, in order.")
+
+
+class Promotion(Input):
+    text = MemoryText(help_text="What is to be kept, in your words.")
+    to = Choice(MemoryClass.values, required=False, help_text="Needed for a lesson, which has two destinations.")
+    signals = signals_field(Signal.values)
+    scope = Choice(Scope.values, required=False, help_text="Unchanged by default. Only a superuser chooses `global`.")
+
+
+class MemoryFilters(Filters):
+    class_ = django_filters.ChoiceFilter("memory_class", choices=MemoryClass.choices)
+    scope = django_filters.ChoiceFilter(choices=Scope.choices)
+    key = django_filters.CharFilter()
+    task = RefFilter(kind=Kind.TASK)
+    project = django_filters.CharFilter(method="for_project", help_text="What is in force for this whole project.")
+    role = django_filters.CharFilter(method="for_role", help_text="What is in force for this role.")
+    q = WordsFilter("text", "key")
+
+    def for_project(self, rows: QuerySet[Memory], name: str, address: str) -> QuerySet[Memory]:
+        project = resolve_project(self.actor, address, archived_too=True)
+        return rows.filter(shelf__in=Place(Scope.PROJECT, project).in_view)
+
+    def for_role(self, rows: QuerySet[Memory], name: str, address: str) -> QuerySet[Memory]:
+        return rows.filter(shelf__in=Place.of_role(resolve_role(self.actor, address, archived_too=True)).in_view)
+
+
+class MemoryList(ApiView):
+    @operation("recall", gives=MemorySerializer, filters=MemoryFilters)
+    def get(self) -> QuerySet[Memory]:
+        """The memory that is in force for you. It never includes candidates."""
+        return with_provenance(in_force_for(self.actor))
+
+    @operation("remember", takes=NewMemory, gives=VerdictSerializer, status=201, other_status=200)
+    def post(self, **note: Any) -> WithStatus:
+        """Say what you have learned. The portal decides where it belongs; what it already has is a 200."""
+        verdict = writing.remember(actor=self.actor, **note)
+        return WithStatus(201 if verdict.is_new else 200, verdict)
+
+
+class RouteMemory(ApiView):
+    @operation("route_memory", takes=NewMemory, gives=VerdictSerializer)
+    def post(self, **note: Any) -> Verdict:
+        """The verdict that `POST /memory` would give. Nothing is stored."""
+        return writing.dry_run(actor=self.actor, **note)
+
+    def to_keep(self, answer: Any) -> None:
+        return None
+
+
+class ImportMemory(ApiView):
+    @operation("import_memory", takes=NewImport, gives=ImportSerializer)
+    def post(self, **data: Any) -> importing.Imported:
+        """Turn texts from outside into candidates, all or none. A repeat adds nothing; a refusal gives the `item`."""
+        return importing.import_texts(actor=self.actor, **data)
+
+    def to_keep(self, answer: Any) -> Any:
+        return None if answer["dry_run"] else answer
+
+
+class MemoryDetail(ApiView):
+    @operation("get_memory", gives=MemoryDetailSerializer)
+    def get(self, memory_id: int) -> Memory:
+        """An entry or a candidate, with its evidence, its history and all that it came from."""
+        return with_its_past(self.actor, get_memory(self.actor, memory_id))
+
+
+class PromoteMemory(ApiView):
+    @operation("promote_memory", who="person", takes=Promotion, gives=MemoryDetailSerializer)
+    def post(self, **data: Any) -> Memory:
+        """Make a lesson a rule, or daily memory long-term. Answers with the new entry."""
+        return with_its_past(self.actor, review.promote(actor=self.actor, **data))
+
+
+class RetireMemory(ApiView):
+    @operation("retire_memory", who="person", gives=MemorySerializer)
+    def post(self, memory_id: int) -> Memory:
+        """Take an entry out of force. Its history stays."""
+        return review.retire(actor=self.actor, memory_id=memory_id)

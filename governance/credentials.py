@@ -1,0 +1,174 @@
+"""Finds credentials in prose. Nothing here uses the network: a detector's `verify` is never called."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from detect_secrets.plugins import (
+    aws,
+    azure_storage_key,
+    basic_auth,
+    discord,
+    github_token,
+    gitlab_token,
+    jwt,
+    mailchimp,
+    npm,
+    openai,
+    private_key,
+    pypi_token,
+    sendgrid,
+    slack,
+    square_oauth,
+    stripe,
+    telegram_token,
+    twilio,
+)
+from detect_secrets.plugins.base import RegexBasedDetector
+from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
+
+from portal.services.tokens import PERSON_PREFIX, ROLE_PREFIX
+
+
+class _NewerProviders(RegexBasedDetector):
+    """Formats that detect-secrets does not know, the portal's own among them."""
+
+    secret_type = "API key or token"
+    denylist = [
+        re.compile(rf"(?<![A-Za-z0-9])(?:{pattern})", re.ASCII)
+        for pattern in (
+            rf"(?:{ROLE_PREFIX}|{PERSON_PREFIX})[0-9a-f]{{16,}}",
+            r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{32,}|sk-[A-Za-z0-9]{32,}",
+            r"github_pat_\w{40,}|npm_[A-Za-z0-9]{36}|dckr_pat_[\w-]{24,}",
+            r"AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{24,}",
+            r"(?:hf|gsk|r8|lin_api|ntn|whsec|[sr]k_test|sbp|shpat|shpss|do[opr]_v1)_[A-Za-z0-9]{24,}",
+            r"(?:xai|pplx)-[A-Za-z0-9]{40,}|xapp-\d-[A-Za-z0-9-]{30,}|hv[sb]\.[\w-]{24,}|dapi[0-9a-f]{32}",
+            r"AKCp[A-Za-z0-9]{60,}|ATATT3[\w=-]{60,}|glsa_\w{40,}|AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+            r"LTAI[A-Za-z0-9]{16,20}\b|AKID[A-Za-z0-9]{32}|y[0-3]_[\w-]{50,}|AQVN[\w-]{35,}",
+            r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{40,}",
+            r"BEGIN ENCRYPTED PRIVATE KEY",
+        )
+    ]
+
+
+class _UrlCredentials(basic_auth.BasicAuthDetector):
+    """Also where the user's name is empty, as Redis has it, or the password has punctuation."""
+
+    secret_type = "password in a URL"
+    denylist = [re.compile(r"://[^\s/:@]*:([^\s/@]+)@", re.ASCII)]
+
+
+_DETECTORS: list[RegexBasedDetector] = [
+    aws.AWSKeyDetector(),
+    azure_storage_key.AzureStorageKeyDetector(),
+    discord.DiscordBotTokenDetector(),
+    github_token.GitHubTokenDetector(),
+    gitlab_token.GitLabTokenDetector(),
+    jwt.JwtTokenDetector(),
+    mailchimp.MailchimpDetector(),
+    npm.NpmDetector(),
+    openai.OpenAIDetector(),
+    private_key.PrivateKeyDetector(),
+    pypi_token.PypiTokenDetector(),
+    sendgrid.SendGridDetector(),
+    slack.SlackDetector(),
+    square_oauth.SquareOAuthDetector(),
+    stripe.StripeDetector(),
+    telegram_token.TelegramBotTokenDetector(),
+    twilio.TwilioKeyDetector(),
+    _NewerProviders(),
+    _UrlCredentials(),
+]
+_ENTROPY = Base64HighEntropyString()
+
+# detect-secrets' own keyword detector reads source code, in English. Notes are prose, in any language.
+_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])pwd|(?<=_)pass|парол[ьяеюи]м?|密码|口令"
+_TOKEN = (
+    r"secret|token|credentials?|(?:api|access|secret|private|signing|encryption|license|app)[ _-]?key"
+    r"|токен\w{0,2}|секрет\w{0,2}|api-ключ\w{0,2}|ключ api|密钥|令牌"
+)
+_KEYWORD = re.compile(rf"{_PASSWORD}|{_TOKEN}|(?<![a-z])key|ключ", re.IGNORECASE)
+_VALUE = r"""(?P<quote>["'`«“]?)(?P<value>[!#-&(-+\--_a-~]{4,200})"""
+_WHOSE = r"(?: (?:for|of|to|on|in|от|для|к|на)(?: [\w./@-]{1,40}){1,4}?| [а-яё]{2,20})?"
+_IS = r"\s*(?:=>|:=|[:=—–]|是|为|改为|改成)\s*|\s(?:-|is(?: now| still)?:?|was|(?:is set |changed )?to|это|теперь)\s|\s"
+_NAMED = re.compile(
+    rf"""(?=(?:(?P<password>{_PASSWORD})|{_TOKEN})["'`*]{{0,2}}{_WHOSE}(?P<is>{_IS}|(?<=[码令钥牌])){_VALUE})""",
+    re.IGNORECASE,
+)
+_IN_A_COMMAND = re.compile(
+    r"(?:\b(?:Bearer|Authorization: (?:Basic|Token)) (?=\S{16})|\bmysql\w* [^\n]{0,80}?(?<= )-p"
+    rf"|\bsshpass -p ?|\bcurl [^\n]{{0,200}}?(?<= )(?:-u|--user) ['\"]?[\w.@-]+:){_VALUE}"
+)
+_LONG_WORD = re.compile(r"(?<![\w/.:=+-])[A-Za-z0-9][A-Za-z0-9+/_-]{31,}", re.ASCII)
+
+_PLACEHOLDER = re.compile(
+    r"^[$%<{\[(]|\.\.\.|x{5}|\*{3}|example|your[_-]|placeholder|redacted|changeme|^(?:pass(?:word|wd)?|pwd|secret|token)$",
+    re.IGNORECASE,
+)
+_NOT_A_VALUE = re.compile(
+    r"""
+      [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+ (?:=.*)?             # the name of a variable
+    | --?[a-z].* | (?:~|\.{0,2}|[A-Za-z]:)[/\\].* | \w+://.*   # an option, a path, a URL
+    | [a-z_][a-z0-9_.-]*(?:/[a-z0-9_.\#-]+)+/? | [\w-]+(?:\.[a-z_]{2,}[0-9]{0,2})+   # a relative path, a dotted name
+    | [A-Za-z_.]+[(\[].*                                 # code
+    | \d+\+?-?[a-z]+(?:-[a-z]+)* | v?\d+(?:[.:-]\d+)+ | \#\d+   # 12-character, a version, a date, a task
+    | (?i:(?:sha|md|aes|rsa|hs|rs|es|ed|utf|base|argon|pbkdf|oauth|x|fido|k|rfc|hmac-sha)-?\d+[a-z]{0,3}(?:[_-]\w+)*)
+    | (?i:1password|auth0|true|false|none|null|required|optional|string)
+    """,
+    re.VERBOSE,
+)
+_HASH = re.compile(r"sha\d+-|AAAA[BCE]")
+
+
+def find_credential(text: str) -> str | None:
+    """What kind of credential the text holds, if any. The credential itself is never returned."""
+    return next(_kinds(_plain(text)), None)
+
+
+def _plain(text: str) -> str:
+    # Chat windows and Chinese keyboards add invisible and full-width characters.
+    normal = unicodedata.normalize("NFKC", text.replace("…", "..."))
+    return normal if normal.isascii() else "".join(char for char in normal if unicodedata.category(char) != "Cf")
+
+
+def _kinds(text: str) -> Iterator[str]:
+    for detector in _DETECTORS:
+        if any(not _PLACEHOLDER.search(found) for found in detector.analyze_string(text)):
+            yield str(detector.secret_type)
+    for match in _IN_A_COMMAND.finditer(text):
+        if _is_literal(match["value"]):
+            yield "credential in a command"
+    if not _KEYWORD.search(text):
+        return
+    for match in _NAMED.finditer(text):
+        if _is_given_away(match):
+            yield "password" if match["password"] else "key or token"
+    if any(_is_random(word) for word in _LONG_WORD.findall(text)):
+        yield "key or token"
+
+
+def _is_literal(value: str) -> bool:
+    return not (_PLACEHOLDER.search(value) or _NOT_A_VALUE.fullmatch(value.rstrip(".:;)]}?")))
+
+
+def _is_given_away(match: re.Match[str]) -> bool:
+    """Whether the word after “password is” is the password, and not the rest of the sentence."""
+    value = match["value"].rstrip(".:;)]}?")
+    if not _is_literal(match["value"]):
+        return False
+    has_digit, has_letter = any(map(str.isdigit, value)), any(map(str.isalpha, value))
+    if not match["password"]:
+        return len(value) >= 12 and has_digit and has_letter
+    stated = bool(match["is"].strip())
+    if match["is"] == "=" or (stated and match["quote"] not in ("", "`")):
+        return True
+    mixed = has_letter and (has_digit or re.search(r"[!@#$%^&*+].", value) is not None)
+    return len(value) >= 6 and (mixed or (stated and value.isdigit()))
+
+
+def _is_random(word: str) -> bool:
+    """Hashes and UUIDs are hexadecimal, and so stay under the limit of entropy. Names have long runs of one case."""
+    if _HASH.match(word) or not any(map(str.isdigit, word)):
+        return False
+    in_words = sum(map(len, re.findall("[a-z]{4,}", word)))
+    return in_words < len(word) / 2 and _ENTROPY.calculate_shannon_entropy(word) > 4.3

@@ -1,0 +1,172 @@
+"""What only a person does: promoting, keeping, discarding and retiring."""
+
+from collections.abc import Sequence
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from governance import policy
+from governance.errors import ForbiddenPromotion, NotEnoughSignals
+from governance.exclusions import require_keepable
+from governance.models import Memory, MemoryClass, Scope, Signal, Status
+from governance.places import Place
+from governance.services import store
+from governance.services.evidence import already_ended, lock_memory, require_open, require_signals
+from governance.services.placing import require_may_change
+from governance.services.routing import Proposal, judge_for_person
+from messaging.errors import WrongStatus
+from portal import audit
+from portal.actors import Actor
+from portal.errors import Invalid
+from portal.transactions import take_turn, write_transaction
+
+
+def destinations(memory: Memory) -> list[MemoryClass]:
+    """The classes that it may be promoted to, the likeliest first."""
+    route = policy.ROUTES[memory.type]
+    if not memory.is_candidate:
+        onward = policy.PROMOTIONS.get(memory.memory_class, [])
+        barred = MemoryClass.LONG_TERM if memory.never_long_term else None
+        return sorted((one for one in onward if one != barred), key=lambda one: one != route.bound_for)
+    if route.to in (MemoryClass.LONG_TERM, MemoryClass.PROJECT_FACTS):
+        return [route.to]
+    # Accepting a new value for a person's boundary moves nothing upward.
+    return [MemoryClass.STATE if route.to == MemoryClass.STATE and memory.challenges_id else MemoryClass.LESSONS]
+
+
+def signals_for(memory: Memory) -> list[Signal]:
+    return policy.DAILY_SIGNALS if memory.memory_class == MemoryClass.DAILY else policy.CANDIDATE_SIGNALS
+
+
+def needs_signals(memory: Memory) -> bool:
+    return memory.memory_class != MemoryClass.LESSONS
+
+
+def scopes_for(memory: Memory) -> list[Scope]:
+    stays_home = destinations(memory) in ([MemoryClass.PROJECT_FACTS], [MemoryClass.STATE])
+    possible = {
+        Scope.ROLE: memory.role_id or (memory.project_id and memory.author_id),
+        Scope.PROJECT: memory.project_id,
+        Scope.GLOBAL: not stays_home,
+    }
+    return [scope for scope, fits in possible.items() if fits]
+
+
+@write_transaction
+def promote(
+    *,
+    actor: Actor,
+    memory_id: int,
+    text: str,
+    to: str = "",
+    signals: Sequence[str] = (),
+    scope: str = "",
+    candidate: bool = False,
+) -> Memory:
+    """Returns the entry that the person's text became."""
+    actor.require_person()
+    origin = lock_memory(actor, memory_id, candidate=candidate)
+    memory_class = _destination(origin, to)
+    if not (origin.is_open or origin.is_in_force):
+        raise already_ended(origin)
+    if origin.promoted_to:
+        detail = _("%(ref)s was already promoted to %(result)s, so nothing was changed.")
+        raise WrongStatus(detail % {"ref": origin.ref, "result": origin.promoted_to.ref}, status=Status.PROMOTED)
+    place = _place(actor, origin, Scope(scope or origin.scope))
+    require_keepable("text", text)
+    grounds = _grounds(origin, signals)
+
+    take_turn(place.turn)
+    carried = {name: getattr(origin, name) for name in _CARRIED}
+    entry = store.draft(actor=actor, place=place, memory_class=memory_class, text=text, signals=grounds, **carried)
+    verdict = judge_for_person(Proposal(actor, place, entry, ""))
+    # A day's record stays as it was. Anything else lives on in what it became.
+    if origin.memory_class == MemoryClass.DAILY:
+        audit.record(actor=actor, verb="promoted", subject=origin)
+    else:
+        store.end(actor=actor, memory=origin, status=Status.PROMOTED)
+    if verdict.is_new:
+        store.add(actor=actor, memory=entry, replacing=verdict.replacing, verb="distilled")
+    origin.promoted_to = verdict.memory
+    origin.save(update_fields=["promoted_to"])
+    return verdict.memory
+
+
+@write_transaction
+def keep_collecting(*, actor: Actor, memory_id: int) -> Memory:
+    actor.require_person()
+    candidate = lock_memory(actor, memory_id, candidate=True)
+    require_open(candidate)
+    candidate.next_review, candidate.overdue_listed = timezone.now() + policy.REVIEW_EVERY, False
+    if candidate.status == Status.READY:
+        candidate.waiting_since = candidate.next_review
+    candidate.save(update_fields=["next_review", "overdue_listed", "waiting_since"])
+    audit.record(actor=actor, verb="kept", subject=candidate)
+    return candidate
+
+
+@write_transaction
+def discard(*, actor: Actor, memory_id: int) -> Memory:
+    actor.require_person()
+    candidate = lock_memory(actor, memory_id, candidate=True)
+    if candidate.status != Status.DISCARDED:
+        require_open(candidate)
+        store.end(actor=actor, memory=candidate, status=Status.DISCARDED)
+    return candidate
+
+
+@write_transaction
+def retire(*, actor: Actor, memory_id: int) -> Memory:
+    actor.require_person()
+    entry = lock_memory(actor, memory_id)
+    require_may_change(actor, entry.scope)
+    if entry.is_candidate:
+        detail = _("%(ref)s is a candidate and not in force. Discard it instead.")
+        raise WrongStatus(detail % {"ref": entry.ref}, status=entry.status)
+    if entry.is_in_force:
+        store.end(actor=actor, memory=entry, status=Status.RETIRED)
+    elif entry.status != Status.RETIRED:
+        raise already_ended(entry)
+    return entry
+
+
+_CARRIED = ["type", "key", "task_id", "why_it_matters", "source", "skill", "skill_type"]
+
+
+def _destination(origin: Memory, to: str) -> MemoryClass:
+    allowed = destinations(origin)
+    if to in allowed:
+        return MemoryClass(to)
+    if not to and len(allowed) == 1:
+        return allowed[0]
+    said = {"ref": origin.ref, "class": origin.memory_class, "allowed": " / ".join(allowed), "skill": origin.skill}
+    if allowed and not to:
+        raise Invalid.field("to", _("Choose one of: %(allowed)s.") % said)
+    if allowed:
+        detail = _("%(ref)s is in %(class)s, and can be promoted only to %(allowed)s.")
+    elif origin.memory_class == MemoryClass.DAILY:
+        detail = _("The contract of the skill %(skill)s keeps %(ref)s out of long-term memory.")
+    else:
+        detail = _("%(ref)s is in %(class)s, from which nothing is promoted. Write a new entry if one is needed.")
+    raise ForbiddenPromotion(detail % said, allowed=allowed)
+
+
+def _place(actor: Actor, origin: Memory, scope: Scope) -> Place:
+    if scope not in scopes_for(origin):
+        if scope == Scope.GLOBAL:
+            raise ForbiddenPromotion(_("Project facts and state never become global."))
+        raise Invalid.field("scope", _("%(ref)s has no role or project to be narrowed to.") % {"ref": origin.ref})
+    require_may_change(actor, origin.scope)
+    require_may_change(actor, scope)
+    return Place(scope) if scope == Scope.GLOBAL else Place(scope, origin.project, origin.role or origin.author)
+
+
+def _grounds(origin: Memory, ticked: Sequence[str]) -> list[str]:
+    possible = signals_for(origin)
+    require_signals(ticked, possible)
+    grounds = [signal.value for signal in possible if signal in {*origin.signals, *ticked}]
+    if needs_signals(origin) and len(grounds) < policy.SIGNALS_NEEDED:
+        detail = _("Promotion needs two signals, and %(ref)s has %(count)s. Tick those that hold, or wait for evidence.")
+        missing = [signal for signal in possible if signal not in grounds]
+        raise NotEnoughSignals(detail % {"ref": origin.ref, "count": len(grounds)}, signals=grounds, missing=missing)
+    return grounds

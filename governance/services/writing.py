@@ -1,0 +1,68 @@
+"""Keeping a note, and trying one out."""
+
+from typing import Any
+
+from governance import policy
+from governance.models import Memory
+from governance.places import Place
+from governance.services import evidence, store
+from governance.services.routing import Note, Outcome, Proposal, Verdict, check, judge
+from portal import audit
+from portal.actors import Actor
+from portal.transactions import take_turn, write_transaction
+
+
+def remember(*, actor: Actor, **note: Any) -> Verdict:
+    """Takes the fields of `Note`. The text is scanned before the transaction, so that other writers do not wait."""
+    return keep(check(actor, Note(**note)))
+
+
+def dry_run(*, actor: Actor, **note: Any) -> Verdict:
+    verdict = judge(check(actor, Note(**note)))
+    if verdict.is_new:
+        verdict.memory.older_alike = store.lookalikes_of(verdict.memory, verdict.replacing)
+    return verdict
+
+
+@write_transaction
+def keep(proposal: Proposal, *, repeat_counts: bool = True) -> Verdict:
+    take_turn(proposal.place.turn)
+    actor, written = proposal.actor, proposal.memory
+    verdict = judge(proposal)
+    if verdict.is_new and written.is_candidate:
+        open_candidate(actor=actor, candidate=written)
+        evidence.record(actor=actor, candidate=written, seen=evidence.seen_in(written))
+    elif verdict.is_new:
+        store.add(actor=actor, memory=written, replacing=verdict.replacing)
+    elif verdict.outcome == Outcome.REPEATED and repeat_counts:
+        _note_what_is_asked(verdict.memory, written)
+        evidence.record(actor=actor, candidate=verdict.memory, seen=evidence.seen_in(written))
+    elif verdict.outcome == Outcome.MERGED:
+        _adopt_key(actor, verdict.memory, written)
+    return verdict
+
+
+def open_candidate(*, actor: Actor, candidate: Memory) -> None:
+    candidate.next_review = candidate.created_at + policy.REVIEW_EVERY
+    store.add(actor=actor, memory=candidate, verb="proposed")
+
+
+def _note_what_is_asked(candidate: Memory, repeat: Memory) -> None:
+    """A repeat may ask for more than the first did, and the reviewer should see that."""
+    if repeat.wants_global or repeat.challenges:
+        candidate.wants_global |= repeat.wants_global
+        if repeat.challenges and not candidate.key:
+            candidate.key, candidate.challenges = repeat.key, repeat.challenges
+        candidate.save(update_fields=["wants_global", "key", "challenges"])
+
+
+def _adopt_key(actor: Actor, kept: Memory, repeat: Memory) -> None:
+    """Otherwise the next value under this key would leave the old one in force."""
+    if repeat.slot and repeat.key and kept.is_in_force and not (kept.key or kept.reviewer_id):
+        kept.key = repeat.key
+        kept.slot = store.slot_of(kept, kept.memory_class, Place.of(kept))
+        if not Memory.objects.filter(slot=kept.slot).exists():
+            kept.save(update_fields=["key", "slot"])
+            audit.record(actor=actor, verb="keyed", subject=kept)
+        else:
+            kept.refresh_from_db(fields=["key", "slot"])
