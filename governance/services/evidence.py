@@ -19,7 +19,7 @@ from portal.errors import Invalid, PersonRequired
 from portal.refs import Kind
 from portal.transactions import take_turn, write_transaction
 from tasks.models import Task
-from tasks.selectors.tasks import tasks_visible_to
+from tasks.selectors.tasks import whole_tasks
 
 
 @write_transaction
@@ -55,7 +55,7 @@ def lock_memory(actor: Actor, memory_id: int, *, candidate: bool = False) -> Mem
 def task_for(actor: Actor, task_id: int | None, *, field: str = "task") -> Task | None:
     if task_id is None:
         return None
-    task = tasks_visible_to(actor).filter(pk=task_id).first()
+    task = whole_tasks(actor).filter(pk=task_id).first()
     if task is None:
         raise Invalid.field(field, _("There is no task %(ref)s that you can see.") % {"ref": Kind.TASK.ref(task_id)})
     return task
