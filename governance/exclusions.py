@@ -19,7 +19,9 @@ _FRAME = re.compile(
     """,
     re.VERBOSE,
 )
-_TRACE_HEAD = re.compile(r"Traceback \(most recent call last\):$|goroutine \d+ \[|Exception in thread |stack backtrace:")
+_TRACE_HEAD = re.compile(
+    r"Traceback \(most recent call last\):$|goroutine \d+ \[|Exception in thread |stack backtrace:"
+)
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|FATAL|CRITICAL)"
 _LOG_LINE = re.compile(
     rf"""
@@ -34,13 +36,17 @@ _LOG_LINES = 3
 
 def require_keepable(field: str, text: str) -> None:
     """For the text of an entry, a candidate or a piece of evidence."""
-    require_text(field, text, limit=limits.MEMORY_CHARS, advice=_("Keep the conclusion, and attach the rest to a task."))
+    require_text(
+        field, text, limit=limits.MEMORY_CHARS, advice=_("Keep the conclusion, and attach the rest to a task.")
+    )
     require_no_secret(field, text)
     if not any(map(str.isalnum, text)):
         raise Invalid.field(field, _("Say it in words."))
     if _is_raw_output(text):
         raise NotMemory(
-            _("Raw logs and stack traces are not kept. Say what went wrong and what fixed it; attach the log to a task."),
+            _(
+                "Raw logs and stack traces are not kept. Say what went wrong and what fixed it, and attach the log."
+            ),
             field=field,
         )
 

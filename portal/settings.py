@@ -174,6 +174,7 @@ CELERY_BEAT_SCHEDULE = {
         "portal.jobs.forget_idempotency_keys",
         "portal.jobs.forget_wakeups",
         "portal.jobs.settle_archived_roles",
+        "governance.jobs.consolidate_memory",
         "messaging.jobs.recover_stale_letters",
         "messaging.jobs.expire_confirmations",
         "messaging.jobs.deliver_notifications",

@@ -7,6 +7,7 @@ from portal.health import healthz
 urlpatterns = [
     path("api/v1/", include("tasks.api.routes")),
     path("api/v1/", include("messaging.api.routes")),
+    path("api/v1/", include("governance.api.routes")),
     path("api/v1/", include("portal.api.routes")),
     path("healthz", healthz),
     path("admin/", admin.site.urls),

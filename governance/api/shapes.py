@@ -120,7 +120,9 @@ class TracedSerializer(PlainMemory):
 class MemoryDetailSerializer(MemorySerializer):
     evidence = EvidenceSerializer(many=True, help_text="A candidate's.")
     history = PlainMemory(many=True, help_text="The values that it replaced, the latest first.")
-    sources = TracedSerializer(many=True, source="trail", help_text="All that it was distilled from, the nearest first.")
+    sources = TracedSerializer(
+        many=True, source="trail", help_text="All that it was distilled from, the nearest first."
+    )
 
 
 class VerdictSerializer(MemorySerializer):

@@ -16,7 +16,15 @@ from portal.selectors.addresses import resolve_role
 
 BUDGET = 8_000
 MODES = {
-    "startup": [*policy.RULES, Class.LONG_TERM, Class.LESSONS, Class.PROJECT_FACTS, Class.STATE, Class.DAILY, Class.BUFFER],
+    "startup": [
+        *policy.RULES,
+        Class.LONG_TERM,
+        Class.LESSONS,
+        Class.PROJECT_FACTS,
+        Class.STATE,
+        Class.DAILY,
+        Class.BUFFER,
+    ],
     "recovery": [Class.STATE, Class.BUFFER, Class.LESSONS, Class.PROJECT_FACTS, Class.DAILY, *policy.RULES],
 }
 # What is dropped last comes first. The rest of memory follows, in its mode's order.

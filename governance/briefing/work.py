@@ -48,7 +48,12 @@ def work_sections(role: Role) -> list[Section]:
         _ready_tasks(role),
         _section("unread_letters", "Unread letters", "POST /inbox/claim", unread, _letter),
         _section(
-            "claimed_letters", "Letters that you claimed", "GET /letters?status=in_progress", claimed, _letter, _HELD_LISTED
+            "claimed_letters",
+            "Letters that you claimed",
+            "GET /letters?status=in_progress",
+            claimed,
+            _letter,
+            _HELD_LISTED,
         ),
         _section("pending_confirmations", "Waiting for a person", "GET /confirmations?status=pending", pending, _asked),
         _section("decided_confirmations", "Lately decided", "GET /confirmations", decided, _asked),

@@ -1,4 +1,4 @@
-from governance.models.memory import Bucket, Consolidation, Evidence, Memory
+from governance.models.memory import Bucket, Candidate, Consolidation, Evidence, Memory, PastMemory
 from governance.models.skills import Skill
 from governance.models.vocabulary import OPEN_STAGES, STAGES, MemoryClass, Scope, Signal, Source, Status
 
@@ -6,10 +6,12 @@ __all__ = [
     "OPEN_STAGES",
     "STAGES",
     "Bucket",
+    "Candidate",
     "Consolidation",
     "Evidence",
     "Memory",
     "MemoryClass",
+    "PastMemory",
     "Scope",
     "Signal",
     "Skill",

@@ -154,8 +154,30 @@ class Memory(Authored):
         return self.status in OPEN_STAGES
 
     @property
+    def is_due(self) -> bool:
+        return self.is_open and self.next_review is not None and self.next_review <= timezone.now()
+
+    @property
     def is_in_force(self) -> bool:
         return self.status == Status.IN_FORCE
+
+
+class Candidate(Memory):
+    """Gives the review queue pages of its own in the admin."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("candidate")
+        verbose_name_plural = _("memory review")
+
+
+class PastMemory(Memory):
+    """Gives what has ended a list of its own in the admin."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("past memory")
+        verbose_name_plural = _("past memory")
 
 
 class Evidence(Authored):

@@ -31,3 +31,8 @@ class Skill(models.Model):
     @property
     def ref(self) -> str:
         return f"skill:{self.name}"
+
+    @property
+    def resolved_types(self) -> list[tuple[str, str]]:
+        """For templates, where a type named `items` would hide the dictionary's method."""
+        return list(self.resolved.items())

@@ -15,4 +15,6 @@ def name_key(name: str) -> str:
 
 def skills_visible_to(actor: Actor) -> QuerySet[Skill]:
     skills = Skill.objects.select_related("project")
-    return skills.filter(project=actor.role.project_id) if actor.role else skills.filter(responsible_for(actor, "project"))
+    return (
+        skills.filter(project=actor.role.project_id) if actor.role else skills.filter(responsible_for(actor, "project"))
+    )

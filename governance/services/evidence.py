@@ -80,8 +80,8 @@ def require_signals(signals: Sequence[str], allowed: Sequence[Signal]) -> None:
         raise Invalid.field("signals", _("The signals here are: %(signals)s.") % {"signals": ", ".join(allowed)})
 
 
-def seen_in(note: Memory) -> Evidence:
-    return Evidence(text=note.text, digest=note.digest, task=note.task, source=note.source)
+def seen_in(note: Memory, cites: Sequence[int]) -> Evidence:
+    return Evidence(text=note.text, digest=note.digest, task=note.task, source=note.source, cites=list(cites))
 
 
 def record(*, actor: Actor, candidate: Memory, seen: Evidence) -> None:
@@ -107,7 +107,9 @@ def weigh(*, actor: Actor, candidate: Memory, evidence: Sequence[Evidence]) -> N
     signals = {signal for one in evidence for signal in one.signals}
     if _recurs(evidence):
         signals.add(Signal.RECURS)
-    beyond_an_agents_word = signals - set(policy.AGENT_SIGNALS) or any(one.person_id and one.signals for one in evidence)
+    beyond_an_agents_word = signals - set(policy.AGENT_SIGNALS) or any(
+        one.person_id and one.signals for one in evidence
+    )
     candidate.signals = [signal.value for signal in policy.CANDIDATE_SIGNALS if signal in signals]
     candidate.evidence_count = len(evidence)
     if candidate.status == Status.COLLECTING and len(signals) >= policy.SIGNALS_NEEDED and beyond_an_agents_word:

@@ -166,7 +166,9 @@ def _grounds(origin: Memory, ticked: Sequence[str]) -> list[str]:
     require_signals(ticked, possible)
     grounds = [signal.value for signal in possible if signal in {*origin.signals, *ticked}]
     if needs_signals(origin) and len(grounds) < policy.SIGNALS_NEEDED:
-        detail = _("Promotion needs two signals, and %(ref)s has %(count)s. Tick those that hold, or wait for evidence.")
+        detail = _(
+            "Promotion needs two signals, and %(ref)s has %(count)s. Tick those that hold, or wait for evidence."
+        )
         missing = [signal for signal in possible if signal not in grounds]
         raise NotEnoughSignals(detail % {"ref": origin.ref, "count": len(grounds)}, signals=grounds, missing=missing)
     return grounds

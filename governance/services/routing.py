@@ -226,7 +226,9 @@ def _merge(proposal: Proposal) -> Verdict:
     for twin in twins:
         # Leaving out `source` the second time does not make outside text first-hand.
         if twin.is_open and (proposal.memory.is_candidate or twin.source == Source.EXTERNAL):
-            return Verdict(Outcome.REPEATED, twin, "This is already a candidate. Another task or day counts as evidence.")
+            return Verdict(
+                Outcome.REPEATED, twin, "This is already a candidate. Another task or day counts as evidence."
+            )
     if proposal.memory.is_candidate:
         return _new(proposal, [])
     return _new(proposal, [*replaceable, *(holder for holder in holders if holder.slot == memory.slot)])

@@ -39,7 +39,7 @@ def slot_of(memory: Memory, memory_class: str, place: Place, shelf: str = "") ->
 
 
 def lookalikes_of(memory: Memory, replacing: Sequence[Memory] = ()) -> list[Memory]:
-    if not _is_compared(memory):
+    if not is_compared(memory):
         return []
     return similar_to(memory.text, Place.of(memory).shared_view, but=[old.pk for old in replacing])
 
@@ -50,7 +50,7 @@ def add(*, actor: Actor, memory: Memory, replacing: Sequence[Memory] = (), verb:
     similar = memory.older_alike = lookalikes_of(memory)
     memory.save()
     link_replaced(replacing, memory)
-    if _is_compared(memory):
+    if is_compared(memory):
         index([memory])
     if similar:
         memory.resembles.add(*similar)
@@ -78,5 +78,5 @@ def end(*, actor: Actor, memory: Memory, status: Status) -> None:
     audit.record(actor=actor, verb=status.value, subject=memory)
 
 
-def _is_compared(memory: Memory) -> bool:
+def is_compared(memory: Memory) -> bool:
     return memory.is_candidate or memory.memory_class in policy.LASTING

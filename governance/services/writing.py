@@ -1,5 +1,6 @@
 """Keeping a note, and trying one out."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from governance import policy
@@ -25,18 +26,18 @@ def dry_run(*, actor: Actor, **note: Any) -> Verdict:
 
 
 @write_transaction
-def keep(proposal: Proposal, *, repeat_counts: bool = True) -> Verdict:
+def keep(proposal: Proposal, *, repeat_counts: bool = True, cites: Sequence[int] = ()) -> Verdict:
     take_turn(proposal.place.turn)
     actor, written = proposal.actor, proposal.memory
     verdict = judge(proposal)
     if verdict.is_new and written.is_candidate:
         open_candidate(actor=actor, candidate=written)
-        evidence.record(actor=actor, candidate=written, seen=evidence.seen_in(written))
+        evidence.record(actor=actor, candidate=written, seen=evidence.seen_in(written, cites))
     elif verdict.is_new:
         store.add(actor=actor, memory=written, replacing=verdict.replacing)
     elif verdict.outcome == Outcome.REPEATED and repeat_counts:
         _note_what_is_asked(verdict.memory, written)
-        evidence.record(actor=actor, candidate=verdict.memory, seen=evidence.seen_in(written))
+        evidence.record(actor=actor, candidate=verdict.memory, seen=evidence.seen_in(written, cites))
     elif verdict.outcome == Outcome.MERGED:
         _adopt_key(actor, verdict.memory, written)
     return verdict

@@ -10,7 +10,10 @@ from governance.briefing import remembered, sections
 from tests.cast import ok, refused
 from tests.governance.notes import DAY, new_task, remember, told
 
-STARTUP = "system_rules tool_rules long_term_memory reusable_lessons project_facts proactive_state daily_memory working_buffer"
+STARTUP = (
+"system_rules tool_rules long_term_memory reusable_lessons project_facts proactive_state "
+"daily_memory working_buffer"
+)
 RECOVERY = "proactive_state working_buffer reusable_lessons project_facts daily_memory system_rules tool_rules"
 
 
@@ -33,7 +36,9 @@ def test_each_mode_has_its_own_order(owner, writer, mode, order):
     assert list(items(writer, mode=mode)) == ["contacts", *order.split()]
 
 
-def test_one_call_gives_back_what_an_agent_lost_with_its_context_and_changes_nothing(owner, manager, writer, statements):
+def test_one_call_gives_back_what_an_agent_lost_with_its_context_and_changes_nothing(
+    owner, manager, writer, statements
+):
     held, ready = new_task(writer, title="Ship 2.4"), new_task(writer, title="Plan 2.5")
     manager.do(f"tasks/{held}/claim")
     result = writer.send(to="manager", subject="The notes", body="A long body")

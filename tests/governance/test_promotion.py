@@ -81,7 +81,9 @@ def test_a_rule_traces_back_to_its_evidence_and_retiring_it_leaves_nothing_in_fo
         (lesson["ref"], "promoted", "owner"),
         (candidate["ref"], "promoted", "owner"),
     ]
-    assert [(one["author"], one["text"]) for one in rule["sources"][1]["evidence"]] == [("shop/writer", "Too wordy again")]
+    assert [(one["author"], one["text"]) for one in rule["sources"][1]["evidence"]] == [
+        ("shop/writer", "Too wordy again")
+    ]
 
     for _twice in range(2):
         assert owner.do(f"memory/{rule['id']}/retire")["status"] == "retired"

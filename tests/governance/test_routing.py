@@ -111,12 +111,16 @@ def test_only_a_person_names_a_class(owner, writer):
     assert remember(owner, "tool_rules", TEXT)["routed_to"] == "tool_rules"
 
     refused(writer.post("memory", type="tool_rules", text="Mine"), 403, "person_required")
-    assert refused(writer.post("memory", type="daily_memory", text="Mine"), 400, "invalid")["suggestions"] == ["key_event"]
+    assert refused(writer.post("memory", type="daily_memory", text="Mine"), 400, "invalid")["suggestions"] == [
+        "key_event"
+    ]
 
 
 def test_a_type_may_be_spelt_as_people_spell_it_and_a_slip_gets_a_suggestion(writer):
     assert remember(writer, "Behavior style", TEXT)["type"] == "behaviour_style"
-    assert refused(writer.post("memory", type="stabel_fact", text=TEXT), 400, "invalid")["suggestions"][0] == "stable_fact"
+    assert (
+        refused(writer.post("memory", type="stabel_fact", text=TEXT), 400, "invalid")["suggestions"][0] == "stable_fact"
+    )
 
 
 @pytest.mark.parametrize(
