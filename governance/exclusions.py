@@ -44,9 +44,7 @@ def require_keepable(field: str, text: str) -> None:
         raise Invalid.field(field, _("Say it in words."))
     if _is_raw_output(text):
         raise NotMemory(
-            _(
-                "Raw logs and stack traces are not kept. Say what went wrong and what fixed it, and attach the log."
-            ),
+            _("Raw logs and stack traces are not kept. Say what went wrong and what fixed it, and attach the log."),
             field=field,
         )
 

@@ -55,7 +55,7 @@ class ImportItem(Input):
         return super().to_internal_value(data)
 
 
-class NewImport(Placement):
+class NewMemoryImport(Placement):
     items = serializers.ListField(child=ImportItem(), max_length=limits.MEMORY_IMPORT_ITEMS)
     dry_run = serializers.BooleanField(required=False)
 
@@ -71,7 +71,7 @@ class ImportedItem(Output):
         return verdict.memory.ref if verdict.memory.pk else None
 
 
-class ImportSerializer(Output):
+class MemoryImportSerializer(Output):
     dry_run = serializers.BooleanField()
     created = serializers.IntegerField(help_text="New candidates.")
     known = serializers.IntegerField(help_text="Texts that were already kept, proposed or discarded.")
@@ -126,7 +126,7 @@ class RouteMemory(ApiView):
 
 
 class ImportMemory(ApiView):
-    @operation("import_memory", takes=NewImport, gives=ImportSerializer)
+    @operation("import_memory", takes=NewMemoryImport, gives=MemoryImportSerializer)
     def post(self, **data: Any) -> importing.Imported:
         """Turn texts from outside into candidates, all or none. A repeat adds nothing; a refusal gives the `item`."""
         return importing.import_texts(actor=self.actor, **data)

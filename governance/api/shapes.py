@@ -129,7 +129,7 @@ class VerdictSerializer(MemorySerializer):
     routed_to = serializers.ChoiceField(MemoryClass.values, source="memory_class")
     outcome = serializers.ChoiceField([one.value for one in Outcome], required=False)
     reason = Text(required=False)
-    supersedes = serializers.ListField(child=serializers.IntegerField(), required=False)
+    supersedes = serializers.ListField(child=serializers.IntegerField(), source="replacing", required=False)
 
     def many_of(self, objects: Sequence[Verdict]) -> list[dict[str, Any]]:
         shown = super().many_of([verdict.memory for verdict in objects])

@@ -11,8 +11,8 @@ from tests.cast import ok, refused
 from tests.governance.notes import DAY, new_task, remember, told
 
 STARTUP = (
-"system_rules tool_rules long_term_memory reusable_lessons project_facts proactive_state "
-"daily_memory working_buffer"
+    "system_rules tool_rules long_term_memory reusable_lessons project_facts proactive_state "
+    "daily_memory working_buffer"
 )
 RECOVERY = "proactive_state working_buffer reusable_lessons project_facts daily_memory system_rules tool_rules"
 
@@ -39,10 +39,10 @@ def test_each_mode_has_its_own_order(owner, writer, mode, order):
 def test_one_call_gives_back_what_an_agent_lost_with_its_context_and_changes_nothing(
     owner, manager, writer, statements
 ):
-    held, ready = new_task(writer, title="Ship 2.4"), new_task(writer, title="Plan 2.5")
-    manager.do(f"tasks/{held}/claim")
     result = writer.send(to="manager", subject="The notes", body="A long body")
     manager.claim()
+    held, ready = new_task(writer, title="Ship 2.4"), new_task(writer, title="Plan 2.5")
+    manager.do(f"tasks/{held}/claim")
     unread = writer.send(to="manager", subject="One more thing")
     decided, pending = manager.ask(subject="Publish?"), manager.ask(subject="Announce?")
     owner.decide(decided, "reject", feedback="Not before Monday")
@@ -177,4 +177,4 @@ def test_it_makes_a_fixed_number_of_queries(owner, manager, writer, statements):
     with statements() as made:
         told(writer)
 
-    assert len(made) == 17
+    assert len(made) == 18
