@@ -23,8 +23,15 @@ from portal.admin.base import PortalAdmin
 from portal.admin.forms import Text
 from portal.admin.lists import Filter, project_filter
 from portal.errors import Invalid
+from portal.hooks import Hook
 from portal.refs import Kind
 from portal.transactions import write_transaction
+
+
+@Hook
+def correction_given(*, actor: Actor, confirmation: Confirmation) -> str:
+    """The person who rejected it wants the feedback remembered. Gives the ref that it is kept under."""
+    raise NotImplementedError
 
 
 def pending(actor: Actor) -> QuerySet[Confirmation]:
@@ -41,6 +48,7 @@ class DecideForm(forms.Form):
     # By position, since a browser would not send an option's text back unchanged.
     option = forms.IntegerField(label=_("Option"), min_value=0, required=False)
     feedback = Text(label=_("Feedback"), required=False)
+    correction = forms.BooleanField(required=False)
     onward = forms.BooleanField(required=False)
 
 
@@ -75,6 +83,7 @@ class ConfirmationAdmin(PortalAdmin):
         }
 
     @action("<int:pk>/decide/", form=DecideForm)
+    @write_transaction
     def decide(
         self,
         actor: Actor,
@@ -82,10 +91,15 @@ class ConfirmationAdmin(PortalAdmin):
         decision: Literal["approve", "reject"],
         option: int | None,
         feedback: str,
+        correction: bool,
         onward: bool,
     ) -> Done:
         chosen = dict(enumerate(item.options)).get(option, "") if decision == "approve" and option is not None else ""
-        confirmations.decide(actor=actor, confirmation_id=item.pk, decision=decision, option=chosen, feedback=feedback)
+        decided = confirmations.decide(
+            actor=actor, confirmation_id=item.pk, decision=decision, option=chosen, feedback=feedback
+        )
+        staged = correction_given(actor=actor, confirmation=decided) if correction and decision == "reject" else []
+        notes = [_("Your feedback is in memory as %(ref)s.") % {"ref": ref} for ref in staged]
         said = (
             _("Approved %(ref)s. %(who)s has been told.")
             if decision == "approve"
@@ -93,7 +107,7 @@ class ConfirmationAdmin(PortalAdmin):
         )
         following = pending(actor).order_by("pk").first() if onward else None
         url = self.url("change", following.pk) if following else reverse("admin:index")
-        return Done(said % {"ref": item.ref, "who": item.asker.address}, url)
+        return Done(" ".join([said % {"ref": item.ref, "who": item.asker.address}, *notes]), url)
 
     @page("approve/")
     def review_many(self, request: HttpRequest) -> HttpResponseBase:

@@ -11,6 +11,7 @@ from django.urls import URLResolver
 from messaging.models import Letter, LetterStatus
 from tests.admin.desk import CSRF, Desk, url
 from tests.cast import ok
+from tests.governance.furnishing import fill_memory
 
 MARK = "zanzibar"
 HOSTILE = (
@@ -25,6 +26,7 @@ def fill(owner, address):
     worker = owner.add_role(f'{address}/{MARK}"><hostile>', display_name=f"{MARK}<hostile>", description=HOSTILE)
     ok(owner.post("tokens", role=worker.address, label=HOSTILE), 201)
     text = {"subject": HOSTILE, "body": HOSTILE}
+    fill_memory(owner, lead, HOSTILE)
 
     draft = lead.ask(**text, options=[HOSTILE])
     owner.decide(draft, "approve", option=HOSTILE, feedback=HOSTILE)

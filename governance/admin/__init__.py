@@ -1,0 +1,3 @@
+from governance.admin import lists, memory
+
+__all__ = ["lists", "memory"]
