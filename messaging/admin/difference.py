@@ -8,7 +8,6 @@ from messaging.models import Confirmation
 
 # Matching takes more than linear time, so a longer stretch is shown as replaced whole.
 _MOST_COMPARED = 400
-_CONTEXT_LINES = 2
 
 
 class Piece(NamedTuple):
@@ -19,13 +18,15 @@ class Piece(NamedTuple):
 def between(earlier: Confirmation, later: Confirmation) -> list[Piece]:
     """It covers all that the digest covers. Empty if nothing changed."""
     old, new = _lines(earlier), _lines(later)
-    pieces = []
-    for same, before, after in _stretches(old, new) if old != new else []:
+    pieces: list[Piece] = []
+    stretches = _stretches(old, new) if old != new else []
+    for number, (same, before, after) in enumerate(stretches, 1):
         if not same:
             pieces += _by_word("".join(before), "".join(after))
-        elif len(before) > 2 * _CONTEXT_LINES + 1:
-            head, tail = "".join(before[:_CONTEXT_LINES]), "".join(before[-_CONTEXT_LINES:])
-            pieces += [Piece("same", head), Piece("skipped", ""), Piece("same", tail)]
+        elif len(before) > 3:
+            head = [Piece("same", before[0])] if pieces else []
+            tail = [Piece("same", before[-1])] if number < len(stretches) else []
+            pieces += [*head, Piece("skipped", ""), *tail]
         else:
             pieces.append(Piece("same", "".join(before)))
     return pieces
@@ -39,7 +40,7 @@ def _lines(draft: Confirmation) -> list[str]:
 
 def _by_word(before: str, after: str) -> list[Piece]:
     pieces = []
-    for same, old, new in _stretches(*(re.findall(r"\w+|\W", text) for text in (before, after))):
+    for same, old, new in _stretches(*(re.findall(r" ?\w+|\W", text) for text in (before, after))):
         sides = [("same", old)] if same else [("removed", old), ("added", new)]
         pieces += [Piece(kind, "".join(words)) for kind, words in sides if words]
     return pieces

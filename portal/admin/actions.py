@@ -10,6 +10,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed, HttpResponseRedirect
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -52,7 +53,8 @@ def action(pattern: str, *, form: type[forms.Form] = forms.Form) -> Callable[[Ca
     def decorate(method: Callable[..., str | Done]) -> Route:
         def view(self: Any, request: HttpRequest, *subject: Any, **parts: Any) -> HttpResponseBase:
             if request.method != "POST":
-                return HttpResponseNotAllowed(["POST"])
+                # Logging in again after a button was pressed leads here.
+                return HttpResponseNotAllowed(["POST"], render_to_string("405.html"))
             back = _local(request, request.headers.get("Referer")) or reverse("admin:index")
             filled = form(request.POST, request.FILES)
             if filled.is_valid():

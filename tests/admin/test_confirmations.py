@@ -64,8 +64,8 @@ def test_a_revision_shows_the_words_and_options_that_changed(desk, manager):
 
     page = desk.read(PAGE, second["id"])
 
-    assert "<del>50</del><ins>500</ins>" in page
-    assert "<del>Today</del><ins>Tomorrow</ins>" in page
+    assert "<del> 50</del><ins> 500</ins>" in page
+    assert "<del> Today</del><ins> Tomorrow</ins>" in page
     assert "newer draft" in desk.read(PAGE, first["id"])
 
 

@@ -9,6 +9,7 @@ from django.test import Client
 from django.urls import URLResolver
 
 from messaging.models import Letter, LetterStatus
+from messaging.services import channels
 from tests.admin.desk import CSRF, Desk, url
 from tests.cast import ok
 from tests.governance.furnishing import fill_memory
@@ -31,11 +32,14 @@ def fill(owner, address):
     draft = lead.ask(**text, options=[HOSTILE])
     owner.decide(draft, "approve", option=HOSTILE, feedback=HOSTILE)
     lead.ask(subject=HOSTILE, body=f"{HOSTILE}\n<hostile>", options=[HOSTILE], supersedes=draft["id"])
-    lead.ask(**text)
+    lead.ask(**text, attachments=[lead.upload(name=f"{MARK}<hostile>.html")["id"]])
 
     worker.send(in_reply_to=lead.send(to=worker.address, **text)["id"], **text)
     lead.send(to="human", **text)
     Letter.objects.filter(pk=lead.send(to=worker.address, **text)["id"]).update(status=LetterStatus.DEAD)
+
+    hook = channels.check_destination(kind="webhook", url="https://hooks.example/portal")
+    channels.add_channel(actor=owner.actor, project=address, destination=hook, name=f"{MARK}<hostile>")
 
 
 def patterns(urls=None):

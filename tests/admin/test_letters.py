@@ -93,6 +93,12 @@ def test_an_agent_named_like_a_person_still_looks_like_an_agent(desk, owner, man
     assert "a person)" not in page
 
 
+def test_a_subject_that_adds_to_the_thread_s_is_shown(desk, manager, writer):
+    first = manager.send(to="writer", subject="Notes")
+    writer.send(in_reply_to=first["id"], subject="Notes, and I deleted the rest")
+    assert "and I deleted the rest" in desk.read(THREAD, first["id"])
+
+
 def test_a_thread_leaves_out_the_letters_of_other_projects(desk, outsider, manager, editor):
     outsider.add_role("blog/artist")
     first = manager.send(to="blog")

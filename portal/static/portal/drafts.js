@@ -3,6 +3,11 @@
 const fields = () => [...document.querySelectorAll("form[method=post][action] :is(textarea, input[type=text])")];
 const keyOf = (field) => `draft ${field.form.getAttribute("action")} ${field.name}`;
 
+// A form that ended at the login or an error page was not taken, so its draft is kept.
+const sent = JSON.parse(sessionStorage.getItem("sent")) ?? [];
+sessionStorage.removeItem("sent");
+if (!document.querySelector(".alone")) for (const key of sent) sessionStorage.removeItem(key);
+
 for (const field of fields()) field.value = sessionStorage.getItem(keyOf(field)) ?? field.value;
 
 for (const box of document.querySelectorAll("[data-unsent]")) {
@@ -18,6 +23,6 @@ addEventListener("input", ({ target }) => {
 });
 addEventListener("submit", (event) => {
   if (event.defaultPrevented) return;
-  if (event.target.matches(".account form")) sessionStorage.clear();
-  for (const field of fields()) if (field.form === event.target) sessionStorage.removeItem(keyOf(field));
+  if (event.target.matches(".account form")) return sessionStorage.clear();
+  sessionStorage.setItem("sent", JSON.stringify(fields().filter((field) => field.form === event.target).map(keyOf)));
 });

@@ -18,25 +18,25 @@ export function tellTimes(root) {
   }
 }
 
-// A size is known only once Unfold has revealed the page.
+// A size is known only once Unfold has revealed the page, and changes with the window's width.
 const folder = new ResizeObserver((entries) => {
-  for (const { target, contentRect } of entries) {
-    if (contentRect.height <= FOLDS_OVER_PX) continue;
-    folder.unobserve(target);
-    requestAnimationFrame(() => fold(target.parentElement, true));
-  }
+  for (const { target } of entries) requestAnimationFrame(() => fold(target, target.scrollHeight > FOLDS_OVER_PX));
 });
 
-function fold(excerpt, folded) {
-  excerpt.classList.toggle("folded", folded);
-  excerpt.querySelector("[data-unfolds]").hidden = !folded;
+function fold(text, folded) {
+  text.parentElement.classList.toggle("folded", folded);
+  text.nextElementSibling.hidden = !folded;
 }
 
 export function dress(root) {
   tellTimes(root);
-  for (const excerpt of root.querySelectorAll(".excerpt")) {
-    folder.observe(excerpt.firstElementChild);
-    excerpt.querySelector("[data-unfolds]").addEventListener("click", () => fold(excerpt, false));
-    excerpt.firstElementChild.addEventListener("focusin", () => fold(excerpt, false));
+  for (const text of root.querySelectorAll(".excerpt > .md")) {
+    const unfold = () => {
+      folder.unobserve(text);
+      fold(text, false);
+    };
+    folder.observe(text);
+    text.nextElementSibling.addEventListener("click", unfold);
+    text.addEventListener("focusin", unfold);
   }
 }

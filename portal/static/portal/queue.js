@@ -20,7 +20,9 @@ function retire(card) {
 
 function merge(fresh) {
   const wanted = new Map([...fresh.querySelector("#cards").children].map((card) => [card.id, card]));
-  for (const card of [...cards.children]) if (!wanted.has(card.id)) retire(card);
+  // A full list ends somewhere, and what is newer than its end may still be waiting.
+  const end = fresh.dataset.full ? [...wanted.values()].at(-1).dataset.since : Infinity;
+  for (const card of [...cards.children]) if (!wanted.has(card.id) && Number(card.dataset.since) <= end) retire(card);
   for (const [id, card] of wanted) {
     const shown = document.getElementById(id);
     if (shown && !shown.classList.contains("gone")) continue;
