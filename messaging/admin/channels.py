@@ -128,7 +128,7 @@ class ChannelAdmin(PortalAdmin):
 
 registry.sidebar.append(
     registry.Link(
-        title=_("Notifications"), icon="notifications", url_name="admin:messaging_channel_changelist", order=120
+        title=_("Notifications"), icon="notifications", url_name="admin:messaging_channel_changelist", order=130
     )
 )
 registry.needs_you.append(

@@ -56,6 +56,10 @@ def begin(portal):
         yield send_head
 
 
+def web_of(portal):
+    return next(child for child in psutil.Process(portal.process.pid).children() if "web" in child.cmdline())
+
+
 def answer(connection):
     response = HTTPResponse(connection)
     response.begin()
@@ -86,6 +90,7 @@ def test_any_more_is_refused_with_the_limit(agent, extra):
         ("/api/v1/files", True, 51 * MIB, 413, "50 MiB"),
         ("/api/v1/files/", False, 40 * MIB, 401, "token"),
         ("/api/v1/letters", True, 2 * MIB, 413, "1 MiB"),
+        ("/admin/import/", False, 2 * MIB, 401, "Sign in"),
         ("/admin/login/", False, 2 * MIB, 413, "1 MiB"),
     ],
 )
@@ -115,7 +120,7 @@ def test_slow_uploads_keep_nobody_waiting(agent, begin, token):
 
 def test_a_download_stops_when_its_reader_hangs_up(portal, agent, begin, token):
     file = agent.post("/files", content=form(40 * MIB), headers=MULTIPART).json()
-    web = next(child for child in psutil.Process(portal.process.pid).children() if "web" in child.cmdline())
+    web = web_of(portal)
     if not hasattr(web, "io_counters"):
         pytest.skip("This system does not say how much a process has read.")
 
@@ -130,3 +135,18 @@ def test_a_download_stops_when_its_reader_hangs_up(portal, agent, begin, token):
 
     eventually(lambda: not is_open())
     assert web.io_counters().read_chars - before < 30 * MIB
+
+
+def test_a_disk_that_takes_no_more_is_a_503_and_the_portal_recovers(portal, agent):
+    web = web_of(portal)
+    if not hasattr(web, "rlimit"):
+        pytest.skip("This system cannot limit another process's files.")
+    soft, hard = web.rlimit(psutil.RLIMIT_FSIZE)
+    web.rlimit(psutil.RLIMIT_FSIZE, (30 * MIB, hard))
+    try:
+        response = agent.post("/files", content=form(31 * MIB), headers=MULTIPART)
+    finally:
+        web.rlimit(psutil.RLIMIT_FSIZE, (soft, hard))
+
+    assert (response.status_code, response.headers["Retry-After"]) == (503, "30")
+    assert agent.post("/files", content=form(31 * MIB), headers=MULTIPART).status_code == 201
