@@ -28,6 +28,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(config, items):
+    other = "sqlite" if connection.vendor == "postgresql" else "postgresql"
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
+    items[:] = [item for item in items if not item.get_closest_marker(other)]
+
+
 @pytest.fixture
 def clock():
     """Time stands still until a test calls `clock.shift(seconds)`."""

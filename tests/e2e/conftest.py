@@ -19,7 +19,10 @@ def program(*names, install):
     for name in names:
         if path := shutil.which(name):
             return path
-    advice = f"{names[0]} is not on the PATH. To get it: {install}"
+    return missing(f"{names[0]} is not on the PATH. To get it: {install}")
+
+
+def missing(advice):
     return pytest.fail(advice) if os.environ.get("CI") else pytest.skip(advice)
 
 
