@@ -67,6 +67,7 @@ class LetterAdmin(PortalAdmin):
     list_template = "messaging/letters.html"
     row_template = "messaging/letter_row.html"
     detail_template = "messaging/thread.html"
+    project_fields = ["project", "sender_project"]
     search_fields = ["subject", "body"]
     filters = [
         Filter(
@@ -76,7 +77,7 @@ class LetterAdmin(PortalAdmin):
             _BOXES.__getitem__,
         ),
         Filter("status", _("Any status"), LetterStatus.choices),
-        project_filter("project", "sender_project"),
+        project_filter(*project_fields),
     ]
 
     def visible(self, actor: Actor) -> QuerySet[Letter]:

@@ -4,7 +4,7 @@ When the route has `<int:pk>`, the method gets that object, loaded through `visi
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django import forms
 from django.contrib import messages
@@ -18,13 +18,16 @@ from portal.actors import Actor
 from portal.admin.forms import add_refusal, in_words
 from portal.errors import Refusal
 
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
 UNSENT = "unsent"
 
 
 class Done(NamedTuple):
     """What to tell the person, and where to go unless the form names a `next`."""
 
-    message: str
+    message: "StrOrPromise"
     url: str | None = None
 
 
@@ -75,7 +78,7 @@ def action(pattern: str, *, form: type[forms.Form] = forms.Form) -> Callable[[Ca
 
 def go_on(request: HttpRequest, result: str | Done, *, otherwise: str) -> HttpResponseRedirect:
     done = result if isinstance(result, Done) else Done(result)
-    messages.success(request, done.message)
+    messages.success(request, str(done.message))
     return HttpResponseRedirect(_local(request, request.POST.get("next")) or done.url or otherwise)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
@@ -18,6 +18,7 @@ from portal.admin.forms import add_refusal
 from portal.admin.lists import PAGE, Filter, ListForm
 from portal.errors import NotFound, Refusal
 from portal.search import matching
+from portal.selectors.book import responsible_for
 
 
 class PortalAdmin(ModelAdmin):
@@ -32,6 +33,8 @@ class PortalAdmin(ModelAdmin):
     filters: Sequence[Filter] = ()
     search_fields: Sequence[str] = ()
     on_search_page = True
+    # For a large table whose rows belong to either of two projects: the two fields, each indexed with the id.
+    project_fields: Sequence[str] = ()
     # With `detail_template`, which gets `item`, each object has a page at `admin:<app>_<model>_change`.
     detail_template = ""
 
@@ -96,7 +99,7 @@ class PortalAdmin(ModelAdmin):
             try:
                 start = self.visible(actor) if set(form.changed_data) - {"before"} else self.overview(actor)
                 found = self.search(form.narrow(start), form.cleaned_data["q"])
-                rows = list(found.order_by("-pk")[: PAGE + 1])
+                rows = self._newest(actor, found, form.cleaned_data.get("project"))
             except Refusal as refusal:
                 add_refusal(form, refusal)
         older, rows = rows[PAGE - 1].pk if len(rows) > PAGE else None, rows[:PAGE]
@@ -129,6 +132,13 @@ class PortalAdmin(ModelAdmin):
             routes.setdefault("change", Route("<int:pk>/", cls.detail_page))
         prefix = f"{self.opts.app_label}_{self.opts.model_name}"
         return [path(route.pattern, self._serve(route), name=f"{prefix}_{name}") for name, route in routes.items()]
+
+    def _newest(self, actor: Actor, rows: QuerySet, project: str | None) -> list[Any]:
+        """An OR of two fields makes the database sort all that matches, so each field's index is read by itself."""
+        fields = self.project_fields if project or not actor.require_person().is_superuser else []
+        parts = [rows.filter(Q((field, project)) if project else responsible_for(actor, field)) for field in fields]
+        found = {row.pk: row for part in parts or [rows] for row in part.order_by("-pk")[: PAGE + 1]}
+        return [found[pk] for pk in sorted(found, reverse=True)]
 
     def _serve(self, route: Route) -> Any:
         def view(request: HttpRequest, pk: int | None = None, **parts: Any) -> HttpResponseBase:

@@ -15,7 +15,8 @@ from portal.selectors.events import events_visible_to
 class EventAdmin(PortalAdmin):
     list_title = _("Activity")  # type: ignore[assignment]
     row_template = "portal/event_row.html"
-    filters = [Filter("actor_kind", _("By anyone"), ActorKind.choices), project_filter("project", "actor_project")]
+    project_fields = ["project", "actor_project"]
+    filters = [Filter("actor_kind", _("By anyone"), ActorKind.choices), project_filter(*project_fields)]
     search_fields = ["actor", "verb", "ref"]
     on_search_page = False
 

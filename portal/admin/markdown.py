@@ -18,6 +18,7 @@ _SCHEMES = {"http", "https", "mailto"}
 # The parser silently drops whatever is nested deeper than 20.
 _DEEPEST = 17
 _CPU_SECONDS = 0.3
+_MOST_LINKS = 500
 
 _cleaner = nh3.Cleaner(
     tags=set("a blockquote br code em h3 h4 hr li ol p pre s strong table tbody td th thead tr ul".split()),  # noqa: SIM905
@@ -40,7 +41,7 @@ class _Parser(MarkdownIt):
 
 def link_refs(text: str) -> SafeString:
     """Plain text, escaped, with each ref as a link."""
-    parts = _REF.split(text)
+    parts = _REF.split(text, maxsplit=_MOST_LINKS)
     for index, part in enumerate(parts):
         url = ref_url(*refs.split(part)) if index % 2 else None
         parts[index] = format_html('<a href="{}">{}</a>', url, part) if url else escape(part)
@@ -64,7 +65,7 @@ def _keep_to_budget(state: Any, *position: Any) -> bool:
 
 def _text(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
     content = tokens[index].content
-    return escape(content) if env.get("in_link") else link_refs(content)
+    return escape(content) if env.get("in_link") or time.thread_time() > env["deadline"] else link_refs(content)
 
 
 def _link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:

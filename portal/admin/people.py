@@ -3,7 +3,8 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.admin import Group, User  # type: ignore[attr-defined]
+from django.contrib.auth.admin import GroupAdmin  # noqa: F401  Registers Django's own pages, to be replaced.
+from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
@@ -15,7 +16,7 @@ from portal.admin.base import PortalAdmin
 from portal.admin.forms import EditForm
 from portal.services import people
 
-# Importing Django's own pages has registered them. Groups grant model permissions, which mean nothing here.
+# Groups grant model permissions, which mean nothing here.
 admin.site.unregister([User, Group])
 
 _NEW_PASSWORD = forms.PasswordInput({"autocomplete": "new-password"})
