@@ -107,7 +107,7 @@ class ConfirmationAdmin(PortalAdmin):
         )
         following = pending(actor).order_by("pk").first() if onward else None
         url = self.url("change", following.pk) if following else reverse("admin:index")
-        return Done(" ".join([said % {"ref": item.ref, "who": item.asker.address}, *notes]), url)
+        return Done(" ".join([said % {"ref": item.ref, "who": item.asker}, *notes]), url)
 
     @page("approve/")
     def review_many(self, request: HttpRequest) -> HttpResponseBase:

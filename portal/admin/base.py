@@ -18,7 +18,9 @@ from portal.admin.forms import add_refusal
 from portal.admin.lists import PAGE, Filter, ListForm
 from portal.errors import NotFound, Refusal
 from portal.search import matching
-from portal.selectors.book import responsible_for
+from portal.selectors.book import projects_visible_to
+
+_PROJECTS_READ_APART = 20
 
 
 class PortalAdmin(ModelAdmin):
@@ -134,11 +136,16 @@ class PortalAdmin(ModelAdmin):
         return [path(route.pattern, self._serve(route), name=f"{prefix}_{name}") for name, route in routes.items()]
 
     def _newest(self, actor: Actor, rows: QuerySet, project: str | None) -> list[Any]:
-        """An OR of two fields makes the database sort all that matches, so each field's index is read by itself."""
-        fields = self.project_fields if project or not actor.require_person().is_superuser else []
-        parts = [rows.filter(Q((field, project)) if project else responsible_for(actor, field)) for field in fields]
-        found = {row.pk: row for part in parts or [rows] for row in part.order_by("-pk")[: PAGE + 1]}
-        return [found[pk] for pk in sorted(found, reverse=True)]
+        """To page through several projects the database would sort all their rows, so take the newest of each first."""
+        rows = rows.order_by("-pk")
+        if self.project_fields and (project or not actor.require_person().is_superuser):
+            owned = projects_visible_to(actor).values_list("pk", flat=True)[: _PROJECTS_READ_APART + 1]
+            projects = [int(project)] if project else list(owned)
+            if len(projects) <= _PROJECTS_READ_APART:
+                tops = [rows.filter(Q((field, pk)))[: PAGE + 1] for field in self.project_fields for pk in projects]
+                ids = self.model.objects.filter(Q(*(("pk__in", top.values("pk")) for top in tops), _connector=Q.OR))
+                rows = self.visible(actor).filter(pk__in=list(ids.values_list("pk", flat=True)) if tops else [])
+        return list(rows.order_by("-pk")[: PAGE + 1])
 
     def _serve(self, route: Route) -> Any:
         def view(request: HttpRequest, pk: int | None = None, **parts: Any) -> HttpResponseBase:
