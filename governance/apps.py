@@ -8,9 +8,13 @@ class GovernanceConfig(AppConfig):
 
     def ready(self) -> None:
         from governance import notices
+        from governance.selectors.memory import in_force_for
         from governance.services import upkeep
         from messaging.services.notifications import register_events
+        from portal.refs import Kind
+        from portal.selectors import search
         from tasks.hooks import task_ended
 
         register_events(notices.EVENTS)
+        search.register("memory", in_force_for, "text", ref=Kind.MEMORY)
         task_ended.register(upkeep.clear_buffer_of)

@@ -3,10 +3,12 @@
 import json
 import shlex
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.utils.translation import gettext, gettext_lazy
 
+from portal.client.connect.clients import CLIENTS as AGENT_CLIENTS
 from portal.models import HumanContact, Role
 
 if TYPE_CHECKING:
@@ -57,4 +59,12 @@ def _curl(connection: Connection) -> list[Snippet]:
     ]
 
 
-CLIENTS = [Client(gettext_lazy("Any terminal, with curl"), _curl)]
+def _connect(name: str, connection: Connection) -> list[Snippet]:
+    line = shlex.join(["portal", "connect", name, "--url", connection.url, "--token", connection.token])
+    return [Snippet(gettext("Run this in the project’s folder, then start the agent there"), line)]
+
+
+CLIENTS = [
+    *(Client(client.title, partial(_connect, name)) for name, client in AGENT_CLIENTS.items()),
+    Client(gettext_lazy("Any terminal, with curl"), _curl),
+]

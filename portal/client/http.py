@@ -2,6 +2,7 @@
 
 import os
 import socket
+import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -16,6 +17,7 @@ from portal.client.rest import Json, Reply, Request, next_query
 
 # Seconds before each further try. Together they outlast a restart of the web server.
 PAUSES = (0.1, 0.5, 1.5, 3.0)
+_SCHEMES: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
 _BUSY = (502, 503, 504)
 _BLOCK = 256 * 1024
 
@@ -96,9 +98,13 @@ class Client:
     def _connect(self) -> HTTPConnection:
         try:
             url = urlsplit(self.profile.url)
-            kind = {"http": HTTPConnection, "https": HTTPSConnection}[url.scheme]
-            connection: HTTPConnection = kind(url.hostname or "", url.port or kind.default_port, timeout=self._timeout)
+            kind = _SCHEMES[url.scheme]
+            if not url.hostname:
+                raise ValueError
+            connection = kind(url.hostname, url.port or kind.default_port, timeout=self._timeout)
             connection.connect()
+        except ssl.SSLError:
+            raise  # A bad certificate is a ValueError too.
         except (KeyError, ValueError):
             detail = f"“{self.profile.url}” is not a portal's URL. One looks like {profiles.DEFAULT_URL}."
             raise Refused("invalid", detail) from None

@@ -22,6 +22,8 @@ def find(*, token: str | None = None, name: str | None = None, folder: Path | No
     """`name` chooses among the clients that were connected in one folder, as `PORTAL_PROFILE` does."""
     url = os.environ.get("PORTAL_URL", "").strip().rstrip("/")
     token = (token or os.environ.get("PORTAL_TOKEN", "")).strip()
+    if token.startswith("$"):
+        token = ""  # A client's settings named a variable that is not set.
     if name and token.startswith("portal_person_"):
         token = ""  # An agent that was started from a person's shell must not become that person.
     if url and token:

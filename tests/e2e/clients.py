@@ -3,9 +3,10 @@
 import json
 import os
 import pty
+import socket
 import subprocess
 import sys
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 
 import httpx2
@@ -55,11 +56,26 @@ async def mcp_agent(portal, token, transport="http", *, mode="auto", folder=None
             yield Agent(client)
 
 
+@contextmanager
+def dead_port(*, listening=False):
+    """The URL of a port of our own that refuses connections, or takes them and never answers."""
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if listening:
+            port.listen()
+        yield f"http://127.0.0.1:{port.getsockname()[1]}"
+
+
 class Shell:
     """The `portal` command with these variables and no others of its own. It runs in this process, for speed."""
 
     def __init__(self, **variables):
-        self.variables = {"PORTAL_URL": None, "PORTAL_TOKEN": None, "PORTAL_PROFILE": None, **variables}
+        self.variables = {
+            "PORTAL_URL": None,
+            "PORTAL_TOKEN": None,
+            "PORTAL_PROFILE": None,
+            "CLAUDE_PROJECT_DIR": None,
+        } | variables
 
     def run(self, *arguments, stdin=None):
         return CliRunner().invoke(main, arguments, input=stdin, env=self.variables, catch_exceptions=False)

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import ExitStack, nullcontext
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -43,6 +44,14 @@ def portal():
 def project():
     """An address that no other test uses."""
     return f"shop-{uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def team(portal, project):
+    """The tokens of a new project's `lead` and `writer`, and as `rest` the writer's client."""
+    portal.project(project, "lead", "writer")
+    lead, writer = portal.token(f"{project}/lead"), portal.token(f"{project}/writer")
+    return SimpleNamespace(lead=lead, writer=writer, rest=portal.client(writer))
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ import asyncio
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -19,13 +18,6 @@ def anyio_backend():
     return "asyncio"
 
 
-@pytest.fixture
-def team(portal, project):
-    portal.project(project, "lead", "writer")
-    lead, writer = portal.token(f"{project}/lead"), portal.token(f"{project}/writer")
-    return SimpleNamespace(lead=lead, writer=writer, rest=portal.client(writer))
-
-
 def rpc(portal, token, method, params=None, path="/mcp", **headers):
     headers |= {"Accept": "application/json, text/event-stream"} | (
         {"Authorization": f"Bearer {token}"} if token else {}
@@ -35,7 +27,7 @@ def rpc(portal, token, method, params=None, path="/mcp", **headers):
     return httpx.post(portal.url + path, json=message, headers=headers, timeout=60, trust_env=False, verify=False)
 
 
-def calling(name, **arguments):
+def calling(name, /, **arguments):
     return {"name": name, "arguments": arguments}
 
 
@@ -203,6 +195,20 @@ def test_a_wait_whose_client_has_gone_takes_nothing(portal, team):
     assert [(letter["status"], letter["attempt"]) for letter in rest.get("/letters").json()["results"]] == [
         ("unread", 0)
     ]
+
+
+def test_stopping_the_portal_answers_a_waiting_call(new_portal):
+    portal = new_portal()
+    [lead] = portal.team("shop", "lead")
+    token = portal.token("shop/lead")
+    rpc(portal, token, "ping")
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(rpc, portal, token, "tools/call", calling("claim_letters", wait=50))
+        lead.post("/inbox/claim", json={"wait": 0.5})
+        assert portal.stop() == 0
+
+    assert waiting.result().json()["result"]["structuredContent"] == {"results": []}
+    assert "Traceback" not in portal.output
 
 
 def test_only_its_own_token_cancels_a_wait(portal, team):

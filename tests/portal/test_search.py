@@ -28,6 +28,21 @@ def test_search_finds_only_what_the_caller_may_see(owner, outsider, manager, wri
         assert found(stranger, "launch") == found(stranger, letter["ref"]) == []
 
 
+def test_a_task_is_found_only_by_those_who_see_it_whole(manager, writer, editor):
+    task = ok(manager.post("tasks", title="Fix login", done_when="Passwords work"), 201)
+
+    assert found(writer, "login passwords", kind="task") == found(writer, task["ref"], kind="task") == [task["ref"]]
+    assert found(editor, "passwords") == found(editor, task["ref"]) == []
+
+
+def test_memory_is_found_only_while_it_is_in_force_for_the_caller(manager, writer, editor):
+    fact = manager.post("memory", type="project_fact", text="Deploys go out on Friday.").json()
+    candidate = manager.post("memory", type="workflow_rule", text="Never deploy on Friday.").json()
+
+    assert found(writer, "friday", kind="memory") == [fact["ref"]]
+    assert found(writer, candidate["ref"]) == found(editor, "friday") == []
+
+
 def test_what_a_ref_names_comes_before_what_mentions_it(manager, writer):
     first = manager.send(to="writer")
     second = manager.send(to="writer", body=f"See {first['ref']}")

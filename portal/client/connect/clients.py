@@ -56,8 +56,10 @@ CLIENTS = {
     "gemini": AgentClient(
         title="Gemini CLI",
         settings=".gemini/settings.json",
-        skills=".gemini/skills",
+        skills=".agents/skills",
         then="Start `gemini` in this folder, and trust the folder when it asks.",
+        # Gemini CLI hides variables named like tokens from a server, unless they are listed.
+        stdio={"env": {"PORTAL_TOKEN": "${PORTAL_TOKEN}"}},
         http=lambda url: {"httpUrl": url, "headers": {"Authorization": "Bearer ${PORTAL_TOKEN}"}},
     ),
 }

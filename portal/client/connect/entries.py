@@ -33,7 +33,7 @@ def server_entry(name: str, dialect: str, *, url: str | None) -> Entry:
         return client.http(f"{url}/mcp" + (f"/{dialect}" if dialect != "portal" else ""))
     command, *args = portal_command()
     args += ["mcp", "--profile", name, *client.stdio_args, *(["--dialect", dialect] if dialect != "portal" else [])]
-    return {**client.stdio, "command": command, "args": args}
+    return {"command": command, "args": args, **client.stdio}
 
 
 def is_ours(entry: Any) -> bool:
@@ -53,7 +53,9 @@ def merge_server(file: SettingsFile, path: tuple[str, str], wanted: Entry, *, re
     for key, value in wanted.items():
         match existing.get(key), value:
             case dict(theirs), dict():
-                value = theirs | value
+                for name in (name for name in value if theirs.get(name) != value[name]):
+                    file.put([*path, key, name], value[name])
+                continue
             case list(theirs), list() if key == "env_vars":
                 value = theirs + [name for name in value if name not in theirs]
         if existing.get(key) != value:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from portal import limits
-from portal.client.errors import Refused
+from portal.client.errors import Refused, Unreachable
 from portal.client.http import Client
 from portal.client.profiles import Profile
 from portal.client.rest import Json, Reply, Request, next_query
@@ -113,7 +113,10 @@ class Remote(Api):
         # A thread of its own: in a pool, a few long waits would hold up every other call.
         threading.Thread(target=exchange, daemon=True).start()
         try:
-            return await asyncio.wrap_future(reply)
-        except asyncio.CancelledError:
+            # A retry starts its wait afresh, which could outlast the MCP client's patience.
+            async with asyncio.timeout(limits.WAIT_SECONDS + 5 if request.wait else None):
+                return await asyncio.wrap_future(reply)
+        except TimeoutError:
+            raise Unreachable("The connection to the portal broke during this wait. Call again.") from None
+        finally:
             client.hang_up()
-            raise

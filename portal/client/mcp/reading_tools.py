@@ -13,11 +13,12 @@ from portal.client.rest import MEMORY_TYPES, Json, kind_of, next_query, path_of
 from portal.refs import Kind
 
 LIMIT = Arg("integer", default=20, most=100)
+_RECALLED = ("id", "ref", "class", "scope", "key", "text", "author", "author_kind", "reviewed", "task", "created_at")
 CURSOR = Arg("integer", "next_cursor of the page before")
 
 
-def listed(page: Json, columns: Sequence[str] | None = None) -> Json:
-    rows = [{name: row[name] for name in columns or row if name in row} for row in page["results"]]
+def listed(page: Json, columns: Sequence[str]) -> Json:
+    rows = [{name: row[name] for name in columns if name in row} for row in page["results"]]
     following = next_query(page)
     return {"results": rows, "next_cursor": int(following["cursor"]) if following else None}
 
@@ -60,7 +61,7 @@ async def remember(api: Api, **fields: Any) -> Json:
 
 
 async def recall(api: Api, **query: Any) -> Json:
-    return listed(await api.get("memory", **query))
+    return listed(await api.get("memory", **query), _RECALLED)
 
 
 TOOLS = [

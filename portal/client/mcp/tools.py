@@ -13,6 +13,7 @@ or a letter with authority `human`, carries a person's approval: get one with `a
 Refs name things: letter i:12, task #7, confirmation c:3, memory m:40, file f:5. `get` opens any of them. \
 Addresses are `project/role`, `project` for its lead, or a bare role of your own project. \
 The board is the truth about a task: finishing a letter about it does not finish it. \
+Where a message names a route, use its tool: POST /confirmations is `ask_human`, GET /memory is `recall`. \
 Wait with a tool's `wait` instead of polling. Do not answer a letter only to thank or agree."""
 
 PORTAL = Dialect(
