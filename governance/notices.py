@@ -23,7 +23,7 @@ def tell_ready(*, actor: Actor, candidate: Memory) -> None:
         who=actor,
         about=candidate.ref,
         title=candidate.text,
-        path=f"/admin/governance/memory/{candidate.pk}/change/",
+        path=f"/admin/governance/memory/{candidate.pk}/",
         data={"signals": candidate.signals, "evidence_count": candidate.evidence_count},
     )
 

@@ -82,7 +82,16 @@ class Upload(Input):
     file = _Content(help_text="At most 50 MiB.")
 
 
-@takes_body(limits.FILE_BYTES + _ENVELOPE_BYTES, refusal=uploads.too_large().detail)
+def _largest_body(opening: bytes) -> int | None:
+    """The part's head fixes the size of the framing, so even one byte too many shows before the file is read."""
+    head, found, _content = opening.partition(b"\r\n\r\n")
+    if not (found and head.startswith(b"--")):
+        return None
+    closing = b"\r\n" + head.partition(b"\r\n")[0] + b"--\r\n"
+    return len(head + found) + limits.FILE_BYTES + len(closing)
+
+
+@takes_body(limits.FILE_BYTES + _ENVELOPE_BYTES, refusal=uploads.too_large().detail, narrow=_largest_body)
 class FileList(ApiView):
     parser_classes = [UploadParser]
 

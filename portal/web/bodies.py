@@ -27,6 +27,7 @@ View = TypeVar("View")
 
 log = logging.getLogger(__name__)
 STALL_SECONDS = 60
+_OPENING_BYTES = 4096
 
 
 class Gone(Exception):
@@ -37,6 +38,8 @@ class Gone(Exception):
 class BodyLimit:
     size: int
     refusal: str
+    # Given how the body opens, a tighter limit, or None if that does not tell.
+    narrow: Callable[[bytes], int | None] | None = None
 
 
 ORDINARY = BodyLimit(
@@ -45,11 +48,13 @@ ORDINARY = BodyLimit(
 )
 
 
-def takes_body(size: int, *, refusal: str) -> Callable[[View], View]:
+def takes_body(
+    size: int, *, refusal: str, narrow: Callable[[bytes], int | None] | None = None
+) -> Callable[[View], View]:
     """Raises the limit of an API view class or an admin view function. `refusal` is the detail of its 413."""
 
     def decorate(view: View) -> View:
-        view.body_limit = BodyLimit(size, refusal)  # type: ignore[attr-defined]
+        view.body_limit = BodyLimit(size, refusal, narrow)  # type: ignore[attr-defined]
         return view
 
     return decorate
@@ -90,8 +95,8 @@ def _require_staff(request: WSGIRequest) -> None:
 
 async def read(receive: Receive, body: SpooledTemporaryFile, *, declared: int | None, limit: BodyLimit) -> int:
     """Returns the size. A large body goes to disk, on a thread that is borrowed for one block at a time."""
-    size = 0
-    while max(size, declared or 0) <= limit.size:
+    size, most, opening = 0, limit.size, b""
+    while max(size, declared or 0) <= most:
         try:
             async with asyncio.timeout(STALL_SECONDS):
                 message = await receive()
@@ -101,7 +106,10 @@ async def read(receive: Receive, body: SpooledTemporaryFile, *, declared: int | 
             raise Gone
         block = message.get("body", b"")
         size += len(block)
-        if size > limit.size:
+        if limit.narrow and len(opening) < _OPENING_BYTES:
+            opening += block[:_OPENING_BYTES]
+            most = min(most, limit.narrow(opening) or most)
+        if size > most:
             break
         if limit is ORDINARY:
             body.write(block)

@@ -50,7 +50,7 @@ class Server:
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         threads = self._api_threads if scope["path"].startswith("/api/") else self._page_threads
-        body = SpooledTemporaryFile(limits.REQUEST_BYTES, dir=settings.PORTAL_HOME)  # noqa: SIM115
+        body = SpooledTemporaryFile(limits.REQUEST_BYTES, dir=str(settings.PORTAL_HOME))  # noqa: SIM115
         limit, declared = bodies.ORDINARY, bodies.declared_size(scope)
         try:
             if declared is None or declared > limit.size:

@@ -99,6 +99,12 @@ def test_a_refusal_comes_before_the_body_is_sent(begin, token, path, known, leng
     assert (got, said in refusal["detail"]) == (status, True)
 
 
+def test_one_byte_too_many_is_refused_before_the_file_is_sent(begin, token):
+    upload = begin("POST /api/v1/files", token, len(HEAD) + limits.FILE_BYTES + 1 + len(TAIL))
+    upload.sendall(HEAD)
+    assert answer(upload)[0] == 413
+
+
 def test_a_client_that_sends_everything_before_it_reads_still_gets_the_refusal(portal):
     with closing(HTTPConnection("127.0.0.1", portal.port, timeout=PATIENCE_SECONDS)) as connection:
         connection.request("POST", "/api/v1/files", bytes(20 * MIB), MULTIPART | {"Connection": "close"})

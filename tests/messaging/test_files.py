@@ -95,6 +95,12 @@ def test_a_malformed_upload_is_refused_and_nothing_is_stored(writer, stored, bod
     assert (File.objects.count(), stored()) == (0, [])
 
 
+def test_the_limit_is_on_the_file_whatever_its_framing(writer, stored, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 5)
+    refused(writer.post_file(b"123456"), 413, "too_large")
+    assert [writer.upload(b"12345")["sha256"]] == stored()
+
+
 def test_a_wrong_field_or_format_says_how_to_upload(writer):
     misnamed = multipart(writer, part(b"name=files; filename=a") + b"--edge--")
     assert refused(misnamed, 400, "invalid")["suggestions"] == ["file"]
