@@ -97,6 +97,9 @@ class Claim(Input):
     wait = Wait()
     lease_seconds = lease_seconds()
     type = Text(required=False, allow_blank=False, help_text="Take only letters of this type.")
+    only = serializers.ListField(
+        child=Ref(Kind.LETTER), max_length=limits.LETTERS_PER_CLAIM, required=False, help_text="Take only these."
+    )
 
 
 class AsHolder(Input):

@@ -1,5 +1,6 @@
 """What a recipient does with its letters: claim, finish, release, extend and recover them."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db.models import F, prefetch_related_objects
@@ -23,10 +24,16 @@ LEASE_SECONDS = 900
 
 @write_transaction
 def claim_letters(
-    *, actor: Actor, limit: int = 10, lease_seconds: int = LEASE_SECONDS, type: str | None = None
+    *,
+    actor: Actor,
+    limit: int = 10,
+    lease_seconds: int = LEASE_SECONDS,
+    type: str | None = None,
+    only: Sequence[int] | None = None,
 ) -> list[Letter]:
     role = actor.require_role()
     unread = claimable_by(role) if type is None else claimable_by(role).filter(type=type)
+    unread = unread if only is None else unread.filter(pk__in=only)
     oldest = unread.select_related("sender__project").select_for_update(of=["self"], skip_locked=True).order_by("id")
     letters = list(oldest[:limit])
     if not letters:

@@ -177,3 +177,12 @@ def test_a_claim_makes_the_same_statements_for_one_letter_as_for_many(manager, w
             assert len(writer.claim(limit=100)) == letters
         counts.append(len(made))
     assert counts == [5, 5]
+
+
+def test_a_claim_can_name_its_letters_and_takes_no_other(manager, writer, tester):
+    older, wanted = manager.send(to="writer"), manager.send(to="writer")
+    foreign = manager.send(to="tester")
+
+    assert writer.claim(only=[]) == []
+    assert [letter["id"] for letter in writer.claim(only=[wanted["ref"], foreign["id"]])] == [wanted["id"]]
+    assert [letter["id"] for letter in writer.claim()] == [older["id"]]
