@@ -21,6 +21,7 @@ COMMANDS = {
     "hook": "portal.client.hooks:hook",
     "import": "portal.client.commands.imports:import_",
     "inbox": "portal.client.commands.letters:inbox",
+    "mailbox": "portal.client.dialects.mailbox.commands:mailbox",
     "manage": "portal.runtime.manage:manage",
     "mcp": "portal.client.mcp.stdio:mcp",
     "memory": "portal.client.memory_files.commands:memory",

@@ -1,0 +1,59 @@
+"""The mailbox of `human`: a message to it is a confirmation, and `check-human` reads the latest of a type."""
+
+from datetime import datetime
+
+from portal.client.dialects.mailbox import ids
+from portal.client.dialects.mailbox.seats import Seat
+from portal.client.errors import Refused
+from portal.client.rest import Json
+
+_REASONS = {
+    "pending": "The request is pending: no person has answered yet.",
+    "expired": "The request expired: nobody answered in time. That is not a rejection. Send it again.",
+    "withdrawn": "The request was withdrawn before anyone answered.",
+    "superseded": "The request was superseded by a later one of another type.",
+    "rejected": "A person rejected the request.",
+}
+_IMPORTED = (
+    "This was imported from a human.json file that agents could write to. The portal has not seen a person "
+    "decide it, and it cannot be cited. Send the request again before you rely on it."
+)
+
+
+def ask(seat: Seat, **fields: str) -> Json:
+    # `check-human` names no asker, so a second asker would be shown the lead's approval as its own.
+    if not seat.me["is_lead"]:
+        raise Refused("lead_only", f"Only the lead sends to human. Write to {seat.project()['lead']}.")
+    return {"msg_id": ids.of_confirmation(seat.client.post("confirmations", **fields))}
+
+
+def check(seat: Seat, type: str) -> Json:
+    request = _latest(seat, type)
+    if request is None:
+        return {"confirmed": False, "reason": f"No request of type {type} has been sent to human."}
+    status = request["status"]
+    verdict: Json = {"confirmed": status == "approved", "msg_id": ids.of_confirmation(request)}
+    if status == "rejected":
+        verdict["rejected"] = True
+    if status in ("approved", "rejected"):
+        verdict["human_feedback"] = request["feedback"]
+    if status != "approved":
+        verdict["reason"] = _REASONS[status]
+    if request["option"]:
+        verdict["option"] = request["option"]
+    if request["imported"]:
+        verdict |= {"imported": True, "note": _IMPORTED}
+    return verdict
+
+
+def _latest(seat: Seat, type: str) -> Json | None:
+    """Only the lead's own requests count: a decision that a person recorded answers some other question."""
+    lead = seat.me["address"] if seat.me["is_lead"] else seat.address_of(seat.project()["lead"])
+    candidates = []
+    for request in seat.client.each("confirmations", type=type, limit=20):
+        if request["from"] == lead and request["type"] == type:
+            candidates.append(request)
+            # An import gives old requests new numbers, so the highest number need not be the latest.
+            if not request["imported"]:
+                break
+    return max(candidates, key=lambda request: datetime.fromisoformat(request["created_at"]), default=None)
