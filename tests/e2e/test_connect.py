@@ -16,9 +16,9 @@ from tests.e2e.clients import Shell, dead_port
 
 EXISTING = {
     ".mcp.json": '{\n    "mcpServers": {\n        "docs": {"command": "docs"}\n    }\n}\n',
-    ".claude/settings.json": '{\n  "hooks": {\n    "Stop": [\n      {"hooks": [{"type": "command", "command": "lint"}]},\n'
-    '    ],\n  },\n  "model": "ünïcode"\n}',
-    ".codex/config.toml": '# Mine\nmodel = "x"  # for now\n\n[mcp_servers.docs]\ncommand = "docs"\n\n[tui]\nbell = true\n',
+    ".claude/settings.json": '{\n  "hooks": {\n    "Stop": [\n'
+    '      {"hooks": [{"type": "command", "command": "lint"}]},\n    ],\n  },\n  "model": "ünïcode"\n}',
+    ".codex/config.toml": '# Mine\nmodel = "x"  # for now\n\n[mcp_servers.docs]\ncommand = "docs"\n\n[tui]\na = 1\n',
     ".cursor/mcp.json": '\ufeff{\r\n\t"mcpServers": {\r\n\t\t"docs": {"url": "http://docs.test//mcp"},\r\n\t}\r\n}\r\n',
     ".gemini/settings.json": '// Mine\n{\n  /* dark */ "ui": {"theme": "Dracula"}, // for now\n}\n',
 }
@@ -174,7 +174,8 @@ def test_hooks_tell_of_mail_without_taking_or_quoting_it(portal, project, shell,
 @pytest.mark.parametrize("name", ["start", "prompt", "stop"])
 def test_a_hook_never_stands_in_the_way_of_an_agent(name, listening):
     with dead_port(listening=listening) as url:
-        with Shell(PORTAL_URL=url, PORTAL_TOKEN="portal_role_x").start("hook", name) as process:
+        shell = Shell(PORTAL_URL=url, PORTAL_TOKEN="portal_role_x")
+        with shell.start("hook", name) as process:
             # Far less than the client's own timeout, which only the hook's deadline can beat.
             printed, _ = process.communicate(timeout=20)
 
