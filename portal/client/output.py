@@ -15,6 +15,7 @@ from portal.client.errors import Refused
 from portal.client.rest import Json
 
 _WANTS_JSON = "portal.json"
+_MOMENT = re.compile(r"\A(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)\.\d{6}Z\Z")
 # Control codes, and the marks that reorder text on the screen.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -115,7 +116,7 @@ def _cell(value: Any) -> str:
             return ", ".join(map(_cell, value))
         case dict():
             return "; ".join(f"{_cell(name)}: {_cell(inner)}" for name, inner in value.items() if inner)
-    return one_line(str(value))
+    return _MOMENT.sub(r"\1 \2 UTC", one_line(str(value)))
 
 
 def _note_json(ctx: click.Context, option: click.Parameter, value: bool) -> None:

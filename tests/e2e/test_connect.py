@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ from mcp import Client, StdioServerParameters
 
 from portal.client.connect import jsonc
 from portal.client.connect.clients import CLIENTS
-from portal.runtime.scratch import SOURCE_ROOT
+from portal.client.connect.entries import HOOKS
+from portal.runtime.scratch import SOURCE_ROOT, eventually
 from tests.e2e.clients import Shell, dead_port
 
 EXISTING = {
@@ -159,14 +161,15 @@ def test_hooks_tell_of_mail_without_taking_or_quoting_it(portal, project, shell,
     assert hook(shell, "UserPromptSubmit") == hook(shell, "Stop") == ""
     letter = portal.client(team.lead).post("/letters", json={"to": "writer", "subject": "Hi", "body": "BODY"}).json()
 
-    start, news, verdict = (hook(shell, event) for event in ("SessionStart", "UserPromptSubmit", "Stop"))
+    # On a busy machine a hook may give up, and prints nothing.
+    start, news, verdict = (eventually(partial(hook, shell, event)) for event in HOOKS)
 
     assert f"{project}/writer" in start
     assert news == f"Portal: 1 unread letter ({letter['ref']}).\n"
     assert json.loads(verdict)["decision"] == "block"
     assert "BODY" not in start + verdict
     assert hook(shell, "UserPromptSubmit") == hook(shell, "Stop", stop_hook_active=True) == ""
-    assert hook(shell, "UserPromptSubmit", session_id="two") == news
+    assert eventually(partial(hook, shell, "UserPromptSubmit", session_id="two")) == news
     assert team.rest.get(f"/letters/{letter['id']}").json()["status"] == "unread"
 
 

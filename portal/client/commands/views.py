@@ -5,7 +5,7 @@ import click
 from portal.client import output
 from portal.client.rest import Json
 
-_NOISE = ("id", "number", "digest", "thread", "files", "claimed_at")
+_NOISE = ("id", "number", "digest", "thread", "files", "claimed_at", "hops", "revision", "moved_at")
 
 
 def whole(record: Json) -> None:
