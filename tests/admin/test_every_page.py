@@ -38,6 +38,12 @@ def fill(owner, address):
     lead.send(to="human", **text)
     Letter.objects.filter(pk=lead.send(to=worker.address, **text)["id"]).update(status=LetterStatus.DEAD)
 
+    task = {"title": HOSTILE, "description": HOSTILE, "done_when": HOSTILE, "assignee": worker.address}
+    ok(lead.post("tasks", **task, escalation=True), 201)
+    reviewed = ok(lead.post("tasks", **task, review="human"), 201)["id"]
+    worker.do(f"tasks/{reviewed}/claim")
+    worker.do(f"tasks/{reviewed}/complete", summary=HOSTILE, deliverables=[HOSTILE], evidence=HOSTILE)
+
     hook = channels.check_destination(kind="webhook", url="https://hooks.example/portal")
     channels.add_channel(actor=owner.actor, project=address, destination=hook, name=f"{MARK}<hostile>")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -163,4 +164,4 @@ def test_times_are_in_the_viewer_s_zone(portal, project, sign_in):
     [lead] = portal.team(project, "lead")
     page = sign_in(portal, timezone_id="Asia/Kathmandu")
     page.goto(f"/admin/messaging/confirmation/{ask(lead, 'When?')['id']}/")
-    assert "GMT+5:45" in page.locator("time").first.get_attribute("title")
+    expect(page.locator("time").first).to_have_attribute("title", re.compile(r"GMT\+5:45"))

@@ -36,6 +36,17 @@ def portal():
         yield own
 
 
+@pytest.fixture
+def conversation(portal):
+    """The path of a thread with an agent's, a person's and the portal's letter, and a dead one."""
+    lead, _ = portal.team("blog", "editor", "artist")
+    first = lead.post("letters", json={"to": "artist", "subject": "A cover for May", "body": "Something **green**."})
+    reply = {"in_reply_to": first.json()["id"], "to": "blog/editor", "body": "Use last year's photo instead."}
+    portal.person.post("letters", json=reply).raise_for_status()
+    portal.person.patch("projects/blog/roles/artist", json={"archived": True}).raise_for_status()
+    return f"/admin/messaging/letter/{first.json()['id']}/"
+
+
 def flaws(page):
     """Axe runs on the first two looks, which between them have both widths and both schemes."""
     found = []
@@ -58,12 +69,12 @@ def flaws(page):
     return found
 
 
-def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, page):
+def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, conversation, page):
     found = []
     page.on("console", lambda line: line.type == "error" and found.append(f"{page.url}: {line.text}"))
     page.on("pageerror", lambda error: found.append(f"{page.url}: {error}"))
 
-    waiting, seen = ["/admin/"], set()
+    waiting, seen = [conversation, "/admin/"], set()
     while waiting:
         path = waiting.pop(0)
         kind = re.sub(r"\d+", "", path)
@@ -83,3 +94,18 @@ def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, page):
 
     assert len(seen) > 20
     assert found == []
+
+
+def test_the_first_steps_and_an_error_page_are_accessible_and_a_phone_has_a_menu(portal, sign_in):
+    create = "User.objects.create_user('newcomer', password='a long phrase', is_staff=True)"
+    portal.manage("shell", "-c", create)
+    page = sign_in(portal, "newcomer", "a long phrase")
+    page.goto("/admin/?first-steps")
+    found = flaws(page)
+
+    page.get_by_role("button", name="Menu").click()
+    page.get_by_role("link", name="Address book").click()
+    page.wait_for_url("**/project/")
+    page.goto("/admin/nowhere/")
+
+    assert found + flaws(page) == []
