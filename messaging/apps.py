@@ -7,15 +7,27 @@ class MessagingConfig(AppConfig):
     verbose_name = _("Letters")
 
     def ready(self) -> None:
-        from messaging import events
+        from messaging import events, metrics
         from messaging.selectors.confirmations import confirmations_visible_to
         from messaging.selectors.letters import letters_visible_to
-        from messaging.services import confirmations, dead_letters, delivery, importing, inbox, notifications
+        from messaging.services import (
+            confirmations,
+            dead_letters,
+            delivery,
+            importing,
+            inbox,
+            notifications,
+            retention,
+            uploads,
+        )
         from portal.api.me import facts_about
+        from portal.backups import stored_names
         from portal.imports import kinds
+        from portal.metrics import gauges_for
         from portal.refs import Kind
         from portal.search import keep_indexed
         from portal.selectors import search
+        from portal.services.retention import forget_before
         from portal.services.roles import roles_archived
 
         keep_indexed(self.get_model("Letter"), "subject", "body", slot=0)
@@ -25,6 +37,9 @@ class MessagingConfig(AppConfig):
         search.register("letter", letters_visible_to, "subject", "body", ref=Kind.LETTER)
         search.register("confirmation", confirmations_visible_to, "subject", "body", ref=Kind.CONFIRMATION)
         kinds.register(importing.MAILBOXES)
+        stored_names.register(uploads.stored_names)
+        gauges_for.register(metrics.gauges)
+        forget_before.register(retention.forget_letters_before)
         facts_about.register(inbox.unread_count)
         notifications.register_events(events.EVENTS)
         confirmations.confirmation_asked.register(events.confirmation_asked)

@@ -1,5 +1,6 @@
 """Reads `PORTAL_*` variables. An empty one counts as unset, and a bad one is an error that names it."""
 
+import json
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -65,3 +66,13 @@ def database(text: str) -> dict[str, Any] | None:
         "options": "-c lock_timeout=20s -c tcp_keepalives_idle=30",
     }
     return {**named, "CONN_HEALTH_CHECKS": True, "OPTIONS": patience | named.get("OPTIONS", {})}
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    return lambda text: choices[choices.index(text.lower())]
+
+
+def json_object(text: str) -> dict[str, Any]:
+    if not isinstance(parsed := json.loads(text), dict):
+        raise ValueError
+    return parsed

@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from portal import wakeups
-from portal.services import idempotency, roles
+from portal.services import idempotency, retention, roles
 
 
 @shared_task
@@ -17,3 +17,8 @@ def forget_wakeups() -> None:
 @shared_task
 def settle_archived_roles() -> None:
     roles.settle_archived_roles()
+
+
+@shared_task
+def apply_retention() -> None:
+    retention.apply_retention()

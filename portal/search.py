@@ -5,7 +5,7 @@ A row is indexed in the transaction that saves it. Code that writes searched fie
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -35,6 +35,7 @@ _WRITE = {
     " ON CONFLICT (rowid) DO UPDATE SET terms = excluded.terms",
 }
 _MATCH = {"sqlite": "portal_search MATCH %s", "postgresql": "terms @@ %s::tsquery"}
+_TERMS = {"sqlite": "terms", "postgresql": "array_to_string(tsvector_to_array(terms), ' ')"}
 _PREFIX_AND = {"sqlite": ('"{}"*', " AND "), "postgresql": ("'{}':*", " & ")}
 
 
@@ -99,6 +100,19 @@ def forget(model: type[Model], pks: Collection[int]) -> None:
     with connection.cursor() as cursor:
         keys = [(pk * _SLOTS + INDEXED[model].slot,) for pk in pks]
         cursor.executemany("DELETE FROM portal_search WHERE rowid = %s", keys)
+
+
+def dump() -> Iterator[tuple[int, str]]:
+    """The whole index, in a form that `load` takes on either database."""
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(f"SELECT rowid, {_TERMS[connection.vendor]} FROM portal_search")
+        while rows := cursor.fetchmany(500):
+            yield from rows
+
+
+def load(rows: Iterable[tuple[int, str]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(_WRITE[connection.vendor], rows)
 
 
 def _joined(values: Iterable[object]) -> str:

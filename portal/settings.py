@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import environ
 from django.http.request import split_domain_port
 
-from portal.environment import broker_url, database, origin, seconds, setting
+from portal.environment import broker_url, database, json_object, one_of, origin, seconds, setting
 from portal.home import data_folder, secret_key
 
 env = environ.Env()
@@ -34,7 +34,7 @@ if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_HOST = _public.netloc
-    SECURE_REDIRECT_EXEMPT = ["^healthz", "^metrics"]  # Probes come straight to the process.
+    SECURE_REDIRECT_EXEMPT = ["^healthz"]  # A probe comes straight to the process.
     SECURE_HSTS_SECONDS = 180 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -110,7 +110,8 @@ TEMPLATES = [
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
-    "attachments": {"BACKEND": "messaging.storage.DurableStorage", "OPTIONS": {"location": PORTAL_HOME / "files"}},
+    "attachments": setting("PORTAL_STORAGE", "{}", json_object, 'JSON such as {"BACKEND": "…", "OPTIONS": {}}')
+    or {"BACKEND": "messaging.storage.DurableStorage", "OPTIONS": {"location": PORTAL_HOME / "files"}},
 }
 
 STATIC_URL = "/static/"
@@ -185,12 +186,16 @@ CELERY_BEAT_SCHEDULE = {
     ]
 }
 
+CELERY_BEAT_SCHEDULE["retention"] = {"task": "portal.jobs.apply_retention", "schedule": 3600}
+
+_log_format = setting("PORTAL_LOG_FORMAT", "text", one_of("text", "json"), "text or json")
+_log_level = setting("PORTAL_LOG_LEVEL", "warning", one_of("warning", "info"), "warning or info")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "formatters": {"text": {"()": "portal.logs.TextFormatter"}, "json": {"()": "portal.logs.JsonFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _log_format}},
+    # Libraries stay at WARNING: below it, httpx logs the URLs of webhooks, which are secrets.
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # Below WARNING, httpx logs the URLs of webhooks, which are secrets.
-    "loggers": {"django.request": {"level": "ERROR"}, "httpx": {"level": "WARNING"}, "httpcore": {"level": "WARNING"}},
+    "loggers": {"django.request": {"level": "ERROR"}, "portal": {"level": _log_level.upper()}},
 }

@@ -10,17 +10,21 @@ class TasksConfig(AppConfig):
         from messaging import board
         from messaging.selectors.files import other_carriers_visible_to
         from messaging.services import confirmations, notifications
+        from portal.metrics import gauges_for
         from portal.refs import Kind
+        from portal.search import keep_indexed
         from portal.selectors import search
         from portal.services.projects import check_project
         from portal.services.roles import roles_archived
-        from tasks import events
+        from tasks import events, metrics
         from tasks.selectors import history, proposals, tasks
         from tasks.services import questions, recovery, reports
 
         board.knows_task.register(tasks.knows_task)
         board.task_statuses.register(tasks.task_statuses)
         board.opens_a_task.register(proposals.opened_by)
+        gauges_for.register(metrics.gauges)
+        keep_indexed(self.get_model("Task"), "title", "slug", "done_when", "description", slot=2)
         search.register("task", tasks.whole_tasks, "title", "slug", "done_when", "description", ref=Kind.TASK)
         other_carriers_visible_to.register(tasks.whole_tasks)
         other_carriers_visible_to.register(history.reports_visible_to)

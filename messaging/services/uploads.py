@@ -65,6 +65,10 @@ def add_file(*, actor: Actor, stored: Stored) -> File:
     return file
 
 
+def stored_names() -> list[str]:
+    return [storage_name(sha256) for sha256 in File.objects.order_by().values_list("sha256", flat=True).distinct()]
+
+
 def remove_unattached() -> None:
     _remove_unattached_files()
     for sha256 in list(LooseContent.objects.filter(since__lte=_oldest_kept()).values_list("pk", flat=True)[:1000]):

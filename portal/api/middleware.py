@@ -1,4 +1,7 @@
+import logging
+import time
 from collections.abc import Callable
+from http import HTTPMethod
 
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import Resolver404, resolve
@@ -6,8 +9,10 @@ from django.utils import translation
 
 from portal.api.errors import refusal_response
 from portal.errors import NotFound
+from portal.metrics import REQUEST_SECONDS
 from portal.text import UNSTORABLE
 
+log = logging.getLogger("portal.requests")
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
@@ -15,8 +20,9 @@ def api_shortcut(get_response: Handler) -> Handler:
     """Takes API requests straight to their view. They skip sessions and CSRF, so a cookie never authenticates one."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if not request.path_info.startswith("/api/"):
+        if not request.path_info.startswith(("/api/", "/metrics")):
             return get_response(request)
+        started = time.perf_counter()
         translation.deactivate()  # This thread may last have served a page in another language.
         try:
             if UNSTORABLE.search(request.path_info):
@@ -30,6 +36,17 @@ def api_shortcut(get_response: Handler) -> Handler:
             response.render()
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Cache-Control"] = "no-store"
+        _record(request, response, time.perf_counter() - started)
         return response
 
     return middleware
+
+
+def _record(request: HttpRequest, response: HttpResponseBase, seconds: float) -> None:
+    """By the route's pattern, not the URL: that holds what callers wrote, and would make labels without end."""
+    route = f"/{request.resolver_match.route}" if request.resolver_match else "unknown"
+    method = request.method if request.method in HTTPMethod.__members__ else "other"
+    REQUEST_SECONDS.labels(method, route, response.status_code).observe(seconds)
+    if log.isEnabledFor(logging.INFO):
+        fields = {"method": method, "route": route, "status": response.status_code, "ms": round(seconds * 1000, 1)}
+        log.info("%(method)s %(route)s %(status)s %(ms)s ms", fields, extra={"fields": fields})

@@ -8,6 +8,7 @@ from portal import __version__
 
 COMMANDS = {
     "ask": "portal.client.commands.asking:ask",
+    "backup": "portal.runtime.backup:backup",
     "beat": "portal.runtime.apart:beat",
     "book": "portal.client.commands.me:book",
     "brief": "portal.client.commands.me:brief",
@@ -29,6 +30,7 @@ COMMANDS = {
     "recover": "portal.client.commands.letters:recover",
     "release": "portal.client.commands.letters:release",
     "remember": "portal.client.commands.remembering:remember",
+    "restore": "portal.runtime.backup:restore",
     "review": "portal.client.commands.review:review",
     "search": "portal.client.commands.me:search",
     "send": "portal.client.commands.letters:send",

@@ -29,6 +29,7 @@ class Project(models.Model):
     max_hops = models.PositiveIntegerField(_("most hops between agents"), default=20)
     max_active_tasks = models.PositiveIntegerField(_("most tasks held at once"), null=True, blank=True)
     required_report_fields = models.JSONField(_("required report fields"), default=list, blank=True)
+    retention_days = models.PositiveIntegerField(_("days to keep finished letters"), null=True, blank=True)
     paused = models.BooleanField(_("paused"), default=False)
     archived = models.BooleanField(_("archived"), default=False)
     owners = models.ManyToManyField(User, verbose_name=_("owners"), related_name="projects", blank=True)

@@ -48,20 +48,14 @@ def run_command(arguments: Sequence[str]) -> None:
     try:
         execute_from_command_line(["portal manage", *arguments])
     except DatabaseError as error:
-        if "migrate" in arguments or not _lacks_migrations():
+        from portal.backups.upgrades import pending_migrations
+
+        if "migrate" in arguments or not pending_migrations():
             raise
         raise click.ClickException(
             f"The database of {settings.PORTAL_HOME} is not set up for this version. "
             f"Run `{typed_command()} up` first, or set PORTAL_HOME to the folder that your portal uses."
         ) from error
-
-
-def _lacks_migrations() -> bool:
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 @click.command(

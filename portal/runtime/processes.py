@@ -32,16 +32,19 @@ def prepare(typed_command: str) -> None:
     from django.db import DatabaseError, connection
 
     django.setup()
+    from portal.backups import BackupError
+    from portal.backups.upgrades import upgrade
     from portal.services.rate_limit import parse_rate
 
     try:
         parse_rate(settings.PORTAL_RATE_LIMIT)
         if connection.vendor == "postgresql":  # Several web processes may start at once. Closing frees the lock.
             connection.cursor().execute("SET lock_timeout = 0; SELECT pg_advisory_lock(hashtext('portal migrate'))")
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=False)
+        if copy := upgrade():
+            click.echo(f"Upgraded the database. A copy from before is in {copy}")
         call_command("first_admin", typed_command=typed_command)
         connection.close()
-    except ImproperlyConfigured as error:
+    except (ImproperlyConfigured, BackupError) as error:
         raise click.ClickException(str(error)) from error
     except DatabaseError as error:
         name, cause = connection.settings_dict["NAME"], " ".join(str(error).split())

@@ -25,6 +25,7 @@ class Settings(TypedDict, total=False):
     max_hops: int
     max_active_tasks: int | None
     required_report_fields: list[str]
+    retention_days: int | None
     paused: bool
 
 
@@ -86,6 +87,8 @@ def update_project(
 def _require_sound(project: Project) -> None:
     require_line("qualified", project.qualified, blank=True)
     require_text("description", project.description, limit=limits.DESCRIPTION_CHARS, blank=True)
+    if project.retention_days is not None and not 1 <= project.retention_days <= limits.RETENTION_DAYS:
+        raise Invalid.field("retention_days", _("Use 1 to 36,500 days, or nothing to keep everything."))
     if project.max_active_tasks == 0:
         raise Invalid.field("max_active_tasks", _("Use 1 or more, or no limit. To stop all work, pause the project."))
     check_project(project)

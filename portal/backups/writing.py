@@ -1,0 +1,109 @@
+"""Takes a backup while the portal runs."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
+
+from django.apps import apps
+from django.core.files.storage import storages
+from django.db import connection, transaction
+from django.utils import timezone
+
+from portal import __version__, search
+from portal.backups import (
+    FILES,
+    FORMAT,
+    MANIFEST,
+    SEARCH_INDEX,
+    BackupError,
+    lasting_models,
+    sequences,
+    stored_names,
+    table_entry,
+)
+from portal.backups.upgrades import applied_migrations, pending_migrations
+
+
+def write_backup(path: Path) -> dict[str, Any]:
+    """Returns the manifest. The file appears whole or not at all, readable by its owner only."""
+    if path.exists() and not is_zipfile(path):
+        raise BackupError(f"{path} exists and is not a backup. Choose another name.")
+    if pending_migrations():
+        raise BackupError("This portal's database is not set up for this version. Start the portal once first.")
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".portal-backup-") as folder:
+        draft = Path(folder, "draft")
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                manifest = _fill(archive)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    return manifest
+
+
+def _fill(archive: ZipFile) -> dict[str, Any]:
+    with _snapshot():
+        manifest: dict[str, Any] = {
+            "format": FORMAT,
+            "version": __version__,
+            "taken_at": timezone.now().isoformat(),
+            "migrations": sorted(applied_migrations()),
+            "tables": {model._meta.label_lower: _write_table(archive, model) for model in lasting_models(apps)},
+        }
+        _write_lines(archive, SEARCH_INDEX, search.dump())
+        names = sorted(set(chain(*stored_names())))
+    # Stored content never changes, so copying it needs no snapshot.
+    manifest["missing_files"] = [name for name in names if not _copy_file(archive, name)]
+    manifest["files"] = len(names) - len(manifest["missing_files"])
+    archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+    return manifest
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Every read inside sees the same moment, and no writer waits."""
+    connection.ensure_connection()
+    if connection.vendor == "sqlite":
+        connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]
+    try:
+        with transaction.atomic(), connection.cursor() as cursor:
+            if connection.vendor == "postgresql":
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    finally:
+        connection.close()  # The next one has the usual mode again.
+
+
+def _write_table(archive: ZipFile, model: Any) -> dict[str, Any]:
+    columns = [field.attname for field in model._meta.concrete_fields]
+    rows = model._base_manager.order_by("pk").values_list(*columns).iterator(500)
+    count = _write_lines(archive, table_entry(model), rows)
+    return {"columns": columns, "rows": count, "last_id": sequences.last_id(model)}
+
+
+def _write_lines(archive: ZipFile, name: str, rows: Iterable[Any]) -> int:
+    count = 0
+    with archive.open(name, "w", force_zip64=True) as entry:
+        for row in rows:
+            # `str` keeps a time's microseconds, which Django's encoder drops.
+            entry.write(json.dumps(row, ensure_ascii=False, default=str).encode() + b"\n")
+            count += 1
+    return count
+
+
+def _copy_file(archive: ZipFile, name: str) -> bool:
+    try:
+        source = storages["attachments"].open(name)
+    except FileNotFoundError:
+        return False
+    with source, archive.open(FILES + name, "w", force_zip64=True) as entry:
+        shutil.copyfileobj(source, entry)
+    return True
