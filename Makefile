@@ -4,7 +4,7 @@ READY := $(VENV)/.installed
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: run test lint demo bench
+.PHONY: run test lint demo bench chaos
 
 # ARGS go to the command: make run ARGS="--port 9000", make test ARGS="-k claim", make bench ARGS=send
 run: $(READY)
@@ -26,6 +26,9 @@ demo: $(READY)
 
 bench: $(READY)
 	@exec $(BIN)/python -m benchmarks $(ARGS)
+
+chaos: $(READY)
+	@exec $(BIN)/python -m chaos $(ARGS)
 
 $(READY): requirements.txt pyproject.toml
 	$(if $(PYTHON),,$(error Python 3.11 or later is needed. Install it, or name it: make PYTHON=/path/to/python))

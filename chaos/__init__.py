@@ -1,0 +1,1 @@
+"""Agents work while everything around them is killed. Then their own record is checked. See docs/reliability.md."""

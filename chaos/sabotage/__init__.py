@@ -1,0 +1,1 @@
+"""A portal that breaks each guarantee now and then. Only `--sabotage` loads it."""
