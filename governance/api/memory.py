@@ -4,6 +4,7 @@ import django_filters
 from django.db.models import QuerySet
 from rest_framework import serializers
 
+from governance import policy
 from governance.api.shapes import (
     Choice,
     MemoryDetailSerializer,
@@ -88,6 +89,7 @@ class Promotion(Input):
 class MemoryFilters(Filters):
     class_ = django_filters.ChoiceFilter("memory_class", choices=MemoryClass.choices)
     scope = django_filters.ChoiceFilter(choices=Scope.choices)
+    type = django_filters.ChoiceFilter(choices=[(name, name) for name in policy.ROUTES])
     key = django_filters.CharFilter()
     task = RefFilter(kind=Kind.TASK)
     project = django_filters.CharFilter(method="for_project", help_text="What is in force for this whole project.")

@@ -1,8 +1,9 @@
 from django.urls import path
 
-from tasks.api import views
+from tasks.api import letters, views
 
 urlpatterns = [
+    path("task-letters", letters.TaskLetterList.as_view()),
     path("tasks", views.TaskList.as_view()),
     path("tasks/claim", views.ClaimNextTask.as_view()),
     path("tasks/<task_id>", views.TaskDetail.as_view()),

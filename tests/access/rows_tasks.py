@@ -55,6 +55,7 @@ ROWS = [
         {"priority": 0}),
     Row("PATCH", "tasks/<task_id>",         "403     403    403    403    200   404      200", opened,
         {"review": "none"}),
+    Row("GET", "task-letters",              "200     200    200    200    200   200      200", opened),
     Row("POST", "tasks/claim",              "200     200    200    200    403   403      403", opened),
     Row("POST", "tasks/<task_id>/claim",    "403     200    403    403    403   403      403", opened),
     Row("POST", "tasks/<task_id>/extend",   "403     200    403    403    403   404      403", held),
