@@ -43,15 +43,16 @@ class Agent:
 
 
 @asynccontextmanager
-async def mcp_agent(portal, token, transport="http", *, mode="auto", folder=None):
+async def mcp_agent(portal, token, transport="http", *, mode="auto", folder=None, dialect=None):
     """`mode="legacy"` speaks the revisions that begin with a handshake."""
     headers = {"Authorization": f"Bearer {token}"}
     async with httpx2.AsyncClient(headers=headers, timeout=PATIENCE_SECONDS, trust_env=False, verify=False) as http:
         if transport == "http":
-            server = streamable_http_client(f"{portal.url}/mcp", http_client=http)
+            server = streamable_http_client(f"{portal.url}/mcp{f'/{dialect}' if dialect else ''}", http_client=http)
         else:
             variables = {"PORTAL_URL": portal.url, "PORTAL_TOKEN": token, "PYTHONPATH": str(SOURCE_ROOT)}
-            server = StdioServerParameters(command=PORTAL[0], args=[*PORTAL[1:], "mcp"], env=variables, cwd=folder)
+            arguments = [*PORTAL[1:], "mcp", *(["--dialect", dialect] if dialect else [])]
+            server = StdioServerParameters(command=PORTAL[0], args=arguments, env=variables, cwd=folder)
         async with Client(server, mode=mode) as client:
             yield Agent(client)
 

@@ -16,6 +16,8 @@ from portal.client.rest import Json
 # Served at /mcp/<name> and by `portal mcp --dialect <name>`. The first is also /mcp itself.
 DIALECTS = {
     "portal": "portal.client.mcp.tools:PORTAL",
+    "mappa": "portal.client.dialects.mappa.tools:MAPPA",
+    "etunel": "portal.client.dialects.etunel.tools:ETUNEL",
 }
 DEFAULT_WAIT = 25
 

@@ -1,6 +1,5 @@
 import json
 import re
-import socket
 import subprocess
 import sys
 from datetime import datetime, timedelta
@@ -10,6 +9,7 @@ from click.testing import CliRunner
 
 from portal.client.cli import main
 from portal.runtime.scratch import eventually
+from tests.e2e.clients import dead_port
 
 MESSAGE = {"id", "from", "to", "type", "subject", "content", "timestamp", "status", "processing_since"}
 
@@ -235,10 +235,25 @@ def test_another_roles_approval_is_not_the_leads(portal, project):
     assert team.check()["rejected"] is True
 
 
+def test_an_imported_approval_says_so_and_never_hides_a_later_request(team):
+    def imported(msg_id, type):
+        parties = {"id": msg_id, "from": "manager", "to": "human", "timestamp": "2025-01-05T10:00:00Z"}
+        return parties | {"type": type, "subject": "Old", "content": "Old", "read": True, "human_feedback": "Fine"}
+
+    later = team.send("manager", "human", type="sop_confirm")
+    old = json.dumps([imported("msg-0a1b2c3d", "needs_confirm"), imported("msg-0a1b2c3e", "sop_confirm")])
+    form = {"kind": "mailboxes", "project": team.project}
+    team.portal.person.post("/imports", data=form, files={"file": ("human.json", old)}).raise_for_status()
+
+    approval = team.check()
+    assert (approval["confirmed"], approval["human_feedback"], approval["imported"]) == (True, "Fine", True)
+    assert "agents could write" in approval["note"]
+    assert team.check("sop_confirm") | {"reason": ""} == {"confirmed": False, "msg_id": later["msg_id"], "reason": ""}
+
+
 def test_a_portal_that_is_down_is_a_refusal_in_the_same_envelope(team):
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        team.env["PORTAL_URL"] = f"http://127.0.0.1:{unused.getsockname()[1]}"
+    with dead_port() as url:
+        team.env["PORTAL_URL"] = url
 
         assert "portal up" in team.run("read", "--role", "rd", status=1)["errmsg"]
         assert team.done("rd", "msg-00000001")["errcode"] == 1
