@@ -28,6 +28,7 @@ from portal.transactions import write_transaction
 _AROUND = 20
 _BOXES = {
     "to": Q(recipient=None),
+    "portal": Q(authority=Authority.SYSTEM),
     "from": Q(authority=Authority.HUMAN),
     "agents": Q(authority=Authority.PEER, recipient__isnull=False),
 }
@@ -72,8 +73,13 @@ class LetterAdmin(PortalAdmin):
     filters = [
         Filter(
             "box",
-            _("Everyone’s"),
-            [("to", _("To people")), ("from", _("From people")), ("agents", _("Between agents"))],
+            _("Conversations"),
+            [
+                ("to", _("To people")),
+                ("from", _("From people")),
+                ("agents", _("Between agents")),
+                ("portal", _("From the portal")),
+            ],
             _BOXES.__getitem__,
         ),
         Filter("status", _("Any status"), LetterStatus.choices),
@@ -84,11 +90,12 @@ class LetterAdmin(PortalAdmin):
         return selectors.with_parties(selectors.letters_visible_to(actor))
 
     def overview(self, actor: Actor) -> QuerySet[Letter]:
-        """Each thread once, by its latest letter."""
+        """Each thread once, by its latest letter. The portal's notices to agents would drown the rest."""
+        spoken = ~Q(authority=Authority.SYSTEM, recipient__isnull=False)
         later = selectors.letters_visible_to(actor).filter(
-            thread_root=Coalesce(OuterRef("thread_root"), OuterRef("pk")), pk__gt=OuterRef("pk")
+            spoken, thread_root=Coalesce(OuterRef("thread_root"), OuterRef("pk")), pk__gt=OuterRef("pk")
         )
-        return self.visible(actor).filter(~Exists(later))
+        return self.visible(actor).filter(spoken, ~Exists(later))
 
     def prepare(self, actor: Actor, rows: list[Letter]) -> None:
         visible, threads = selectors.letters_visible_to(actor), {letter.thread for letter in rows}
@@ -174,6 +181,6 @@ registry.needs_you += [
 ]
 registry.ref_pages[Kind.LETTER] = "admin:messaging_letter_change"
 registry.role_counts += [
-    (_("Unread"), partial(count_by_recipient, LetterStatus.UNREAD)),
-    (_("Letters in hand"), partial(count_by_recipient, LetterStatus.IN_PROGRESS)),
+    (_("unread"), partial(count_by_recipient, LetterStatus.UNREAD)),
+    (_("letters claimed"), partial(count_by_recipient, LetterStatus.IN_PROGRESS)),
 ]

@@ -57,7 +57,7 @@ def test_the_book_shows_unread_and_held_letters(desk, manager, writer):
         manager.send(to="writer")
     writer.claim(limit=1)
     counts = re.findall(r"([\w ]+) <strong>(\d+)", desk.read("portal_project_changelist"))
-    assert counts == [("Unread", "2"), ("Letters in hand", "1")]
+    assert counts == [("unread", "2"), ("letters claimed", "1")]
 
 
 def test_a_project_and_a_role_are_added_and_the_lead_changes(desk, owner):

@@ -118,6 +118,11 @@ def test_the_list_shows_each_thread_once_and_a_search_finds_any_letter(desk, man
     assert desk.get("search", q=f" I:{first['id']}").url == url(THREAD, first["id"])
 
 
+def test_the_portal_s_notices_to_agents_are_listed_only_on_request(desk, manager, dead):
+    [notice] = manager.claim()
+    assert (listed(desk.read(LIST)), listed(desk.read(LIST, box="portal"))) == ([dead], [notice["id"]])
+
+
 def test_paging_reaches_every_letter_once(desk, manager, writer):
     sent = [manager.send(to="writer")["id"] for _ in range(PAGE + 2)]
     first = desk.read(LIST)
