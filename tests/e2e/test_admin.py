@@ -54,7 +54,7 @@ def test_agents_work_together_and_a_person_rejects_with_feedback(portal, project
         page = sign_in(portal)
         waiting = pool.submit(lead.get, f"confirmations/{asked['id']}?wait=50")
         page.get_by_role("link", name="Publish the notes?").click()
-        page.get_by_label("Feedback").fill("Not yet.\nСначала проверь цены.")
+        page.get_by_role("textbox", name="Feedback").fill("Not yet.\nСначала проверь цены.")
         press(page, "main", "Reject")
 
         answer = waiting.result().json()
