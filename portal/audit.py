@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from portal.actors import Actor
 from portal.models import Event
+from portal.prepared import insert
 
 
 class Subject(Protocol):
@@ -15,7 +16,7 @@ class Subject(Protocol):
 
 
 def record(*, actor: Actor, verb: str, subject: Subject, **detail: Any) -> None:
-    _event(actor, verb, subject, detail).save(force_insert=True)
+    insert(_event(actor, verb, subject, detail))
 
 
 def record_each(*, actor: Actor, verb: str, subjects: Iterable[Subject]) -> None:

@@ -9,6 +9,7 @@ from portal import audit, limits, wakeups
 from portal.actors import SYSTEM, Actor
 from portal.hooks import Hook
 from portal.models import Project, Role
+from portal.prepared import insert
 
 
 @Hook
@@ -30,7 +31,7 @@ def deliver(*, actor: Actor, to: Role | Project, letter: Letter, files: Sequence
         letter.sender_project = actor.role.project
     if actor.role and 0 < actor.role.project.max_hops < letter.hops:
         letter.status, letter.withheld = LetterStatus.HELD, True
-    letter.save(force_insert=True)
+    insert(letter)
     attach(letter, files)
     audit.record(actor=actor, verb="held" if letter.withheld else "sent", subject=letter, to=letter.to_address)
     if not letter.withheld:

@@ -1,12 +1,13 @@
 """Turns an address, as someone wrote it, into the role or project that it names."""
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from portal import limits, names
 from portal.actors import Actor
 from portal.errors import AmbiguousAddress, UnknownAddress
 from portal.models import Project, Role
+from portal.prepared import Select, Slot
 from portal.selectors.book import projects_visible_to, roles_visible_to
 from portal.text import fold, nearest
 
@@ -18,14 +19,10 @@ def means_human(address: str) -> bool:
 def resolve_role(actor: Actor, address: str, *, archived_too: bool = False) -> Role:
     """`shop/writer` is that role, `shop` is the project's lead, and `writer` is a role of the actor's own project."""
     first, slash, second = fold(address).strip().partition("/")
-    if slash:
-        wanted = Q(project__key=first, key=second)
-    else:
-        # A subquery, not a join, lets each half of the OR use an index.
-        wanted = Q(project__in=Project.objects.filter(key=first), is_lead=True)
-        if actor.role:
-            wanted |= Q(project=actor.role.project_id, key=first)
-    found = list(roles_visible_to(actor).filter(wanted))
+    home = actor.role.project_id if actor.role else 0
+    found = _by_full_address(project=first, role=second) if slash else _by_one_name(name=first, home=home)
+    if actor.user:
+        found = list(roles_visible_to(actor).filter(pk__in=[role.pk for role in found]))
     if not found:
         raise _unknown(actor, address)
     active = [role for role in found if role.is_active]
@@ -54,6 +51,18 @@ def require_active(role: Role) -> None:
         raise _archived(role.project.address, suggestions=[])
     if role.archived:
         raise _archived(role.address, suggestions=[role.project.lead.address])
+
+
+@Select
+def _by_full_address() -> QuerySet[Role]:
+    return Role.objects.select_related("project").filter(project__key=Slot("project"), key=Slot("role"))
+
+
+@Select
+def _by_one_name() -> QuerySet[Role]:
+    # A subquery, not a join, lets each half of the OR use an index.
+    lead = Q(project=Subquery(Project.objects.filter(key=Slot("name")).values("pk")[:1]), is_lead=True)
+    return Role.objects.select_related("project").filter(lead | Q(project=Slot("home"), key=Slot("name")))
 
 
 def _archived(address: str, *, suggestions: list[str]) -> UnknownAddress:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from portal import limits
 from portal.errors import IdempotencyConflict
 from portal.models import IdempotencyKey, Token
+from portal.prepared import Select, Slot, insert
 from portal.text import require_line
 from portal.transactions import take_turn, write_transaction
 
@@ -37,7 +39,7 @@ def answer_once(
     """
     require_line("Idempotency-Key", key, limit=limits.IDEMPOTENCY_KEY_CHARS)
     take_turn(f"idempotency:{token.pk}:{key}")
-    for earlier in IdempotencyKey.objects.filter(token=token, key=key):
+    for earlier in _kept_under(token=token.pk, key=key):
         if earlier.created_at <= _oldest_kept(seconds):
             earlier.delete()
         elif earlier.fingerprint == fingerprint:
@@ -46,7 +48,7 @@ def answer_once(
             raise IdempotencyConflict("This Idempotency-Key was used for another request. Use a new key for this one.")
     answer = act()
     if (kept := to_keep(answer.data)) is not None:
-        IdempotencyKey.objects.create(token=token, key=key, fingerprint=fingerprint, status=answer.status, answer=kept)
+        insert(IdempotencyKey(token=token, key=key, fingerprint=fingerprint, status=answer.status, answer=kept))
     return answer
 
 
@@ -55,6 +57,11 @@ def forget_old() -> None:
     old = IdempotencyKey.objects.filter(created_at__lte=_oldest_kept())
     # Bounded, so that the backlog after a long stop does not keep other writers waiting.
     IdempotencyKey.objects.filter(pk__in=old.values("pk")[:20_000]).delete()
+
+
+@Select
+def _kept_under() -> QuerySet[IdempotencyKey]:
+    return IdempotencyKey.objects.filter(token=Slot("token"), key=Slot("key"))
 
 
 def _oldest_kept(seconds: int = limits.IDEMPOTENCY_SECONDS) -> datetime:

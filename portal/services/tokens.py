@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import OperationalError
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,6 +16,7 @@ from portal import audit, wakeups
 from portal.actors import Actor
 from portal.errors import Forbidden, Invalid, NotFound, Unauthenticated
 from portal.models import Role, Token
+from portal.prepared import Select, Slot
 from portal.selectors.addresses import resolve_role
 from portal.selectors.book import tokens_visible_to
 from portal.text import require_line
@@ -60,11 +62,10 @@ def revoke_token(*, actor: Actor, token_id: int) -> Token:
 
 
 def authenticate(secret: str) -> Actor:
-    holder = "user" if secret.startswith(PERSON_PREFIX) else "role__project"
-    try:
-        token = Token.objects.select_related(holder).get(digest=_digest(secret))
-    except Token.DoesNotExist:
-        raise _useless("is not one of this portal's") from None
+    look_up = _persons_token if secret.startswith(PERSON_PREFIX) else _roles_token
+    token = next(iter(look_up(digest=_digest(secret))), None)
+    if token is None:
+        raise _useless("is not one of this portal's")
     now = timezone.now()
     if token.revoked_at:
         raise _useless("has been revoked")
@@ -78,6 +79,16 @@ def authenticate(secret: str) -> Actor:
         with suppress(OperationalError):  # Presence is not worth failing a read for, as on a full disk.
             _note_use(token)
     return Actor(role=token.role, user=token.user, token=token)
+
+
+@Select
+def _roles_token() -> QuerySet[Token]:
+    return Token.objects.select_related("role__project").filter(digest=Slot("digest"))
+
+
+@Select
+def _persons_token() -> QuerySet[Token]:
+    return Token.objects.select_related("user").filter(digest=Slot("digest"))
 
 
 def _issue(actor: Actor, token: Token, prefix: str, expires_in: int | None) -> Issued:

@@ -1,0 +1,27 @@
+from portal.models import Event, Token
+from portal.prepared import Select, Slot, insert
+
+
+def values(instance):
+    return {field.attname: getattr(instance, field.attname) for field in instance._meta.concrete_fields}
+
+
+def test_a_prepared_select_gives_what_the_orm_gives(manager, writer, django_assert_num_queries):
+    manager.send(to="writer")
+    writer.claim()  # Fills a JSON field and some times.
+    tokens = Token.objects.select_related("role__project").order_by("id")
+    prepared = Select(lambda: tokens.filter(role__key=Slot("name"), role__project__paused=False))
+
+    for name in ("writer", "manager"):
+        [expected] = tokens.filter(role__key=name)
+        with django_assert_num_queries(1):
+            [got] = prepared(name=name)
+            seen = [values(got), values(got.role), values(got.role.project)]
+        assert seen == [values(expected), values(expected.role), values(expected.role.project)]
+    assert prepared(name="' OR 1=1 --") == []
+
+
+def test_a_prepared_insert_stores_what_the_orm_reads_back(db):
+    event = Event(actor_kind="system", actor="100%s", verb="tried", ref="i:1", detail={"текст": [1, None]})
+    insert(event)
+    assert values(Event.objects.get(pk=event.pk)) == values(event)
