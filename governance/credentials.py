@@ -46,6 +46,8 @@ class _NewerProviders(RegexBasedDetector):
             r"AKCp[A-Za-z0-9]{60,}|ATATT3[\w=-]{60,}|glsa_\w{40,}|AGE-SECRET-KEY-1[A-Z0-9]{50,}",
             r"LTAI[A-Za-z0-9]{16,20}\b|AKID[A-Za-z0-9]{32}|y[0-3]_[\w-]{50,}|AQVN[\w-]{35,}",
             r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{40,}",
+            r"PMAK-[0-9a-f]{24}-[0-9a-f]{34}|dp\.(?:st|pt|sa)\.[\w.]{40,}|(?<![\w-])key-[0-9a-f]{32}\b|sntry[su]_\S{40,}",
+            r"(?<=[?&])(?:sig|X-Amz-Signature)=[\w%+/]{32,}",
             r"BEGIN ENCRYPTED PRIVATE KEY",
         )
     ]
@@ -87,16 +89,22 @@ _TOKEN = (
     r"secret|token|credentials?|(?:api|access|secret|private|signing|encryption|license|app)[ _-]?key"
     r"|токен\w{0,2}|секрет\w{0,2}|api-ключ\w{0,2}|ключ api|密钥|令牌"
 )
-_KEYWORD = re.compile(rf"{_PASSWORD}|{_TOKEN}|(?<![a-z])key|ключ", re.IGNORECASE)
 _VALUE = r"""(?P<quote>["'`«“]?)(?P<value>[!#-&(-+\--_a-~]{4,200})"""
 _WHOSE = r"(?: (?:for|of|to|on|in|от|для|к|на)(?: [\w./@-]{1,40}){1,4}?| [а-яё]{2,20})?"
-_IS = r"\s*(?:=>|:=|[:=—–]|是|为|改为|改成)\s*|\s(?:-|is(?: now| still)?:?|was|(?:is set |changed )?to|это|теперь)\s|\s"
-_NAMED = re.compile(
-    rf"""(?=(?:(?P<password>{_PASSWORD})|{_TOKEN})["'`*]{{0,2}}{_WHOSE}(?P<is>{_IS}|(?<=[码令钥牌])){_VALUE})""",
-    re.IGNORECASE,
+_IS = (
+    r"\s{0,9}(?:=>|:=|[:=—–]|是|为|(?:改为|改成|设为|设置为)了?)\s{0,9}"
+    r"|\s(?:-|is(?: now| still)?:?|was|(?:is set |changed )?to|это|теперь)\s"
 )
+_NAME = rf"""(?:(?P<password>{_PASSWORD})|{_TOKEN})["'`*]{{0,2}}"""
+# Lookaheads, so that one name does not swallow the next.
+_NAMED = [
+    re.compile(rf"(?={_NAME}{_WHOSE}(?P<is>{_IS}){_VALUE})", re.IGNORECASE),
+    re.compile(rf"(?={_NAME}(?<!пароля)(?P<is> |(?<=[码令钥牌])){_VALUE})", re.IGNORECASE),
+]
 _IN_A_COMMAND = re.compile(
-    r"(?:\b(?:Bearer|Authorization: (?:Basic|Token)) (?=\S{16})|\bmysql\w* [^\n]{0,80}?(?<= )-p"
+    r"(?:\b(?:Bearer|Authorization: (?:Basic|Token)) (?=\S{16})(?=\S{0,40}[0-9A-Z])|\bmysql\w* [^\n]{0,80}?(?<= )-p"
+    r"|\b(?:docker|podman|az|helm) [^\n]{0,80}?login [^\n]{0,80}?(?<= )-p |\bredis-cli [^\n]{0,80}?(?<= )-a "
+    r"|(?<![\w/:@.-])(?:admin|root|administrator)(?::| / )(?=\S{6})(?=\S{0,40}\d)(?=\S{0,40}[A-Za-z])"
     rf"|\bsshpass -p ?|\bcurl [^\n]{{0,200}}?(?<= )(?:-u|--user) ['\"]?[\w.@-]+:){_VALUE}"
 )
 _LONG_WORD = re.compile(r"(?<![\w/.:=+-])[A-Za-z0-9][A-Za-z0-9+/_-]{31,}", re.ASCII)
@@ -110,12 +118,20 @@ _NOT_A_VALUE = re.compile(
       [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+ (?:=.*)?             # the name of a variable
     | --?[a-z].* | (?:~|\.{0,2}|[A-Za-z]:)[/\\].* | \w+://.*   # an option, a path, a URL
     | [a-z_][a-z0-9_.-]*(?:/[a-z0-9_.\#-]+)+/? | [\w-]+(?:\.[a-z_]{2,}[0-9]{0,2})+   # a relative path, a dotted name
+    | [a-z]+(?:[_-](?:[a-z]+\d{0,2}|\d{1,4})){2,}   # a name in words
+    | (?:arn:)?aws:.* | secret:.*                        # a cloud's name for a secret
     | [A-Za-z_.]+[(\[].*                                 # code
     | \d+\+?-?[a-z]+(?:-[a-z]+)* | v?\d+(?:[.:-]\d+)+ | \#\d+   # 12-character, a version, a date, a task
-    | (?i:(?:sha|md|aes|rsa|hs|rs|es|ed|utf|base|argon|pbkdf|oauth|x|fido|k|rfc|hmac-sha)-?\d+[a-z]{0,3}(?:[_-]\w+)*)
+    | (?i:(?:sha|md|aes|rsa|hs|rs|es|ed|utf|base|argon|pbkdf|oauth|x|fido|k|rfc|hmac-sha)-?\d+[a-z]{0,3}(?:[_-][\w-]+)?)
     | (?i:1password|auth0|true|false|none|null|required|optional|string)
     """,
     re.VERBOSE,
+)
+# Words that say of a random string after them that it is no secret.
+_PUBLIC = re.compile(
+    r"hash|checksum|digest|fingerprint|integrity|public|\b(?:sha-?\d*|md5|etag|c?id|doc\w*|sheet|cursor)\b"
+    r"|хеш|хэш|сумма|идентификатор|哈希|校验|编号",
+    re.IGNORECASE,
 )
 _HASH = re.compile(r"sha\d+-|AAAA[BCE]")
 
@@ -132,23 +148,27 @@ def _plain(text: str) -> str:
 
 
 def _kinds(text: str) -> Iterator[str]:
+    # Chinese puts no space around a token, and some detectors look for the edge of a word.
+    spaced = re.sub("(?<=[!-~])(?=[\u3000-\u9fff])|(?<=[\u3000-\u9fff])(?=[!-~])", " ", text)
     for detector in _DETECTORS:
-        if any(not _PLACEHOLDER.search(found) for found in detector.analyze_string(text)):
+        if any(not _PLACEHOLDER.search(found) for found in detector.analyze_string(spaced)):
             yield str(detector.secret_type)
     for match in _IN_A_COMMAND.finditer(text):
         if _is_literal(match["value"]):
             yield "credential in a command"
-    if not _KEYWORD.search(text):
-        return
-    for match in _NAMED.finditer(text):
+    for match in (match for named in _NAMED for match in named.finditer(text)):
         if _is_given_away(match):
             yield "password" if match["password"] else "key or token"
-    if any(_is_random(word) for word in _LONG_WORD.findall(text)):
-        yield "key or token"
+    for match in _LONG_WORD.finditer(spaced):
+        if _is_random(match[0]) and not _PUBLIC.search(spaced, max(match.start() - 40, 0), match.start()):
+            yield "key or token"
 
 
 def _is_literal(value: str) -> bool:
-    return not (_PLACEHOLDER.search(value) or _NOT_A_VALUE.fullmatch(value.rstrip(".:;)]}?")))
+    if _PLACEHOLDER.search(value):
+        return False
+    random = _LONG_WORD.fullmatch(value.lstrip("/")) is not None and _is_random(value)
+    return random or not _NOT_A_VALUE.fullmatch(value.rstrip(".:;)]}?"))
 
 
 def _is_given_away(match: re.Match[str]) -> bool:
@@ -168,7 +188,7 @@ def _is_given_away(match: re.Match[str]) -> bool:
 
 def _is_random(word: str) -> bool:
     """Hashes and UUIDs are hexadecimal, and so stay under the limit of entropy. Names have long runs of one case."""
-    if _HASH.match(word) or not any(map(str.isdigit, word)):
+    if _HASH.match(word) or word.islower() or word.isupper() or not any(map(str.isdigit, word)):
         return False
     in_words = sum(map(len, re.findall("[a-z]{4,}", word)))
     return in_words < len(word) / 2 and _ENTROPY.calculate_shannon_entropy(word) > 4.3
