@@ -7,6 +7,7 @@ from benchmarks.measuring import Caller, Row, benchmark, compare, medians, timed
 from portal.runtime.scratch import Portal
 
 FEW, MANY = 500, 50_000
+AT_ONCE = 10_000
 TYPES = ["stable_fact", "project_fact", "key_event", "stable_preference", "current_state", "recovery_hint"]
 _letters = random.Random(0)
 WORDS = ["".join(_letters.choices("abcdefghijklmnopqrstuvwxyz", k=_letters.randint(3, 9))) for _ in range(20_000)]
@@ -20,7 +21,7 @@ def sentences(seed: int) -> Iterator[str]:
         yield " ".join(chance.choices(WORDS, cum_weights=WEIGHTS, k=chance.randint(8, 20)))
 
 
-def fill(address: str, count: int) -> None:
+def fill(first: int, last: int) -> None:
     """Runs in the portal's own environment, and stores entries as the write does, only in bulk."""
     from governance import policy
     from governance.models import Memory, Scope
@@ -30,9 +31,9 @@ def fill(address: str, count: int) -> None:
     from portal.models import Role
     from portal.transactions import write_transaction
 
-    role = Role.objects.select_related("project").get(project__address=address)
+    role = Role.objects.select_related("project").get()
     rows = []
-    for number, text in zip(range(count), sentences(1), strict=False):
+    for number, text in islice(enumerate(sentences(1)), first, last):
         type_ = TYPES[number % len(TYPES)]
         to = policy.ROUTES[type_].to
         place = Place(Scope.ROLE if to in policy.PERSONAL else Scope.PROJECT, role.project, role)
@@ -44,14 +45,14 @@ def fill(address: str, count: int) -> None:
     def save(batch: list[Memory]) -> None:
         store.index([row for row in Memory.objects.bulk_create(batch) if store.is_compared(row)])
 
-    for start in range(0, count, 1000):
+    for start in range(0, len(rows), 1000):
         save(rows[start : start + 1000])
 
 
 def agent_with(portal: Portal, count: int) -> Caller:
     portal.project("shop")
-    for_portal = f"from benchmarks.rows.memory import fill; fill('shop', {count})"
-    portal.manage("shell", "--no-imports", "-c", for_portal)
+    for first in range(0, count, AT_ONCE):
+        portal.manage("shell", "-c", f"from {__name__} import fill; fill({first}, {min(first + AT_ONCE, count)})")
     return Caller(portal, portal.token("shop/lead"))
 
 

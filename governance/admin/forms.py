@@ -34,7 +34,7 @@ class PromoteForm(forms.Form):
 
 
 class WriteForm(forms.Form):
-    text = Text(label=_("Text"), help_text=_("It is in force at once, under your name."))
+    text = Text(label=_("Text"), help_text=_("Unless you make it a candidate, it is in force at once, under your name."))
     type = forms.ChoiceField(label=_("Kind"))
     audience = forms.ChoiceField(label=_("For"))
     key = forms.CharField(
@@ -50,7 +50,7 @@ class WriteForm(forms.Form):
         kinds = []
         for one in _WRITABLE:
             kinds += [(policy.TYPE_OF_CLASS[one], one.label), *([_OWN_CHOICE[one]] if one in _OWN_CHOICE else [])]
-        audiences: list[tuple[str, Any]] = []
+        audiences: list[tuple[str, Any]] = [("", _("Choose…"))]
         for role in _active_roles(actor):
             if role.is_lead:
                 whole = _("%(project)s: every role") % {"project": role.project.address}

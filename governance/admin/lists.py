@@ -51,7 +51,7 @@ class CandidateAdmin(PortalAdmin):
         response = super().list_page(request)
         assert isinstance(response, TemplateResponse)
         context = response.context_data
-        if context and not context["form"].has_changed():
+        if context and not request.GET:
             wanting = self.visible(actor_of(request)).filter(selectors.waiting() | selectors.due())
             first = list(wanting.order_by("-status", "next_review")[:PAGE])
             selectors.load_lookalikes(first)
