@@ -34,7 +34,9 @@ class PromoteForm(forms.Form):
 
 
 class WriteForm(forms.Form):
-    text = Text(label=_("Text"), help_text=_("Unless you make it a candidate, it is in force at once, under your name."))
+    text = Text(
+        label=_("Text"), help_text=_("Unless you make it a candidate, it is in force at once, under your name.")
+    )
     type = forms.ChoiceField(label=_("Kind"))
     audience = forms.ChoiceField(label=_("For"))
     key = forms.CharField(

@@ -15,7 +15,7 @@ from governance.api.shapes import (
 )
 from governance.models import Memory, MemoryClass, Scope, Signal, Source
 from governance.places import Place
-from governance.selectors.memory import get_memory, in_force_for, with_its_past, with_provenance
+from governance.selectors.memory import first_on_shelves, get_memory, in_force_for, with_its_past, with_provenance
 from governance.services import importing, review, writing
 from governance.services.routing import Verdict
 from portal import limits
@@ -39,7 +39,7 @@ class NewMemory(Placement):
     skill = Line(required=False)
     task = Ref(Kind.TASK, required=False)
     why_it_matters = MemoryText(required=False)
-    source = Choice(Source.values, required=False, help_text="`external` for a web page, an import and the like.")
+    source_ = Choice(Source.values, required=False, help_text="`external` for a web page, an import and the like.")
     evidence_tasks = serializers.ListField(child=Ref(Kind.TASK), max_length=limits.EVIDENCE_TASKS, required=False)
 
 
@@ -48,7 +48,7 @@ class ImportItem(Input):
     type = Line(required=False, help_text="`stable_fact` by default.")
     key = Line(required=False)
     why_it_matters = MemoryText(required=False)
-    label = Line(required=False, help_text="What a refusal calls this item, such as `MEMORY.md, line 12`.")
+    label_ = Line(required=False, help_text="What a refusal calls this item, such as `MEMORY.md, line 12`.")
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         if not isinstance(data, dict):
@@ -96,6 +96,13 @@ class MemoryFilters(Filters):
     role = django_filters.CharFilter(method="for_role", help_text="What is in force for this role.")
     q = WordsFilter("text", "key")
 
+    def filter_queryset(self, queryset: QuerySet[Memory]) -> QuerySet[Memory]:
+        rows: QuerySet[Memory] = super().filter_queryset(queryset)
+        if self.actor.role:
+            page = self.form.cleaned_data["limit"] or limits.DEFAULT_PAGE
+            rows = first_on_shelves(rows, Place.of_role(self.actor.role).in_view, ["-pk"], page + 1)
+        return with_provenance(rows)
+
     def for_project(self, rows: QuerySet[Memory], name: str, address: str) -> QuerySet[Memory]:
         project = resolve_project(self.actor, address, archived_too=True)
         return rows.filter(shelf__in=Place(Scope.PROJECT, project).in_view)
@@ -108,7 +115,7 @@ class MemoryList(ApiView):
     @operation("recall", gives=MemorySerializer, filters=MemoryFilters)
     def get(self) -> QuerySet[Memory]:
         """The memory that is in force for you. It never includes candidates."""
-        return with_provenance(in_force_for(self.actor))
+        return in_force_for(self.actor)
 
     @operation("remember", takes=NewMemory, gives=VerdictSerializer, status=201, other_status=200)
     def post(self, **note: Any) -> WithStatus:

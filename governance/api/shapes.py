@@ -44,7 +44,7 @@ class Provenance(Output):
     author = Text(source="author_name", help_text="A role's address, a person's username, or `system`.")
     author_kind = serializers.ChoiceField(ActorKind.values)
     task = serializers.IntegerField(source="task_id", allow_null=True)
-    source = serializers.ChoiceField(Source.values)
+    source_ = serializers.ChoiceField(Source.values)
     day = serializers.DateField(help_text="In UTC.")
     created_at = serializers.DateTimeField()
 

@@ -8,6 +8,7 @@ from governance import policy
 from governance.briefing.sections import MOST_COUNTED, Item, Section, in_own_voice, quoted
 from governance.models import Memory, MemoryClass, Scope, Status
 from governance.places import Place
+from governance.selectors.memory import first_on_shelves
 from portal.models import Role
 from portal.refs import Kind
 
@@ -22,6 +23,7 @@ _TITLES = {
     MemoryClass.BUFFER: "Working buffer",
 }
 _MAX_AGE = {MemoryClass.DAILY: policy.RECENT, MemoryClass.BUFFER: policy.BUFFER_LIFE}
+_ORDER = ["-weight", "-created_at", "-id"]
 _COLUMNS = [
     *("id", "memory_class", "type", "scope", "key", "text", "task_id", "created_at"),
     *("author__project__address", "author__name", "reviewer__username"),
@@ -30,7 +32,7 @@ _COLUMNS = [
 
 def memory_section(role: Role, memory_class: MemoryClass) -> Section:
     shelves = Place.of_role(role).in_view
-    rows = Memory.objects.filter(shelf__in=shelves, status=Status.IN_FORCE, memory_class=memory_class)
+    rows = Memory.objects.filter(status=Status.IN_FORCE, memory_class=memory_class)
     if memory_class in _MAX_AGE:
         # Every such entry has no weight. Saying so lets the index narrow by date.
         rows = rows.filter(weight=0, created_at__gt=timezone.now() - _MAX_AGE[memory_class])
@@ -38,8 +40,8 @@ def memory_section(role: Role, memory_class: MemoryClass) -> Section:
         name=memory_class.value,
         title=_TITLES[memory_class],
         fetch=f"GET /memory?class={memory_class}",
-        read=lambda limit: map(_entry, rows.order_by("-weight", "-created_at", "-id").values(*_COLUMNS)[:limit]),
-        count=lambda: rows.values("pk")[:MOST_COUNTED].count(),
+        read=lambda limit: map(_entry, first_on_shelves(rows, shelves, _ORDER, limit).values(*_COLUMNS)[:limit]),
+        count=lambda: rows.filter(shelf__in=shelves).values("pk")[:MOST_COUNTED].count(),
     )
 
 

@@ -157,7 +157,7 @@ def _asked(confirmation: Confirmation) -> Item:
     line = f"{confirmation.ref} {confirmation.status}{f' by {decider}' if decider else ''}"
     if confirmation.imported:
         line += " (imported, so it cannot be cited)"
-    line += f"; {confirmation.asker.address} asked: {quoted(confirmation.subject)}"
+    line += f"; {confirmation.from_address} asked: {quoted(confirmation.subject)}"
     if confirmation.option:
         line += f"; option: {quoted(confirmation.option)}"
     if confirmation.feedback:
@@ -166,7 +166,7 @@ def _asked(confirmation: Confirmation) -> Item:
         "id": confirmation.pk,
         "ref": confirmation.ref,
         "text": confirmation.subject,
-        "author": confirmation.asker.address,
+        "author": confirmation.from_address,
         "status": confirmation.status,
         "task": confirmation.task_id,
         "reviewed_by": decider,

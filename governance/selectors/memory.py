@@ -38,6 +38,14 @@ def in_force_for(actor: Actor) -> QuerySet[Memory]:
     return memory_visible_to(actor).filter(not_stale(), status=Status.IN_FORCE)
 
 
+def first_on_shelves(
+    rows: QuerySet[Memory], shelves: Sequence[str], order: Sequence[str], limit: int
+) -> QuerySet[Memory]:
+    """Holds the first so many of these rows. Asked for several shelves at once, a database would sort them whole."""
+    tops = [("pk__in", rows.filter(shelf=shelf).order_by(*order).values("pk")[:limit]) for shelf in shelves]
+    return Memory.objects.filter(Q(*tops, _connector=Q.OR)).order_by(*order)
+
+
 def candidates_visible_to(actor: Actor) -> QuerySet[Memory]:
     return memory_visible_to(actor).filter(memory_class=MemoryClass.CANDIDATES)
 

@@ -31,7 +31,9 @@ def destinations(memory: Memory) -> list[MemoryClass]:
     if route.to in (MemoryClass.LONG_TERM, MemoryClass.PROJECT_FACTS):
         return [route.to]
     # Accepting a new value for a person's boundary moves nothing upward.
-    return [MemoryClass.STATE if route.to == MemoryClass.STATE and memory.challenges_id else MemoryClass.LESSONS]
+    if route.to == MemoryClass.STATE and memory.challenges and memory.challenges.memory_class == MemoryClass.STATE:
+        return [MemoryClass.STATE]
+    return [MemoryClass.LESSONS]
 
 
 def signals_for(memory: Memory) -> list[Signal]:

@@ -211,7 +211,7 @@ def _merge(proposal: Proposal) -> Verdict:
     replaceable = [rival for rival in rivals if place.scope == Scope.PROJECT or rival.shelf == place.shelf]
 
     for twin in twins:
-        if twin.is_in_force and _covers(twin, memory) and not replaceable:
+        if twin.is_in_force and _covers(twin, memory) and (twin in holders or not replaceable):
             return Verdict(Outcome.MERGED, twin, _ALREADY_KEPT)
     for twin in twins:
         if twin.status == Status.DISCARDED:
@@ -231,7 +231,11 @@ def _merge(proposal: Proposal) -> Verdict:
             )
     if proposal.memory.is_candidate:
         return _new(proposal, [])
-    return _new(proposal, [*replaceable, *(holder for holder in holders if holder.slot == memory.slot)])
+    # The same text, kept without a key, would otherwise stay in force beside the keyed one.
+    loose = [
+        twin for twin in twins if twin.is_in_force and twin.shelf == place.shelf and not (twin.key or twin.reviewer_id)
+    ]
+    return _new(proposal, [*replaceable, *loose])
 
 
 def _covers(twin: Memory, memory: Memory) -> bool:
@@ -269,7 +273,7 @@ def _new(proposal: Proposal, replacing: Sequence[Memory]) -> Verdict:
         proposal.memory.status = Status.COLLECTING
         proposal.memory.bound_for = policy.ROUTES[proposal.memory.type].bound_for or ""
     outcome = Outcome.REPLACED if replacing else Outcome.CREATED
-    return Verdict(outcome, proposal.memory, proposal.reason, list(dict.fromkeys(replacing)))
+    return Verdict(outcome, proposal.memory, proposal.reason, list(replacing))
 
 
 def _same_text(memory: Memory, shelves: Sequence[str]) -> QuerySet[Memory]:

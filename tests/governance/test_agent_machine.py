@@ -23,9 +23,11 @@ MACHINE = settings(max_examples=12, stateful_step_count=18)
 def test_no_sequence_of_agent_calls_gets_past_a_person(boss, owner, manager, writer, editor, clock, settings):
     settings.PORTAL_RATE_LIMIT = "100000/min"
     tasks = [closed_task(manager, writer), closed_task(manager, writer), new_task(manager)]
+    remember(writer, "project_fact", "Never use uv", key="other", scope="role")
+    remember(owner, "project_fact", "Ship on Monday", key="other")
     remember(boss, "workflow_rule", "Be brief", scope="global", key="limit")
     remember(owner, "boundary", "No pushes", role="shop/writer", key="limit")
-    remember(owner, "project_fact", "Ship on Monday")
+    remember(owner, "project_fact", "Prices include tax")
     distil(owner, remember(writer, "tool_gotcha", "Raw words", key="installer"), "Use uv")
     vouched = Memory.objects.exclude(reviewer=None).order_by("pk")
     as_promoted = list(vouched.values())

@@ -112,6 +112,22 @@ def test_an_agent_cannot_replace_or_shadow_what_a_person_wrote(owner, writer, wa
     assert in_force(writer) == ["Deploys on Monday"]
 
 
+def test_restating_a_persons_text_does_not_make_it_the_agents(owner, writer):
+    remember(writer, "project_fact", "Deploys on Friday", key="deploy", scope="role")
+    theirs = remember(owner, "project_fact", "Deploys on Monday", key="deploy")
+
+    again = remember(writer, "project_fact", "Deploys on Monday", 200, key="deploy")
+
+    assert (again["id"], again["status"], again["reviewed_by"]) == (theirs["id"], "in_force", "owner")
+
+
+def test_a_known_text_that_takes_over_a_key_is_in_force_once(writer):
+    remember(writer, "project_fact", "Deploys on Friday", key="deploy")
+    remember(writer, "project_fact", "Deploys on Monday")
+    remember(writer, "project_fact", "Deploys on Monday", key="deploy")
+    assert in_force(writer) == ["Deploys on Monday"]
+
+
 def test_promoting_a_challenger_replaces_the_persons_entry(owner, writer):
     remember(owner, "boundary", "Never touch production", role="shop/writer", key="prod")
     challenger = remember(writer, "boundary", "Production may be read", key="prod")

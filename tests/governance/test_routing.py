@@ -136,6 +136,19 @@ def test_a_dry_run_leaves_no_idempotency_record(writer):
     assert not IdempotencyKey.objects.exists()
 
 
+def test_pages_run_through_every_scope_without_a_gap(boss, writer):
+    scopes = [(writer, "role"), (writer, "project"), (writer, "project"), (boss, "global")] * 3
+    ids = [
+        remember(who, "stable_fact", f"Fact {number}", scope=scope)["id"] for number, (who, scope) in enumerate(scopes)
+    ]
+
+    pages = [writer.read("memory", limit=2)]
+    while pages[-1]["next"]:
+        pages.append(ok(writer.client.get(pages[-1]["next"])))
+
+    assert [entry["id"] for page in pages for entry in page["results"]] == ids[::-1]
+
+
 def test_a_write_and_a_page_make_a_fixed_number_of_queries(writer, statements):
     for number in range(30):
         remember(writer, "stable_fact", f"Service {number} is deployed on Fridays")
