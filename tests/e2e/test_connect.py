@@ -138,6 +138,16 @@ def test_what_the_user_added_to_the_entry_and_the_skill_page_stays(connect):
     assert (servers("gemini")["portal"]["trust"], skill.read_text()) == (True, "Ours")
 
 
+def test_a_dialect_takes_its_old_name_only_when_told_to(portal, connect):
+    Path(".mcp.json").write_text('{"mcpServers": {"mappa": {"command": "node", "args": ["mappa.js"]}}}')
+
+    assert "--replace" in connect("claude-code", "--dialect", "mappa", status=1)["detail"]
+    connect("claude-code", "--dialect", "mappa", "--replace")
+    assert servers("claude-code")["mappa"]["args"][-2:] == ["--dialect", "mappa"]
+    connect("claude-code", "--dialect", "mappa", "--http")
+    assert servers("claude-code")["mappa"]["url"] == f"{portal.url}/mcp/mappa"
+
+
 def test_a_refused_connect_writes_nothing(portal, connect, tmp_path):
     Path(".claude/settings.json").write_text('{"hooks": ')
     before = snapshot(tmp_path)
