@@ -3,14 +3,17 @@
 import json
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from typing import Any
 
 import psutil
 
-from portal.runtime.scratch import Portal
+from portal.runtime.scratch import Portal, eventually
+from portal.runtime.scratch_servers import large_setup
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,21 @@ def benchmark(function: Benchmark) -> Benchmark:
     """Register a function that is given a fresh portal and yields rows. Its name selects it on the command line."""
     BENCHMARKS[function.__name__] = function
     return function
+
+
+# PostgreSQL's URL, while the benchmarks run on the large set-up.
+POSTGRES: ContextVar[str | None] = ContextVar("postgres", default=None)
+
+
+@contextmanager
+def another_portal() -> Iterator[Portal]:
+    """A fresh `portal up` on the set-up that is being measured."""
+    url = POSTGRES.get()
+    variables: dict[str, Any] = {"PORTAL_SETTINGS_MODULE": "benchmarks.floor.settings", "PORTAL_SWEEP_SECONDS": "30"}
+    with large_setup(url) if url else nullcontext({}) as stores, Portal(**variables, **stores) as portal:
+        portal.manage("migrate", "--run-syncdb")  # The floor's table.
+        eventually(lambda: portal.health()["status"] == "ok")
+        yield portal
 
 
 class Caller:

@@ -10,7 +10,7 @@ from portal.runtime.open_files import allow_many_sockets
 from portal.runtime.scratch import Portal, eventually
 
 BODY = "Please review the release notes before noon.\n" * 5
-WAITERS = 1000
+WAITERS = 5000
 WAITING_ROLES = 100
 
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate, islice
 
-from benchmarks.measuring import Caller, Row, benchmark, compare, medians, timed
+from benchmarks.measuring import Caller, Row, another_portal, benchmark, compare, medians, timed
 from portal.runtime.scratch import Portal
 
 FEW, MANY = 500, 50_000
@@ -59,7 +59,7 @@ def agent_with(portal: Portal, count: int) -> Caller:
 @benchmark
 def memory(portal: Portal) -> Iterator[Row]:
     """The small store has a portal of its own, so that its indexes are small too."""
-    with Portal(PORTAL_SWEEP_SECONDS="30") as other:
+    with another_portal() as other:
         few, many = agent_with(other, FEW), agent_with(portal, MANY)
         fresh = sentences(2)
         requests = {

@@ -47,6 +47,12 @@ class Input(Shape):
 
 
 class Output(Shape):
+    def get_fields(self) -> dict[str, serializers.Field]:
+        """`id` leads, and the fields that a mixin put before it follow the rest."""
+        fields = list(super().get_fields().items())
+        start = next((place for place, (name, _field) in enumerate(fields) if name == "id"), 0)
+        return dict(fields[start:] + fields[:start])
+
     def prepare(self, objects: Sequence[Any]) -> None:
         """Load in bulk whatever these objects need, so that a list makes a fixed number of queries."""
 

@@ -117,7 +117,9 @@ class Portal:
                 process.communicate(timeout=5)
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def run(self, *arguments: str, stdin: str = "", **variables: str) -> subprocess.CompletedProcess[str]:
+    def run(
+        self, *arguments: str, stdin: str = "", seconds: float = PATIENCE_SECONDS, **variables: str
+    ) -> subprocess.CompletedProcess[str]:
         """Run the `portal` command with this portal's data folder and address."""
         return subprocess.run(
             [*self.program, *arguments],
@@ -126,11 +128,11 @@ class Portal:
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=PATIENCE_SECONDS,
+            timeout=seconds,
         )
 
-    def manage(self, *arguments: str) -> str:
-        finished = self.run("manage", *arguments)
+    def manage(self, *arguments: str, seconds: float = PATIENCE_SECONDS) -> str:
+        finished = self.run("manage", *arguments, seconds=seconds)
         if finished.returncode:
             raise RuntimeError(finished.stderr)
         return finished.stdout
