@@ -31,6 +31,5 @@ class TasksConfig(AppConfig):
         confirmations.confirmation_asked.register(questions.note_request_for_approval)
         confirmations.confirmation_ended.register(questions.act_on_the_answer)
         notifications.register_events(events.NOTIFICATIONS)
-        search.register("task", tasks.whole_tasks, "title", "slug", "done_when", "description", ref=Kind.TASK)
         check_project.register(reports.require_known_report_fields)
         roles_archived.register(recovery.block_tasks_of)
