@@ -4,15 +4,23 @@ READY := $(VENV)/.installed
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: run test lint demo bench chaos
+.PHONY: run test test-sqlite test-postgresql lint demo bench chaos
 
-# ARGS go to the command: make run ARGS="--port 9000", make test ARGS="-k claim", make bench ARGS=send
+# ARGS go to the command: make run ARGS="--port 9000", make test-sqlite ARGS="-k claim", make bench ARGS=send
 run: $(READY)
 	@exec $(BIN)/portal up $(ARGS)
 
 # A file's tests stay on one process, so they share its portal and its browser.
-test: $(READY)
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test: test-sqlite test-postgresql
+
+test-sqlite: $(READY)
+	$(PYTEST)
+
+# Skipped where PostgreSQL or Redis is missing, except in CI.
+test-postgresql: $(READY)
+	@if $(BIN)/python -m portal.runtime.scratch_servers; then TEST_ON=postgresql $(PYTEST); else test -z "$$CI"; fi
 
 lint: $(READY)
 	$(BIN)/ruff check

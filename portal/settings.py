@@ -19,6 +19,8 @@ PORTAL_PUBLIC_URL = setting(
 )
 PORTAL_SWEEP_SECONDS = setting("PORTAL_SWEEP_SECONDS", "30", seconds, "a number from 0.1 to 86400, such as 30")
 PORTAL_NOTIFY_SECONDS = setting("PORTAL_NOTIFY_SECONDS", "20", seconds, "a number from 0.1 to 86400, such as 20")
+# Set by `portal up`: how to call `portal` in a shell on this machine.
+PORTAL_TYPED_COMMAND = env.str("PORTAL_TYPED_COMMAND", "portal")
 PORTAL_RATE_LIMIT = env.str("PORTAL_RATE_LIMIT", "") or "1200/min"
 
 DEBUG = False

@@ -5,7 +5,9 @@ import shlex
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.utils.translation import gettext, gettext_lazy
 
 from portal.client.connect.clients import CLIENTS as AGENT_CLIENTS
@@ -60,7 +62,10 @@ def _curl(connection: Connection) -> list[Snippet]:
 
 
 def _connect(name: str, connection: Connection) -> list[Snippet]:
-    line = shlex.join(["portal", "connect", name, "--url", connection.url, "--token", connection.token])
+    # After `make run` the command is not on the PATH. Its full path is right only on this machine.
+    here = urlsplit(connection.url).hostname in ("127.0.0.1", "localhost", "::1")
+    arguments = shlex.join(["connect", name, "--url", connection.url, "--token", connection.token])
+    line = f"{settings.PORTAL_TYPED_COMMAND if here else 'portal'} {arguments}"
     return [Snippet(gettext("Run this in the project’s folder, then start the agent there"), line)]
 
 

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
@@ -14,7 +15,7 @@ def typed_command() -> str:
     program = sys.argv[0]
     if program.endswith("__main__.py"):
         return shlex.join([sys.executable, "-m", "portal"])
-    return "portal" if shutil.which("portal") == program else shlex.quote(program)
+    return "portal" if shutil.which("portal") == program else shlex.quote(str(Path(program).absolute()))
 
 
 def load_settings() -> None:

@@ -143,3 +143,11 @@ def large_setup(postgres_url: str | None = None) -> Iterator[dict[str, str]]:
     with ExitStack() as stack:
         database = new_database(postgres_url or stack.enter_context(Postgres()).url)
         yield {"PORTAL_DATABASE_URL": database, "PORTAL_BROKER_URL": stack.enter_context(Redis()).url}
+
+
+if __name__ == "__main__":
+    try:
+        Postgres.find()
+        Redis.find()
+    except MissingProgram as missing:
+        raise SystemExit(f"The tests on PostgreSQL and Redis cannot run: {missing}") from None

@@ -40,6 +40,7 @@ def up(host: str, port: int) -> None:
             **address_settings(bound if bound in LOOPBACK_OF_WILDCARD else host, port),
             **{name: value for name, value in os.environ.items() if value or not name.startswith("PORTAL_")},
             "PORTAL_HOME": str(home),
+            "PORTAL_TYPED_COMMAND": typed_command(),
             # Children find the same code as this process, whatever lies in the folder that the user is in.
             "PYTHONPATH": os.pathsep.join(sys.path),
         }
