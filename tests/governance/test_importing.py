@@ -48,5 +48,5 @@ def test_even_a_persons_import_waits_for_review(owner, writer):
 
 
 def test_too_many_items_and_items_of_the_wrong_shape_are_refused(writer):
-    assert "1000" in refused(writer.post("memory/import", items=ITEMS * 334), 400, "invalid")["detail"]
+    assert "500" in refused(writer.post("memory/import", items=ITEMS * 167), 400, "invalid")["detail"]
     refused(writer.post("memory/import", items=["Just text"]), 400, "invalid")
