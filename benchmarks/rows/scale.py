@@ -67,7 +67,8 @@ def repeat_the_day(days: int) -> None:
             continue_after(model, stride["id"] * days)
         key = f"s.rowid + n * 8 * CASE s.rowid & 7 WHEN 0 THEN {letters} ELSE {tasks} END"
         cursor.execute(
-            f"{copies} INSERT INTO portal_search (rowid, terms) SELECT {key}, terms FROM copies, portal_search s ORDER BY 1"
+            f"{copies} INSERT INTO portal_search (rowid, terms) "
+            f"SELECT {key}, terms FROM copies, portal_search s ORDER BY 1"
         )
         if connection.vendor == "postgresql":  # What its own upkeep would have done over those days.
             cursor.execute("VACUUM ANALYZE")
@@ -80,6 +81,10 @@ def requests_at(portal: Portal, days: int) -> dict[str, Callable[[], object]]:
     portal.manage("shell", "--no-imports", "-c", f"from {__name__} import *; repeat_the_day({days})", seconds=900)
     portal.start()
     lead, writer = (Caller(portal, portal.token(f"team0/{role}")) for role in ("lead", "writer"))
+    for rows, a_day in (("letters?box=all&", 500), ("tasks?", 50)):
+        [newest] = portal.person.get(f"{rows}limit=1").json()["results"]
+        if newest["id"] != a_day * days:
+            raise RuntimeError(f"Expected {a_day * days:,} rows, and the newest is {newest['ref']}.")
     browser = portal.client("unused")
     browser.get(login := f"{portal.url}/admin/login/")
     form = {"username": "admin", "password": portal.password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
