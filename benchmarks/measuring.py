@@ -4,7 +4,7 @@ import json
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -57,7 +57,10 @@ def another_portal() -> Iterator[Portal]:
     """A fresh `portal up` on the set-up that is being measured."""
     url = POSTGRES.get()
     variables: dict[str, Any] = {"PORTAL_SETTINGS_MODULE": "benchmarks.floor.settings", "PORTAL_SWEEP_SECONDS": "30"}
-    with large_setup(url) if url else nullcontext({}) as stores, Portal(**variables, **stores) as portal:
+    with ExitStack() as stack:
+        if url:
+            variables |= stack.enter_context(large_setup(url))
+        portal = stack.enter_context(Portal(**variables))
         portal.manage("migrate", "--run-syncdb")  # The floor's table.
         eventually(lambda: portal.health()["status"] == "ok")
         yield portal

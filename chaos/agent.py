@@ -30,7 +30,7 @@ class Agent:
             connection = self.random.choice(self.connections)
             try:
                 headers = self.headers | ({"Idempotency-Key": key} if key else {})
-                connection.request(method, f"/api/v1/{path}", body and json.dumps(body).encode(), headers)
+                connection.request(method, f"/api/v1/{path}", json.dumps(body).encode() if body else None, headers)
                 response = connection.getresponse()
                 content = response.read()
                 if response.status != 503:

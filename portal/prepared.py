@@ -42,7 +42,7 @@ class Select(Generic[M]):
     def _run(self) -> Callable[[dict[str, str | int]], list[M]]:
         queryset = self._build()
         # The proxy, since each thread has a connection of its own.
-        compiler: Any = queryset.query.get_compiler(connection=connection)  # type: ignore[arg-type]
+        compiler: Any = queryset.query.get_compiler(connection=connection)
         sql, parameters = compiler.as_sql()
         own = compiler.klass_info["select_fields"]
         names = [compiler.select[place][0].target.attname for place in own]

@@ -112,7 +112,8 @@ def dump() -> Iterator[tuple[int, str]]:
 
 def load(rows: Iterable[tuple[int, str]]) -> None:
     with connection.cursor() as cursor:
-        cursor.executemany(_WRITE[connection.vendor], rows)
+        # Both drivers take any iterable.
+        cursor.executemany(_WRITE[connection.vendor], rows)  # type: ignore[arg-type]
 
 
 def _joined(values: Iterable[object]) -> str:
