@@ -17,6 +17,7 @@ class TasksConfig(AppConfig):
         from portal.services.projects import check_project
         from portal.services.roles import roles_archived
         from tasks import events, metrics
+        from tasks.models.tasks import TEXT_FIELDS
         from tasks.selectors import history, proposals, tasks
         from tasks.services import questions, recovery, reports
 
@@ -24,8 +25,8 @@ class TasksConfig(AppConfig):
         board.task_statuses.register(tasks.task_statuses)
         board.opens_a_task.register(proposals.opened_by)
         gauges_for.register(metrics.gauges)
-        keep_indexed(self.get_model("Task"), "title", "slug", "done_when", "description", slot=2)
-        search.register("task", tasks.whole_tasks, "title", "slug", "done_when", "description", ref=Kind.TASK)
+        keep_indexed(self.get_model("Task"), *TEXT_FIELDS, slot=2)
+        search.register("task", tasks.whole_tasks, *TEXT_FIELDS, ref=Kind.TASK)
         other_carriers_visible_to.register(tasks.whole_tasks)
         other_carriers_visible_to.register(history.reports_visible_to)
         confirmations.confirmation_asked.register(questions.note_request_for_approval)

@@ -24,10 +24,12 @@ from tasks.admin.forms import EditTaskForm, NewTaskForm, uploaded
 from tasks.admin.queue import load_whole
 from tasks.admin.timeline import steps_of
 from tasks.models import Task, TaskStatus
+from tasks.models.tasks import TEXT_FIELDS
 from tasks.selectors.tasks import questions_holding_the_lease, reviewing_role, whole_tasks, with_parties
 from tasks.services.commissioning import create_task
 from tasks.services.editing import WORDING, edit_task
 
+_HANDLED_APART = ("keep", "attachments", "revision")
 BOARD_FILTERS = [
     project_filter("project", "origin"),
     Filter(
@@ -45,7 +47,8 @@ class TaskAdmin(PortalAdmin):
     list_template = "tasks/list.html"
     detail_template = "tasks/task.html"
     filters = [Filter("status", _("Any status"), TaskStatus.choices), *BOARD_FILTERS]
-    search_fields = ["slug", "title", "description", "done_when"]
+    search_fields = TEXT_FIELDS
+    project_fields = ["project", "origin"]
 
     def visible(self, actor: Actor) -> QuerySet[Task]:
         return with_parties(whole_tasks(actor))
@@ -111,8 +114,8 @@ class TaskAdmin(PortalAdmin):
         back = self.url("change", item.pk)
 
         def save() -> Done:
-            changes = {name: value for name, value in form.changes.items() if name not in ("keep", "revision")}
-            if "keep" in form.changes or "attachments" in changes:
+            changes = {name: value for name, value in form.changes.items() if name not in _HANDLED_APART}
+            if "keep" in form.changes or request.FILES:
                 added = uploaded(actor, request.FILES.getlist("attachments"))
                 changes["attachments"] = [*form.cleaned_data.get("keep", ()), *added]
             if changes.keys() & {*WORDING, "escalation"}:

@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 from portal.api.lists import Filters, FlagFilter, ProjectFilter, WordsFilter
 from portal.selectors.addresses import means_human, resolve_role
 from tasks.models import Task, TaskStatus
-from tasks.models.tasks import READY
+from tasks.models.tasks import READY, TEXT_FIELDS
 from tasks.selectors.tasks import overdue, seen_whole_by
 
 Tasks = QuerySet[Task]
@@ -20,7 +20,7 @@ class TaskFilters(Filters):
     holder = django_filters.CharFilter(method="held_by")
     ready = FlagFilter(method="with_flag")
     overdue = FlagFilter(method="with_flag")
-    q = WordsFilter("slug", "title", "description", "done_when")
+    q = WordsFilter(*TEXT_FIELDS)
 
     def filter_queryset(self, queryset: Tasks) -> Tasks:
         # Whether a card matches would give away what the card leaves out.

@@ -36,12 +36,13 @@ MOVES = {
     _S.OPEN: {_S.IN_PROGRESS, _S.PROPOSED, _S.BLOCKED, _S.SUBMITTED, _S.CLOSED, _S.CANCELLED},
     _S.IN_PROGRESS: {_S.OPEN, _S.PROPOSED, _S.BLOCKED, _S.SUBMITTED, _S.CLOSED, _S.CANCELLED},
     _S.BLOCKED: {_S.OPEN, _S.PROPOSED, _S.CANCELLED},
-    _S.SUBMITTED: {_S.OPEN, _S.BLOCKED, _S.CLOSED, _S.CANCELLED},
+    _S.SUBMITTED: {_S.OPEN, _S.CLOSED, _S.CANCELLED},
     _S.CLOSED: set(),
     _S.CANCELLED: set(),
 }
 UNFINISHED = [status for status, onward in MOVES.items() if onward]
 LAST_PRIORITY = 4
+TEXT_FIELDS = ("title", "slug", "done_when", "description")
 READY = Q(status=_S.OPEN, waiting_on=0)
 _STARTED = Q(status__in=[_S.IN_PROGRESS, _S.SUBMITTED, _S.CLOSED])
 
@@ -181,6 +182,11 @@ class Task(CarriesFiles):
         self.lease_expires_at, self.lapsed, self.parked, self.blocked_reason = None, False, False, ""
         if self.is_finished:
             self.overdue_notice_at = None
+
+    def save_state(self) -> None:
+        """Everything but the text, which may be long and would be indexed again."""
+        fields = [field for field in self._meta.concrete_fields if not field.primary_key]
+        self.save(update_fields=[field.name for field in fields if field.name not in TEXT_FIELDS])
 
 
 class Dependency(models.Model):

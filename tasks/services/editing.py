@@ -15,7 +15,7 @@ from portal.services.contact import require_may_reach
 from portal.transactions import write_transaction
 from tasks.errors import wrong_status
 from tasks.models import Review, Task, TaskStatus
-from tasks.models.tasks import board_bell
+from tasks.models.tasks import TEXT_FIELDS, board_bell
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.commissioning import require_sound_wording, slug_from
 from tasks.services.dependencies import require_awaitable, set_dependencies
@@ -24,7 +24,7 @@ from tasks.services.moves import lock_to_steer, lose_claim, move, require_revisi
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
 
 # What a person's approval is given for.
-WORDING = {"title", "slug", "description", "done_when", "attachments"}
+WORDING = {*TEXT_FIELDS, "attachments"}
 
 
 class Changes(TypedDict, total=False):
@@ -59,7 +59,7 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
     if not changed:
         return task
     if changed & WORDING:
-        _count_rewording(actor, task)
+        _save_new_wording(actor, task)
     if "deadline" in changed:
         task.overdue_notice_at = task.deadline
     if not task.escalation:
@@ -93,7 +93,7 @@ def _require_keeps_oversight(task: Task, changes: Changes) -> None:
         raise PersonRequired(f"Only a person can say that {task.ref} is no escalation. Wait for their decision.")
 
 
-def _count_rewording(actor: Actor, task: Task) -> None:
+def _save_new_wording(actor: Actor, task: Task) -> None:
     if actor.role and task.approved_by_id:
         raise PersonRequired(
             f"A person approved {task.ref} as it is worded, and only a person can reword it. Propose a new task."
@@ -101,6 +101,7 @@ def _count_rewording(actor: Actor, task: Task) -> None:
     require_sound_wording(task)
     task.revision += 1
     task.reworded_by_agent = actor.role is not None
+    task.save(update_fields=TEXT_FIELDS)
 
 
 def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
@@ -148,7 +149,7 @@ def _save_in_fitting_status(actor: Actor, task: Task, changed: set[str]) -> None
         status = TaskStatus.PROPOSED if task.needs_approval else TaskStatus.OPEN
     task.lapsed = task.lapsed and undisturbed
     if status == task.status:
-        task.save()
+        task.save_state()
         audit.record(actor=actor, verb="changed", subject=task, fields=sorted(changed))
     else:
         lose_claim(task)

@@ -68,7 +68,7 @@ def require_revision(task: Task, revision: int | None, *, to_approve: bool = Fal
 def move(actor: Actor, task: Task, status: TaskStatus, verb: str, **detail: Any) -> None:
     frees_a_place = task.status == TaskStatus.IN_PROGRESS and task.project.max_active_tasks is not None
     task.move_to(status)
-    task.save()
+    task.save_state()
     audit.record(actor=actor, verb=verb, subject=task, **detail)
     if task.is_ready or frees_a_place:
         wakeups.ring(board_bell(task.project_id))

@@ -1,0 +1,48 @@
+from messaging.models import Channel, Notification
+from portal.models import Project
+from tasks.events import NOTIFICATIONS
+from tasks.services.recovery import announce_overdue_tasks
+from tests.cast import ok, refused
+from tests.tasks.board import act, attempt_to, create, edit, hand_in, let_expire
+
+
+def listen(address):
+    return Channel.objects.create(project=Project.objects.get(key=address), kind="webhook", events=list(NOTIFICATIONS))
+
+
+def queued(channel):
+    return [row.event.removeprefix("task.") for row in Notification.objects.filter(channel=channel).order_by("pk")]
+
+
+def test_every_event_reaches_the_channels_of_both_projects(owner, writer, editor, clock):
+    channels = [listen("shop"), listen("blog")]
+
+    task = create(editor, assignee="shop/writer", escalation=True, review="human", deadline="2020-01-01T00:00:00Z")
+    act(owner, "approve", task)
+    announce_overdue_tasks()
+    for _ in range(3):
+        let_expire(writer, task, clock)
+    act(owner, "unblock", task)
+    ok(edit(editor, task, priority=0))
+    hand_in(writer, task)
+    act(owner, "return", task, feedback="Again")
+    hand_in(writer, task)
+    act(owner, "accept", task)
+    act(editor, "cancel", create(editor, project="shop"))
+
+    story = (
+        "proposed ready approved overdue expired expired blocked parked unblocked ready changed "
+        "submitted needs_review returned submitted needs_review closed created cancelled"
+    )
+    assert queued(channels[0]) == queued(channels[1]) == story.split()
+    assert {f"task.{event}" for event in story.split()} == set(NOTIFICATIONS)
+
+
+def test_asking_for_a_person_after_the_work_is_in_alerts_one(manager, writer):
+    task = hand_in(writer, create(manager, review="commissioner"))
+    channel = listen("shop")
+    refused(attempt_to(writer, "accept", task), 403, "forbidden")
+
+    ok(edit(manager, task, review="human"))
+
+    assert queued(channel) == ["changed", "needs_review"]
