@@ -99,8 +99,9 @@ class TaskAdmin(PortalAdmin):
         form = NewTaskForm(request.POST or None, request.FILES or None, actor)
 
         def save() -> Done:
-            files = uploaded(actor, request.FILES.getlist("attachments"))
-            task = create_task(actor=actor, **form.wanted | {"attachments": files})
+            wanted = form.wanted
+            wanted["attachments"] = uploaded(actor, request.FILES.getlist("attachments"))
+            task = create_task(actor=actor, **wanted)
             return Done(_("Created %(task)s.") % {"task": task}, self.url("change", task.pk))
 
         return self.form_page(

@@ -31,10 +31,13 @@ def act_on_the_answer(*, actor: Actor, confirmation: Confirmation) -> None:
         approved = confirmation.status == ConfirmationStatus.APPROVED
         if approved and task.status == TaskStatus.PROPOSED and at_stake([confirmation]):
             # The asker has its decision letter. It still needs the board's if the task is its to claim.
-            knowing = [] if confirmation.asker == (task.assignee or task.project.lead) else [confirmation.asker]
+            asker = confirmation.asker
+            knowing = [asker] if asker and asker != (task.assignee or task.project.lead) else []
             open_proposed(actor, task, feedback=confirmation.feedback, knowing=knowing, confirmation=confirmation.ref)
 
 
 def _held_up_by(task: Task, confirmation: Confirmation) -> bool:
     asker = confirmation.asker
-    return task.holder is not None and (asker == task.holder or (asker.is_lead and asker.project_id == task.project_id))
+    if asker is None or task.holder is None:
+        return False
+    return asker == task.holder or (asker.is_lead and asker.project_id == task.project_id)

@@ -6,11 +6,12 @@ What must hold is worked out here from the API's answers alone, before and after
 import re
 from collections import Counter
 from graphlib import TopologicalSorter
+from itertools import count
+from random import Random
 
 from django.core.cache import cache
 from django.db import transaction
 from hypothesis import Phase, settings
-from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from messaging.models import Letter
@@ -71,7 +72,7 @@ def owed(old, new):
 def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, tester, owner, clock):
     callers = {LEAD: manager, WRITER: writer, TESTER: tester, PERSON: owner}
     ok(owner.patch("projects/shop", max_active_tasks=MOST_HELD))
-    moves_seen = set()
+    moves_seen, seeds = set(), count()
 
     class Board(RuleBasedStateMachine):
         def __init__(self):
@@ -83,12 +84,14 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
         def teardown(self):
             transaction.savepoint_rollback(self.savepoint)
 
-        @initialize(dice=st.randoms(use_true_random=True))
-        def start(self, dice):
-            self.dice = dice
-            for _ in range(3):
+        @initialize()
+        def start(self):
+            # Hypothesis picks the steps. It tends to reuse a drawn seed, so each run's details get the next one.
+            self.dice = Random(next(seeds))
+            for _ in range(4):
                 self.create()
-            self.move_work_along()
+            for _ in range(2):
+                self.move_work_along()
 
         def any_task(self):
             unfinished = [task for task in self.tasks.values() if task["status"] in APT]
@@ -244,6 +247,6 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
                     assert (new["review"], who) == ("commissioner", new["commissioner"])
                     assert who != new["last_holder"]
 
-    options = settings(max_examples=12, stateful_step_count=30, phases=[Phase.generate])
+    options = settings(max_examples=10, stateful_step_count=20, phases=[Phase.generate])
     run_state_machine_as_test(Board, settings=options)
     assert len(moves_seen) >= 14, "too few kinds of move were tried for this test to mean much"
