@@ -20,13 +20,13 @@ class MessagingConfig(AppConfig):
             retention,
             uploads,
         )
-        from portal.api.me import facts_about
         from portal.backups import stored_names
         from portal.imports import kinds
         from portal.metrics import gauges_for
         from portal.refs import Kind
         from portal.search import keep_indexed
         from portal.selectors import search
+        from portal.selectors.me import facts_about
         from portal.services.retention import forget_before
         from portal.services.roles import roles_archived
 

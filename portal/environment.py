@@ -65,7 +65,8 @@ def database(text: str) -> dict[str, Any] | None:
         "tcp_user_timeout": 20_000,
         "options": "-c lock_timeout=20s -c tcp_keepalives_idle=30",
     }
-    return {**named, "CONN_HEALTH_CHECKS": True, "OPTIONS": patience | named.get("OPTIONS", {})}
+    prepared = {"prepare_threshold": 2}  # It applies only to the statements of portal/prepared.py.
+    return {**named, "CONN_HEALTH_CHECKS": True, "OPTIONS": patience | prepared | named.get("OPTIONS", {})}
 
 
 def one_of(*choices: str) -> Callable[[str], str]:

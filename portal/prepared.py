@@ -3,7 +3,7 @@
 `Select` leans on Django's compiler, which is not public API, so a test holds it to the ORM's own answers.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
 
@@ -57,9 +57,8 @@ class Select(Generic[M]):
 
         def run(values: dict[str, str | int]) -> list[M]:
             database = connections[DEFAULT_DB_ALIAS]
-            with database.cursor() as cursor:
-                cursor.execute(sql, [values[one.name] if isinstance(one, Slot) else one for one in parameters])
-                rows = [list(row) for row in cursor.fetchall()]
+            filled = [values[one.name] if isinstance(one, Slot) else one for one in parameters]
+            rows = [list(row) for row in execute(sql, filled)]
             for row in rows:
                 for place, (steps, column) in converters.items():
                     for convert in steps:
@@ -73,11 +72,22 @@ def insert(instance: Model) -> None:
     """`save(force_insert=True)`, for a model with an automatic id and no fields that fill themselves in."""
     database = connections[DEFAULT_DB_ALIAS]
     sql, fields = _insert_for(type(instance))
-    with database.cursor() as cursor:
-        cursor.execute(sql, [field.get_db_prep_save(getattr(instance, field.attname), database) for field in fields])
-        [(instance.pk,)] = cursor.fetchall()
+    values = [field.get_db_prep_save(getattr(instance, field.attname), database) for field in fields]
+    [(instance.pk,)] = execute(sql, values)
     instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
     post_save.send(type(instance), instance=instance, created=True, update_fields=None)
+
+
+def execute(sql: str, parameters: Sequence[Any]) -> list[Any]:
+    """PostgreSQL gets the parameters apart from the text, and so plans the statement once for each connection."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    with database.cursor() as cursor:
+        if database.vendor == "postgresql":
+            from psycopg import Cursor
+
+            cursor.cursor = Cursor(database.connection)
+        cursor.execute(sql, parameters)
+        return list(cursor.fetchall()) if cursor.description else []
 
 
 @cache

@@ -18,6 +18,7 @@ from django.utils.translation import gettext as _
 
 from portal import limits
 from portal.errors import Invalid
+from portal.prepared import execute
 from portal.text import fold
 
 M = TypeVar("M", bound=Model)
@@ -88,11 +89,10 @@ def matching(queryset: QuerySet[M], words: str, *fields: str) -> QuerySet[M]:
 
 
 def index(objects: Iterable[Model]) -> None:
-    with connection.cursor() as cursor:
-        for instance in objects:
-            indexed = INDEXED[type(instance)]
-            text = _joined(getattr(instance, field) for field in indexed.fields)
-            cursor.execute(_WRITE[connection.vendor], [instance.pk * _SLOTS + indexed.slot, text])
+    for instance in objects:
+        indexed = INDEXED[type(instance)]
+        text = _joined(getattr(instance, field) for field in indexed.fields)
+        execute(_WRITE[connection.vendor], [instance.pk * _SLOTS + indexed.slot, text])
 
 
 def forget(model: type[Model], pks: Collection[int]) -> None:

@@ -17,6 +17,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from portal.models import Wakeup
+from portal.prepared import execute
 from portal.transactions import write_transaction
 from portal.web.parking import EVERY_BELL
 
@@ -32,8 +33,8 @@ _listeners: list[Listener] = []
 def ring(*bells: str) -> None:
     """Wake those who wait on these bells, once the current transaction commits."""
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_notify(%s, bell) FROM unnest(%s::text[]) bell", [_CHANNEL, list(bells)])
+        for bell in bells:
+            execute("SELECT pg_notify(%s, %s)", [_CHANNEL, bell])
     elif _listeners:
         for listener in _listeners:
             transaction.on_commit(partial(listener, bells), robust=True)

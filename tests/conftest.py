@@ -7,7 +7,6 @@ import pytest
 import time_machine
 from django.contrib.auth.models import User
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from hypothesis import HealthCheck, Phase, settings
 
@@ -85,12 +84,13 @@ def statements(db):
     @contextmanager
     def collect():
         made = []
-        with CaptureQueriesContext(connection) as captured:
+
+        def note(execute, sql, *rest):
+            if not re.search("SAVEPOINT|portal_wakeup|pg_notify|pg_advisory", sql):
+                made.append(sql)
+            return execute(sql, *rest)
+
+        with connection.execute_wrapper(note):
             yield made
-        made.extend(
-            query["sql"]
-            for query in captured
-            if not re.search("SAVEPOINT|portal_wakeup|pg_notify|pg_advisory", query["sql"])
-        )
 
     return collect

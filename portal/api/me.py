@@ -4,14 +4,7 @@ from rest_framework import serializers
 
 from portal.api.serializers import Output, Text
 from portal.api.views import ApiView, operation
-from portal.hooks import Hook
-from portal.models import Role
-
-
-@Hook
-def facts_about(role: Role) -> dict[str, Any]:
-    """What an app adds to a role's `GET /me`."""
-    raise NotImplementedError
+from portal.selectors.me import facts_about
 
 
 class MeSerializer(Output):

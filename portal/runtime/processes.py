@@ -9,6 +9,8 @@ import click
 from portal.runtime.manage import load_settings
 from portal.runtime.supervisor import stop_with_parent
 
+_ONLY_FOR_THE_WEB = ("unfold", "portal.apps.PortalAdminConfig", "axes", "rest_framework", "drf_spectacular")
+
 
 @click.group()
 def process() -> None:
@@ -62,9 +64,12 @@ def web(descriptor: int) -> None:
 @process.command()
 def worker() -> None:
     from celery.exceptions import SecurityWarning
+    from django.apps import apps
+    from django.conf import settings
 
     from portal.celery import app
 
+    apps.populate([name for name in settings.INSTALLED_APPS if not name.startswith(_ONLY_FOR_THE_WEB)])
     # Celery's advice on running as root names an option that `portal up` does not have.
     warnings.simplefilter("ignore", SecurityWarning)
     # Even a quiet worker announces its shutdown on standard output. Its log goes to standard error.

@@ -1,5 +1,6 @@
 """The web server: uvicorn around `portal.asgi`."""
 
+import gc
 import socket
 
 import uvicorn
@@ -30,4 +31,5 @@ def serve(listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=2,
     )
+    gc.freeze()  # The collector need not walk the loaded code again on every full pass.
     Server(config).run([listener])

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Hashable, Sequence
+from functools import partial
+from itertools import chain
 
 Ticket = asyncio.Future[bool]
 EVERY_BELL = "*"
@@ -44,25 +46,33 @@ class Parking:
         """
         if any(self._last_rung.get(bell, 0) > since for bell in (*bells, EVERY_BELL)):
             return True
-        ticket: Ticket = asyncio.get_running_loop().create_future()
+        if gone.done():
+            return False
+        loop = asyncio.get_running_loop()
+        ticket: Ticket = loop.create_future()
+        # By hand, since `asyncio.wait` costs each of thousands of waiters two more kilobytes.
+        give_up = partial(_give_up, ticket)
+        deadline = loop.call_later(seconds, give_up)
+        gone.add_done_callback(give_up)
         for bell in bells:
             self._queues.setdefault(bell, {}).setdefault(question, {})[ticket] = None
         try:
-            await asyncio.wait([ticket, gone], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-            return ticket.done() and ticket.result()
+            return await ticket
         except asyncio.CancelledError:
-            if ticket.done():
+            if not ticket.cancelled():
                 self.wake_next(bells, question)
             raise
         finally:
+            deadline.cancel()
+            gone.remove_done_callback(give_up)
             for bell in bells:
                 self._leave(bell, question, ticket)
 
     def close(self) -> None:
         self.closed = True
         for queues in self._queues.values():
-            for ticket in (ticket for queue in queues.values() for ticket in queue if not ticket.done()):
-                ticket.set_result(False)
+            for ticket in chain(*queues.values()):
+                _give_up(ticket)
 
     def _leave(self, bell: str, question: Hashable, ticket: Ticket) -> None:
         queues = self._queues[bell]
@@ -71,6 +81,11 @@ class Parking:
             del queues[question]
         if not queues:
             del self._queues[bell]
+
+
+def _give_up(ticket: Ticket, *cause: object) -> None:
+    if not ticket.done():
+        ticket.set_result(False)
 
 
 parking = Parking()

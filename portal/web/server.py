@@ -79,7 +79,7 @@ class Server:
         visit = environ[ENVIRON_KEY] = Visit()
         # With the body read, the only message left to receive is the disconnect.
         gone = asyncio.ensure_future(receive())
-        gone.add_done_callback(lambda _: setattr(visit, "gone", True))
+        gone.add_done_callback(visit.end)
         woken_by: tuple[str, ...] = ()
         question = None
         try:
@@ -108,7 +108,7 @@ class Server:
                 if parking.closed:
                     return reply
         finally:
-            visit.gone = True
+            visit.end()
             gone.cancel()
             parking.wake_next(woken_by, question)
 

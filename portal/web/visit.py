@@ -13,3 +13,6 @@ class Visit:
     # From the view: "I found nothing. Run me again when one of these bells rings, for up to this long."
     bells: tuple[str, ...] = ()
     seconds: float = 0
+
+    def end(self, *cause: object) -> None:
+        self.gone = True
