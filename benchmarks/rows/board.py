@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.measuring import Caller, Row, benchmark, compare, medians, timed
+from benchmarks.measuring import Caller, Row, another_portal, benchmark, compare, medians, timed
 from portal.runtime.scratch import Portal
 
 FEW, MANY = 1_000, 100_000
@@ -40,7 +40,7 @@ def claim(agent: Caller) -> None:
 
 @benchmark
 def board(portal: Portal) -> Iterator[Row]:
-    with Portal(PORTAL_SWEEP_SECONDS="30") as small:
+    with another_portal() as small:
         agents = [filled(portal, MANY), filled(small, FEW)]
         label = f"{MANY:,} / {FEW:,} tasks"
         many, few = medians(*(timed(partial(claim, agent)) for agent in agents), rounds=250)

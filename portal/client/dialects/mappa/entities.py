@@ -65,10 +65,11 @@ _SHAPES: dict[Kind, Callable[[Json], Json]] = {Kind.LETTER: of_letter, Kind.TASK
 async def entity_get(api: Api, id: str, field: str | None = None, offset: int = 0) -> Json:
     if offset < 0:
         raise Refused("invalid", "offset: This must be 0 or more.")
-    kind, number = split(id)
+    named, number = split(id)
+    kind = named or Kind.TASK
     if number is None and id.strip() and "/" not in id:
         entity = of_project(await api.get(f"projects/{id.strip()}"))
-    elif number and (kind := kind or Kind.TASK) in _SHAPES:
+    elif number and kind in _SHAPES:
         found = await api.get(path_of(kind, number))
         entity = _SHAPES[kind](found)
         if kind is Kind.LETTER and terms.board_event(found):
