@@ -65,6 +65,8 @@ def read_mailboxes(sources: Sequence[Source], zone: tzinfo | None, notes: list[s
             if (first := mailboxes.setdefault(fold(mailbox.role), mailbox)) is not mailbox:
                 raise Invalid(_("%(file)s is for the same role. Import one folder at a time.") % {"file": first.file})
             records = _records(source)
+        if not source.content.strip():
+            notes.append(_("%(file)s is empty. If it should have messages, restore it.") % {"file": source.name})
         if (room := room - len(records)) < 0:
             detail = _("An import may have at most %(limit)s messages. Split it.")
             raise TooLarge(detail % {"limit": f"{limits.IMPORT_MESSAGES:,}"})

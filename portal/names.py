@@ -26,9 +26,13 @@ def require_name(field: str, name: str) -> None:
 
 def require_display_name(field: str, name: str) -> None:
     require_line(field, name, limit=limits.NAME_CHARS, blank=True)
-    # People skim past punctuation and spaces, so `./human` poses as well as `human`.
-    if "".join(filter(str.isalnum, fold(name))) in (HUMAN, SYSTEM):
+    if looks_reserved(name):
         raise _reserved(field)
+
+
+def looks_reserved(name: str) -> bool:
+    """People skim past punctuation and spaces, so `./human` poses as well as `human`."""
+    return "".join(filter(str.isalnum, fold(name))) in (HUMAN, SYSTEM)
 
 
 def _reserved(field: str) -> Invalid:

@@ -45,9 +45,9 @@ class _Team:
             self.roles.setdefault("manager", project.lead)
 
     def named(self, name: str) -> Role:
-        if (key := fold(name)) in (names.HUMAN, names.SYSTEM):
+        if names.looks_reserved(name):
             return self._unverified()
-        if key not in self.roles:
+        if (key := fold(name)) not in self.roles:
             self.roles[key] = create_role(actor=self.actor, project=self.project.address, name=name)
             self.report.add("created", self.roles[key].address, _("a new role"))
         return self.roles[key]
@@ -74,6 +74,7 @@ def _store(*, actor: Actor, project: Project, rows: Sequence[Mailbox], report: R
         recipient = None
         if not mailbox.for_people:
             with problems.at(mailbox.file):
+                names.require_name("role", mailbox.role)
                 recipient = team.named(mailbox.role)
             if recipient is None:
                 continue

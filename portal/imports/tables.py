@@ -5,14 +5,15 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO, StringIO
+from itertools import count
 from typing import Any, NamedTuple
 
-import webencodings
 from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 
 from portal import limits
+from portal.decoding import NotText, text_of
 from portal.errors import Invalid, Refusal, TooLarge
 from portal.imports.archives import is_archive, unpack
 from portal.imports.kinds import Source
@@ -57,15 +58,11 @@ def _text(source: Source) -> str:
         raise Invalid.field("file", _("This is an .xls workbook, or it has a password. Save it as a plain .xlsx."))
     if len(source.content) > limits.TABLE_BYTES:
         raise TooLarge(_("A Markdown or CSV file may be at most %(size)s MiB.") % {"size": limits.TABLE_BYTES // 2**20})
-    advice = _("Save it as UTF-8; in Excel, as “CSV UTF-8” or .xlsx.")
     try:
-        text, _encoding = webencodings.decode(source.content, "utf-8", errors="strict")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise Invalid.field("file", _("Line %(line)s is not UTF-8 text.") % {"line": line} + f" {advice}") from None
-    if "\0" in text:
-        raise Invalid.field("file", _("This is not UTF-8 text.") + f" {advice}")
-    return StringIO(text, newline=None).read()
+        return text_of(source.content)
+    except NotText as error:
+        cause = _("Line %(line)s is not UTF-8 text, or has a NUL. Save the file as UTF-8; in Excel, as “CSV UTF-8”.")
+        raise Invalid.field("file", cause % {"line": error.line}) from None
 
 
 def _line(number: int) -> str:
@@ -136,7 +133,8 @@ def _sheets(source: Source) -> list[Table]:
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which are not read.
             book = openpyxl.load_workbook(BytesIO(source.content), read_only=True, data_only=True, keep_links=False)
-            return [Table(list(_sheet_rows(sheet))) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            shown, rows_read = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"], count(1)
+            return [Table(list(_sheet_rows(sheet, rows_read))) for sheet in shown]
     except Refusal:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file.
@@ -144,12 +142,12 @@ def _sheets(source: Source) -> list[Table]:
         raise Invalid.field("file", cause % {"name": source.name, "cause": type(error).__name__}) from None
 
 
-def _sheet_rows(sheet: Any) -> Iterator[Row]:
+def _sheet_rows(sheet: Any, rows_read: Iterator[int]) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs write a wrong size, which would hide rows.
     for number, cells in enumerate(sheet.iter_rows(max_col=limits.SHEET_COLUMNS), 1):
-        if number > limits.SHEET_ROWS:
-            detail = _("The sheet “%(sheet)s” goes on past row %(limit)s. Copy the table to a new workbook.")
-            raise TooLarge(detail % {"sheet": sheet.title, "limit": f"{limits.SHEET_ROWS:,}"})
+        if next(rows_read) > limits.SHEET_ROWS:
+            detail = _("A workbook may have at most %(limit)s rows, empty ones included. Copy the table to a new one.")
+            raise TooLarge(detail % {"limit": f"{limits.SHEET_ROWS:,}"})
         texts = ["" if cell.value is None else str(cell.value).replace("_x000D_", "").strip() for cell in cells]
         if any(texts):
             flaws = {

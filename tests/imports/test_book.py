@@ -170,9 +170,9 @@ def test_a_wrong_request_names_its_field(owner, kind, fields, field):
 
 def test_what_is_past_a_limit_is_refused(owner):
     many = "address\n" + "\n".join(f"p{number}" for number in range(limits.IMPORT_PROJECTS + 1))
-    long = workbook([HEADER, *[[]] * limits.SHEET_ROWS, ["far"]])
+    long = workbook(*[[HEADER, *[[]] * (limits.SHEET_ROWS // 2), ["far"]]] * 2)
 
-    for content, says in [(many, "1,000 projects"), ("x" * (limits.TABLE_BYTES + 1), "1 MiB"), (long, "row 10,000")]:
+    for content, says in [(many, "1,000 projects"), ("x" * (limits.TABLE_BYTES + 1), "1 MiB"), (long, "10,000 rows")]:
         assert says in refused(post(owner, "book", {"b": content}), 413, "too_large")["detail"]
     assert not Project.objects.exists()
 

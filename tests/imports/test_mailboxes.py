@@ -61,7 +61,7 @@ def test_a_fresh_claim_is_left_with_its_holder(bring, writer):
 
 
 def test_no_letter_carries_the_authority_of_a_person_or_the_portal(bring, manager):
-    report = ok(bring(manager=[message(1, "Human", authority="human"), message(2, "system")]), 201)
+    report = ok(bring(manager=[message(1, "Human.", authority="human"), message(2, "system")]), 201)
 
     assert {(one["from"], one["authority"], one["person"]) for one in manager.claim()} == {
         ("shop/unverified", "peer", None)
@@ -127,8 +127,9 @@ def test_a_zipped_folder_makes_the_missing_roles_and_the_manager_is_the_lead(own
     lead = owner.add_project("team", lead="chief")
     folder = {"box/Manager.json": [message(1, "pm")], "box/qa.json": "", "box/qa.json.lock": "", "box/._pm.json": "\0"}
 
-    ok(post(owner, "mailboxes", {"box.zip": zipped(folder)}, project="team"), 201)
+    report = ok(post(owner, "mailboxes", {"box.zip": zipped(folder)}, project="team"), 201)
 
+    assert report["notes"] == ["box/qa.json is empty. If it should have messages, restore it."]
     assert [role["name"] for role in owner.read("projects/team")["roles"]] == ["chief", "pm", "qa"]
     assert [letter["from"] for letter in lead.claim()] == ["team/pm"]
 

@@ -1,15 +1,14 @@
 """Reads the text files that a user names."""
 
 import re
-from io import StringIO
 from pathlib import Path
 
-import webencodings
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from portal import limits
 from portal.client.errors import Refused
+from portal.decoding import NotText, text_of
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n+([\w-]+ *:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 # What a word processor or a chat leaves of a list.
@@ -34,15 +33,10 @@ def read_bytes(path: Path, *, limit: int) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """With line feeds, whatever the file has."""
     try:
-        text, _encoding = webencodings.decode(read_bytes(path, limit=limits.DOCUMENT_BYTES), "utf-8", errors="strict")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise unusable(path, f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
-    if "\0" in text:
-        raise unusable(path, "This is not UTF-8 text. Save the file as UTF-8.")
-    return StringIO(text, newline=None).read()
+        return text_of(read_bytes(path, limit=limits.DOCUMENT_BYTES))
+    except NotText as error:
+        raise unusable(path, f"Line {error.line} is not UTF-8 text, or has a NUL. Save the file as UTF-8.") from None
 
 
 class Markdown:
