@@ -4,7 +4,7 @@ READY := $(VENV)/.installed
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: run test test-sqlite test-postgresql lint demo bench chaos
+.PHONY: run test test-sqlite test-postgresql lint messages demo bench chaos
 
 # ARGS go to the command: make run ARGS="--port 9000", make test-sqlite ARGS="-k claim", make bench ARGS=send
 run: $(READY)
@@ -28,6 +28,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
+
+messages: $(READY)
+	@$(BIN)/python -m translations
 
 demo: $(READY)
 	@exec $(BIN)/python -m demo $(ARGS)
