@@ -47,20 +47,20 @@ def letter_reached_people(letter: Letter) -> None:
 
 
 def letter_held(letter: Letter) -> None:
-    _about_letter("letter.held", letter, SYSTEM)
+    _about_letter("letter.held", letter, SYSTEM, page="chain/")
 
 
 def letter_died(letter: Letter) -> None:
     _about_letter("letter.died", letter, SYSTEM)
 
 
-def _about_letter(event: str, letter: Letter, who: Actor) -> None:
+def _about_letter(event: str, letter: Letter, who: Actor, page: str = "") -> None:
     notify(
         event=event,
         project_ids=[letter.project_id, letter.sender_project_id if letter.withheld else None],
         who=who,
         about=letter.ref,
         title=letter.subject,
-        path=f"/admin/messaging/letter/{letter.pk}/",
+        path=f"/admin/messaging/letter/{letter.pk}/{page}",
         data={"from": letter.from_address, "to": letter.to_address, "type": letter.type},
     )

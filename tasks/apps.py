@@ -8,6 +8,7 @@ class TasksConfig(AppConfig):
 
     def ready(self) -> None:
         from messaging import board
+        from messaging.selectors.citations import other_citers_visible_to
         from messaging.selectors.files import other_carriers_visible_to
         from messaging.services import confirmations, notifications
         from portal.metrics import gauges_for
@@ -27,6 +28,7 @@ class TasksConfig(AppConfig):
         gauges_for.register(metrics.gauges)
         keep_indexed(self.get_model("Task"), *TEXT_FIELDS, slot=2)
         search.register("task", tasks.whole_tasks, *TEXT_FIELDS, ref=Kind.TASK)
+        other_citers_visible_to.register(tasks.whole_tasks)
         other_carriers_visible_to.register(tasks.whole_tasks)
         other_carriers_visible_to.register(history.reports_visible_to)
         confirmations.confirmation_asked.register(questions.note_request_for_approval)

@@ -25,6 +25,7 @@ from portal.admin.lists import Filter, project_filter
 from portal.errors import Invalid
 from portal.hooks import Hook
 from portal.refs import Kind
+from portal.selectors.book import projects_visible_to
 from portal.transactions import write_transaction
 
 
@@ -62,8 +63,27 @@ class ApproveManyForm(forms.Form):
     feedback = Text(label=_("Feedback"), required=False)
 
 
+class RecordForm(forms.Form):
+    project = forms.ChoiceField(label=_("Project"))
+    subject = forms.CharField(
+        label=_("What you decided"), help_text=_("One line that stands by itself, such as “We ship 2.4 on Monday”.")
+    )
+    body = Text(
+        label=_("Terms and limits"),
+        required=False,
+        help_text=_("Optional. Every agent that is shown the decision reads this too, to judge what it covers."),
+    )
+
+    def __init__(self, data: Any, projects: list[str]) -> None:
+        super().__init__(data)
+        # With several projects none is chosen beforehand, since a decision cannot be taken back.
+        prompt = [] if len(projects) == 1 else [("", _("Choose a project"))]
+        self.fields["project"].choices = [*prompt, *((one, one) for one in projects)]  # type: ignore[attr-defined]
+
+
 @admin.register(Confirmation)
 class ConfirmationAdmin(PortalAdmin):
+    list_template = "messaging/confirmations.html"
     row_template = "messaging/confirmation_row.html"
     detail_template = "messaging/confirmation.html"
     filters = [Filter("status", _("Any status"), ConfirmationStatus.choices), project_filter("project")]
@@ -108,6 +128,27 @@ class ConfirmationAdmin(PortalAdmin):
         following = pending(actor).order_by("pk").first() if onward else None
         url = self.url("change", following.pk) if following else reverse("admin:index")
         return Done(" ".join([said % {"ref": item.ref, "who": item.asker}, *notes]), url)
+
+    @page("record/")
+    def record(self, request: HttpRequest) -> HttpResponseBase:
+        actor = actor_of(request)
+        projects = projects_visible_to(actor).filter(archived=False).order_by("key")
+        form = RecordForm(request.POST or None, list(projects.values_list("address", flat=True)))
+
+        def save() -> Done:
+            recorded = confirmations.record_decision(actor=actor, **form.cleaned_data)
+            said = _("Recorded as %(ref)s. %(who)s has been told.")
+            return Done(said % {"ref": recorded.ref, "who": recorded.project.lead}, self.url("change", recorded.pk))
+
+        return self.form_page(
+            request,
+            form,
+            save,
+            title=_("Record a decision"),
+            intro=_("Decided something in a chat or aloud? Record it, and agents can cite it. It cannot be edited."),
+            submit=_("Record the decision"),
+            cancel=self.url("changelist"),
+        )
 
     @page("approve/")
     def review_many(self, request: HttpRequest) -> HttpResponseBase:

@@ -11,14 +11,13 @@ from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
+from messaging.admin.chains import ChainPages, load_whole
 from messaging.models import Authority, Letter, LetterStatus
 from messaging.selectors import letters as selectors
-from messaging.selectors.files import load_files
 from messaging.services import dead_letters, inbox, sending
 from portal.actors import Actor
 from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
-from portal.admin.base import PortalAdmin
 from portal.admin.forms import RoleChoice, Text
 from portal.admin.lists import Filter, project_filter
 from portal.refs import Kind
@@ -64,7 +63,7 @@ def count_by_recipient(status: LetterStatus, role_ids: list[int]) -> dict[int, i
 
 
 @admin.register(Letter)
-class LetterAdmin(PortalAdmin):
+class LetterAdmin(ChainPages):
     list_template = "messaging/letters.html"
     row_template = "messaging/letter_row.html"
     detail_template = "messaging/thread.html"
@@ -109,7 +108,7 @@ class LetterAdmin(PortalAdmin):
         before = list(thread.filter(pk__lt=item.pk).order_by("-pk")[: _AROUND + 1])
         after = list(thread.filter(pk__gt=item.pk).order_by("pk")[: _AROUND + 1])
         letters = [*reversed(before[:_AROUND]), item, *after[:_AROUND]]
-        load_files(letters)
+        load_whole(letters)
         mine = set(projects_visible_to(actor).values_list("pk", flat=True))
         unanswered = [one for one in letters if one.sender and not one.recipient and one.status == LetterStatus.UNREAD]
         answered = (unanswered or letters)[-1]
@@ -176,7 +175,7 @@ registry.sidebar.append(
     registry.Link(title=_("Letters"), icon="mail", url_name="admin:messaging_letter_changelist", order=20)
 )
 registry.needs_you += [
-    registry.Source(name="letter", waiting=for_people, template="messaging/letter_card.html", prepare=load_files),
+    registry.Source(name="letter", waiting=for_people, template="messaging/letter_card.html", prepare=load_whole),
     registry.Source(name="dead-letter", waiting=dead, template="messaging/dead_letter_card.html"),
 ]
 registry.ref_pages[Kind.LETTER] = "admin:messaging_letter_change"

@@ -4,6 +4,8 @@ import hashlib
 from datetime import timedelta
 from typing import NamedTuple
 
+from django.db.models import Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from messaging.models import Letter
@@ -17,13 +19,14 @@ class Link(NamedTuple):
     letter: int
     chain: int
     hops: int
+    thread: int
 
 
 def count_hops(sender: Role, recipient: Role, letter: Letter, answered: Letter | None) -> None:
     """Place an unsent letter in its chain."""
     fresh_work = sender.is_lead and letter.type == "task_assign" and not _repeats(sender, recipient, letter)
-    link = None if fresh_work else _link(answered) if answered else _last_taken(sender)
-    if link and link.hops:
+    link = None if fresh_work else _followed(sender, answered)
+    if link and link.hops and link.chain > sender.counts_after:
         letter.follows, letter.chain_root, letter.hops = link.letter, link.chain, link.hops + 1
     else:
         letter.hops = 1
@@ -35,12 +38,21 @@ def note_taken(role: Role, letter: Letter) -> None:
 
 
 def restart_count(role: Role) -> None:
-    """The role has turned to real work, or a person has looked."""
-    Role.objects.filter(pk=role.pk).update(last_taken=[])
+    """The role has turned to real work, or a person has looked: no chain so far counts, even if it replies to one."""
+    newest = Subquery(Letter.objects.order_by("-pk").values("pk")[:1])
+    Role.objects.filter(pk=role.pk).update(counts_after=Coalesce(newest, 0))
+
+
+def _followed(sender: Role, answered: Letter | None) -> Link | None:
+    taken = _last_taken(sender)
+    # Agents that always answer the first letter of their thread would otherwise never get past two hops.
+    if answered is None or (taken and taken.thread == answered.thread and taken.letter > answered.pk):
+        return taken
+    return _link(answered)
 
 
 def _link(letter: Letter) -> Link:
-    return Link(letter.pk, letter.chain, letter.hops)
+    return Link(letter.pk, letter.chain, letter.hops, letter.thread)
 
 
 def _last_taken(role: Role) -> Link | None:

@@ -69,6 +69,20 @@ class EditProjectForm(EditForm, Described):
         max_value=limits.COUNT,
         help_text=_("Leave it empty for no limit."),
     )
+    required_report_fields = forms.MultipleChoiceField(
+        label=_("Required in reports"),
+        choices=registry.report_fields.items,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("A report that lacks one of these is refused. A summary or a blocker is always required."),
+    )
+    retention_days = forms.IntegerField(
+        label=_("Days to keep finished letters"),
+        required=False,
+        min_value=1,
+        max_value=limits.RETENTION_DAYS,
+        help_text=_("Older finished letters and activity are deleted for good. Leave it empty to keep everything."),
+    )
 
 
 @admin.register(Project)
@@ -95,7 +109,7 @@ class ProjectAdmin(PortalAdmin):
 
     def detail(self, actor: Actor, item: Project) -> dict[str, Any]:
         self.prepare(actor, [item])
-        return {}
+        return {"required": [registry.report_fields.get(name, name) for name in item.required_report_fields]}
 
     @page("add/")
     def add(self, request: HttpRequest) -> HttpResponseBase:

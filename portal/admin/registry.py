@@ -48,6 +48,8 @@ needs_you: list[Source] = []
 ref_pages: dict[Kind, str] = {}
 # For the address book: a label, and how many such things each of these role ids has. One query each.
 role_counts: list[tuple["StrOrPromise", Callable[[list[int]], dict[int, int]]]] = []
+# For a project's settings: the fields that it may require of a report, and their labels.
+report_fields: dict[str, "StrOrPromise"] = {}
 
 
 def ref_url(kind: Kind | None, pk: int | None) -> str | None:

@@ -79,6 +79,8 @@ class Role(models.Model):
     archived = models.BooleanField(_("archived"), default=False)
     # The circuit breaker's note of the last letter taken. It is kept here because every request loads this row.
     last_taken = models.JSONField(default=list, editable=False)
+    # Chains that began with this letter or an earlier one no longer count against this role.
+    counts_after = models.BigIntegerField(default=0, editable=False)
     last_seen_at = models.DateTimeField(_("last seen"), null=True, blank=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
 

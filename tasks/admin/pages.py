@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from messaging.selectors.confirmations import confirmations_visible_to
@@ -23,7 +24,8 @@ from tasks.admin.columns import columns_of
 from tasks.admin.forms import EditTaskForm, NewTaskForm, uploaded
 from tasks.admin.queue import load_whole
 from tasks.admin.timeline import steps_of
-from tasks.models import Task, TaskStatus
+from tasks.models import ReportKind, Task, TaskStatus
+from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS
 from tasks.selectors.tasks import questions_holding_the_lease, reviewing_role, whole_tasks, with_parties
 from tasks.services.commissioning import create_task
@@ -138,3 +140,6 @@ registry.sidebar.append(
 )
 registry.ref_pages[Kind.TASK] = "admin:tasks_task_change"
 registry.role_counts.append((_("tasks held"), _held_by_each))
+for kind, fields in REPORT_FIELDS.items():
+    optional = [*fields.items(), *([("attachments", _("Attachments"))] if kind == ReportKind.COMPLETION else [])][1:]
+    registry.report_fields |= {name: format_lazy("{} ({})", label, kind.label) for name, label in optional}

@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from messaging import board
 from messaging.models import Confirmation
+from messaging.selectors.citations import load_citations
 from messaging.selectors.files import load_files
 from portal.actors import SYSTEM, Actor
 from portal.admin import registry
@@ -20,6 +21,7 @@ def load_whole(tasks: list[Task]) -> None:
     # People read every report, as the portal does.
     prefetch_related_objects(tasks, *details_for(SYSTEM))
     load_files(tasks)
+    load_citations(tasks)
     load_files([report for task in tasks for report in task.reports.all()])
     for task in tasks:
         vars(task).update(stamp=stamp(task), newest_reports=list(task.reports.all())[::-1])
@@ -29,6 +31,7 @@ def load_tasks(confirmations: Sequence[Confirmation]) -> None:
     """A confirmation's readers are its project's owners, so it shows only a task that they may see."""
     tasks = with_parties(Task.objects.all()).in_bulk({one.task_id for one in confirmations if one.task_id})
     load_files(list(tasks.values()))
+    load_citations(list(tasks.values()))
     opening = at_stake(confirmations)
     for one in confirmations:
         task = tasks.get(one.task_id)

@@ -6,6 +6,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from messaging.api.attachments import attachments_field
+from messaging.api.citations import cites_field
 from portal import limits
 from portal.api.serializers import Body, Input, Line, Ref, Text, Wait, attempt, lease_seconds
 from portal.refs import Kind
@@ -46,6 +47,7 @@ class TaskFields(Input):
         required=False, help_text="It widens the scope or changes the design, so a person must approve it first."
     )
     attachments = attachments_field()
+    cites = cites_field()
 
 
 class NewTask(TaskFields):

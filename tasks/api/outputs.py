@@ -6,6 +6,8 @@ from typing import Any
 from rest_framework import serializers
 
 from messaging.api.attachments import WithFiles
+from messaging.api.citations import WithCitations
+from messaging.selectors.citations import load_citations
 from messaging.selectors.files import load_files
 from portal import names
 from portal.api.serializers import Output, Text, TextOrNull
@@ -39,7 +41,7 @@ class RemarkSerializer(Output):
     created_at = serializers.DateTimeField()
 
 
-class TaskSerializer(WithFiles):
+class TaskSerializer(WithFiles, WithCitations):
     """A role that has no part in the task gets only its card: `id`, `ref`, `number`, `slug`, `project`, `status`."""
 
     id = serializers.IntegerField()
@@ -51,7 +53,7 @@ class TaskSerializer(WithFiles):
     title = Text()
     description = Text()
     done_when = Text()
-    revision = serializers.IntegerField(help_text="Raised whenever the wording or the attachments change.")
+    revision = serializers.IntegerField(help_text="Raised whenever the wording, attachments or citations change.")
     priority = serializers.IntegerField()
     deadline = serializers.DateTimeField(allow_null=True)
     overdue = serializers.BooleanField(source="is_overdue")
@@ -85,6 +87,7 @@ class TaskSerializer(WithFiles):
     def prepare(self, objects: Sequence[Any]) -> None:
         whole = [task for task in objects if not task.is_card]
         load_files(whole)
+        load_citations(whole)
         load_files([report for task in whole for report in task.reports.all()])
         submitted = [task.pk for task in whole if task.status == TaskStatus.SUBMITTED]
         for_people = set(Task.objects.filter(awaits_a_persons_review(), pk__in=submitted).values_list("pk", flat=True))

@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from messaging.models import CarriesFiles, Confirmation
+from messaging.models import CarriesFiles, CitesDecisions, Confirmation
 from portal import limits, names
 from portal.models import Project, Role
 from portal.refs import Kind
@@ -47,7 +47,7 @@ READY = Q(status=_S.OPEN, waiting_on=0)
 _STARTED = Q(status__in=[_S.IN_PROGRESS, _S.SUBMITTED, _S.CLOSED])
 
 
-class Task(CarriesFiles):
+class Task(CarriesFiles, CitesDecisions):
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False, verbose_name=_("project"))
     slug = models.CharField(_("slug"), max_length=limits.SLUG_CHARS)
     title = models.CharField(_("title"), max_length=limits.LINE_CHARS)

@@ -5,11 +5,12 @@ from datetime import timedelta
 from django.utils import timezone
 
 from messaging.errors import NotClaimed
+from messaging.services.hops import restart_count
 from portal import audit
 from portal.actors import Actor
 from portal.errors import Forbidden, StaleClaim
 from portal.leases import require_latest_attempt
-from portal.models import Project, Role
+from portal.models import Event, Project, Role
 from portal.transactions import take_turn, write_transaction
 from tasks.errors import AlreadyClaimed, AtCapacity, NotHolder, NotReady, Paused, wrong_status
 from tasks.models import Task, TaskStatus
@@ -106,12 +107,19 @@ def _has_room(project: Project) -> bool:
 
 
 def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int) -> Task:
+    # Work that a role gave itself, or has claimed before, would be a way round the circuit breaker.
+    if task.commissioner != role and not _claimed_before(role, task):
+        restart_count(role)
     task.move_to(TaskStatus.IN_PROGRESS)
     task.worker, task.attempt = role, task.attempt + 1
     start_lease(task, lease_seconds)
     task.save(update_fields=["status", "moved_at", "lapsed", "worker", "attempt", "lease_seconds", "lease_expires_at"])
     audit.record(actor=actor, verb="claimed", subject=task, attempt=task.attempt)
     return task
+
+
+def _claimed_before(role: Role, task: Task) -> bool:
+    return task.attempt > 0 and Event.objects.filter(ref=task.ref, verb="claimed", actor=role.address).exists()
 
 
 def _not_holder(task: Task) -> NotHolder:

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
+from messaging.services.citations import citable, cite
 from messaging.services.files import attach, files_to_attach
 from portal import audit, wakeups
 from portal.actors import Actor
@@ -41,6 +42,7 @@ def create_task(
     review: str | None = None,
     escalation: bool = False,
     attachments: Sequence[int] = (),
+    cites: Sequence[int] = (),
 ) -> Task:
     require_not_member(actor)
     lock_board()
@@ -66,10 +68,12 @@ def create_task(
     notified, task.notify_people = resolve_notify(actor, notify, task)
     require_hub_rules(task, notified)
     files = files_to_attach(actor, attachments)
+    citations = citable(actor, cites)
     require_awaitable(actor, depends_on)
 
     task.save(force_insert=True)
     attach(task, files)
+    cite(task, citations)
     task.notify.add(*notified)
     if depends_on:
         set_dependencies(task, depends_on)

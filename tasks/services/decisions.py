@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
+from messaging.services.hops import restart_count
 from portal.actors import Actor
 from portal.errors import Forbidden, PersonRequired, StaleClaim
 from portal.models import Event, Role
@@ -60,6 +61,8 @@ def accept_task(
         require_revision(task, revision)
         remark(actor, task, "accepted", "feedback", feedback)
         moves.close(actor, task, "accepted", words=feedback)
+        if actor.role:
+            restart_count(actor.role)
     elif task.status != TaskStatus.CLOSED:
         raise wrong_status(task)
     return task

@@ -6,6 +6,7 @@ from typing import Any, TypedDict, Unpack
 
 from django.utils.translation import gettext as _
 
+from messaging.services.citations import citable, cite
 from messaging.services.files import attach, files_to_attach
 from portal import audit, wakeups
 from portal.actors import Actor
@@ -24,7 +25,7 @@ from tasks.services.moves import lock_to_steer, lose_claim, move, require_revisi
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
 
 # What a person's approval is given for.
-WORDING = {*TEXT_FIELDS, "attachments"}
+WORDING = {*TEXT_FIELDS, "attachments", "cites"}
 
 
 class Changes(TypedDict, total=False):
@@ -40,6 +41,7 @@ class Changes(TypedDict, total=False):
     notify: Sequence[str]
     depends_on: Sequence[int]
     attachments: Sequence[int]
+    cites: Sequence[int]
 
 
 @write_transaction
@@ -106,7 +108,8 @@ def _save_new_wording(actor: Actor, task: Task) -> None:
 
 def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
     """Returns the names of the fields that really changed."""
-    notify, depends_on, attachments = (wanted.pop(name, None) for name in ("notify", "depends_on", "attachments"))
+    lists = ("notify", "depends_on", "attachments", "cites")
+    notify, depends_on, attachments, cites = (wanted.pop(name, None) for name in lists)
     if "assignee" in wanted:
         wanted["assignee"] = resolve_assignee(actor, wanted["assignee"], task.project) if wanted["assignee"] else None
     if wanted.get("slug") == "":
@@ -129,6 +132,11 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
         task.attachments.clear()
         attach(task, files)
         changed.add("attachments")
+    if cites is not None and set(cites) != {cited.pk for cited in task.citations}:
+        citations = citable(actor, cites)
+        task.cites.clear()
+        cite(task, citations)
+        changed.add("cites")
     return changed
 
 
