@@ -1,5 +1,6 @@
 import pytest
 
+from tests.admin.desk import Desk
 from tests.cast import ok, refused
 
 
@@ -89,3 +90,60 @@ def test_the_excerpt_shows_the_place_that_matched(manager, writer):
 )
 def test_a_bad_search_names_its_field(manager, query, field):
     assert list(refused(manager.get("search", **query), 400, "invalid")["fields"]) == [field]
+
+
+def write(kind, agent, text):
+    """An object of this kind that only the agent's project may see."""
+    path, fields = {
+        "letter": ("letters", {"to": "human", "subject": "Note", "body": text}),
+        "confirmation": ("confirmations", {"subject": "May I?", "body": text}),
+        "task": ("tasks", {"title": "Work", "description": text}),
+        "memory": ("memory", {"type": "project_fact", "text": text}),
+    }[kind]
+    return ok(agent.post(path, **fields), 201)["ref"]
+
+
+def on_the_search_page(desk, q):
+    return [row.ref for _title, _template, rows, _more in desk.get("search", q=q).context["found"] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("kind", "route"),
+    [("letter", "letters"), ("confirmation", "confirmations"), ("task", "tasks"), ("memory", "memory")],
+)
+def test_each_door_finds_the_same_words_and_only_for_their_readers(owner, outsider, manager, editor, kind, route):
+    text = 'Починить ВХОД до 准备发布新版本: it\'s "NEAR" (x* OR y)'
+    mine, theirs = write(kind, manager, text), write(kind, editor, text)
+    write(kind, manager, "Nothing to see")
+    box = {"box": "all"} if kind == "letter" else {}
+
+    for agent, person, own in ((manager, owner, mine), (editor, outsider, theirs)):
+        desk = Desk(person)
+        for expected, questions in (
+            ([own], ["вход", "发布", 'it\'s "near"', "(x* OR y"]),
+            ([], ["выход", "发版", "вход OR absent", "вход NOT absent", "вход | !y", "terms:вход\\"]),
+        ):
+            for q in questions:
+                assert on_the_search_page(desk, q) == expected, q
+                for caller in (agent, person):
+                    assert found(caller, q, kind=kind) == expected, q
+                    assert [row["ref"] for row in caller.list(route, q=q, **box)] == expected, q
+
+
+def test_a_role_s_own_memory_is_not_found_by_its_teammate(owner, writer, tester):
+    own = ok(writer.post("memory", type="project_fact", scope="role", key="spelling", text="Британский вариант"), 201)
+
+    assert found(writer, "британский spelling") == on_the_search_page(Desk(owner), "британский") == [own["ref"]]
+    assert found(tester, "британский") == tester.list("memory", q="британский") == []
+
+
+def test_the_search_page_finds_memory_in_every_stage_by_the_index(owner, manager, statements):
+    old, new = (manager.post("memory", type="project_fact", key="day", text=f"Ship on {day}") for day in ("Mon", "Tue"))
+    candidate = manager.post("memory", type="workflow_rule", text="Never ship at night.")
+    desk = Desk(owner)
+
+    with statements() as made:
+        assert sorted(on_the_search_page(desk, "ship")) == sorted(one.json()["ref"] for one in (old, new, candidate))
+        assert [row["ref"] for row in manager.list("memory", q="ship")] == [new.json()["ref"]]
+
+    assert sum('FROM "governance_memory"' in sql and "portal_search" in sql for sql in made) == 4
