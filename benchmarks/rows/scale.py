@@ -16,7 +16,7 @@ PAGES = {
     "letters": "/admin/messaging/letter/",
     "the board": "/admin/tasks/task/",
     "confirmations": "/admin/messaging/confirmation/",
-    "the audit trail": "/admin/portal/event/",
+    "the audit trail": "/admin/portal/event/trail/",
     "the address book": "/admin/portal/project/",
 }
 

@@ -16,6 +16,7 @@ from portal.admin import registry
 from portal.admin.actions import actor_of
 from portal.admin.base import PortalAdmin
 from portal.admin.lists import PAGE, Filter, project_filter
+from portal.refs import Kind
 
 _ENDED = [Status.RETIRED, Status.SUPERSEDED, Status.PROMOTED, Status.DISCARDED, Status.CLEARED]
 _EVIDENCE_ON_A_CARD = 3
@@ -102,3 +103,4 @@ registry.needs_you.append(
         name="memory", waiting=_waiting, template="governance/card.html", since="waiting_since", prepare=_load_cards
     )
 )
+registry.waits.append(registry.Wait(kind=Kind.MEMORY, begins=("became ready",), ends=("promoted", "kept", "discarded")))

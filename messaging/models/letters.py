@@ -87,6 +87,7 @@ class Letter(CarriesFiles, CitesDecisions):
             models.Index(name="letter_inbox", fields=["recipient", "id"]),
             models.Index(name="letter_queue", fields=["status", "recipient", "id"]),
             models.Index(name="letter_sent", fields=["sender", "id"]),
+            models.Index(name="letter_by_time", fields=["created_at"]),
             models.Index(name="letter_by_project", fields=["project", "id"]),
             models.Index(
                 name="letter_from_project", fields=["sender_project", "id"], condition=Q(sender_project__isnull=False)

@@ -13,6 +13,8 @@ from portal.refs import Kind
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
+    from portal.admin.periods import Window
+
 
 @dataclass(frozen=True, kw_only=True)
 class Link:
@@ -42,7 +44,27 @@ class Source:
     bulk: tuple["StrOrPromise", str] | None = None  # The title and URL name of a page that clears several at once.
 
 
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    """A card in Activity. `template` gets what `load` returns as `panel`, and the period as `window`."""
+
+    order: int
+    template: str
+    load: Callable[["Window"], dict[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wait:
+    """The audit verbs with which an object of this kind begins to wait for a person, and those that end its wait."""
+
+    kind: Kind
+    begins: tuple[str, ...]
+    ends: tuple[str, ...]
+
+
 sidebar: list[Link] = []
+panels: list[Panel] = []
+waits: list[Wait] = []
 needs_you: list[Source] = []
 # The name of a URL that takes the object's id.
 ref_pages: dict[Kind, str] = {}

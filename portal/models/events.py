@@ -36,6 +36,7 @@ class Event(models.Model):
         verbose_name_plural = _("events")
         indexes = [
             models.Index(name="event_by_ref", fields=["ref", "id"]),
+            models.Index(name="event_by_time", fields=["created_at"]),
             models.Index(name="event_by_project", fields=["project", "id"]),
             models.Index(
                 name="event_by_actor_project", fields=["actor_project", "id"], condition=Q(actor_project__isnull=False)

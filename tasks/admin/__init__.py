@@ -1,3 +1,3 @@
-from tasks.admin import pages, queue
+from tasks.admin import activity, pages, queue
 
-__all__ = ["pages", "queue"]
+__all__ = ["activity", "pages", "queue"]

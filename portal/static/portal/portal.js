@@ -3,6 +3,9 @@ import { dress, tellTimes } from "./dress.js";
 import "./drafts.js";
 import "./keys.js";
 
+// Activity counts by the hours and days of this zone.
+document.cookie = `utc_offset=${-new Date().getTimezoneOffset()}; path=/admin/; max-age=31536000; samesite=lax`;
+
 dress(document);
 setInterval(() => tellTimes(document), 30000);
 
