@@ -19,6 +19,10 @@ NOTES = """\
 def play(stage: Stage) -> None:
     manager, writer, payments = stage["shop/manager"], stage["shop/writer"], stage["payments/lead"]
 
+    freeze = manager.post("confirmations", subject="Freeze the code for 2.4?", body="Only fixes would go in from now.")
+    stage.portal.person.post(f"confirmations/{freeze['id']}/decide", json={"decision": "approve"}).raise_for_status()
+    manager.post(f"letters/{manager.claim()[0]['id']}/done")
+
     job = manager.send(
         to="writer", type="task_assign", subject="Release notes for 2.4", body="Please draft them. Keep it short."
     )

@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("portal", "0006_retention"),
+        ("portal", "0007_counts_after"),
     ]
 
     operations = [
