@@ -20,8 +20,11 @@ def confirmations_visible_to(actor: Actor) -> QuerySet[Confirmation]:
 
 def get_confirmation(actor: Actor, confirmation_id: int, *, lock: bool = False) -> Confirmation:
     confirmations = confirmations_visible_to(actor)
+    if lock:
+        # Apart from the read: after waiting for a lock, PostgreSQL renews the locked row but not those joined to it.
+        list(confirmations.filter(pk=confirmation_id).select_for_update(of=["self"], no_key=True).values_list("pk"))
     try:
-        return (confirmations.select_for_update(of=["self"]) if lock else confirmations).get(pk=confirmation_id)
+        return confirmations.get(pk=confirmation_id)
     except Confirmation.DoesNotExist:
         ref = Kind.CONFIRMATION.ref(confirmation_id)
         raise NotFound(_("There is no confirmation %(ref)s that you can see.") % {"ref": ref}) from None
