@@ -10,7 +10,7 @@ from messaging.models.letters import mailbox_bell
 from messaging.selectors import letters as selectors
 from messaging.services import breaker, dead_letters, inbox, sending
 from portal import names
-from portal.api.lists import Filters, RefFilter, WordsFilter
+from portal.api.lists import Filters, RefFilter, TimeFilter, WordsFilter
 from portal.api.views import ApiView, operation
 from portal.errors import Invalid
 from portal.refs import Kind
@@ -30,7 +30,7 @@ class LetterFilters(Filters):
     to = django_filters.CharFilter(method="written_to")
     thread = RefFilter(kind=Kind.LETTER, method="same_thread", help_text="Any letter of the thread.")
     task = RefFilter(kind=Kind.TASK, field_name="task_id")
-    since = django_filters.IsoDateTimeFilter(field_name="created_at", lookup_expr="gte", help_text="ISO 8601.")
+    since = TimeFilter(field_name="created_at", lookup_expr="gte", help_text="ISO 8601.")
     q = WordsFilter("subject", "body")
 
     def filter_queryset(self, queryset: Letters) -> Letters:

@@ -1,5 +1,6 @@
 """Lists: filters, and pages by cursor, newest first."""
 
+from datetime import UTC
 from functools import cache
 from typing import Any
 
@@ -7,6 +8,7 @@ import django_filters
 from django import forms
 from django.db.models import QuerySet
 from django.utils.encoding import escape_uri_path
+from django_filters.fields import IsoDateTimeField
 from drf_spectacular.utils import OpenApiParameter, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -40,6 +42,21 @@ class RefFilter(django_filters.Filter):
     """Takes `kind=`."""
 
     field_class = _RefField
+
+
+class _TimeField(IsoDateTimeField):
+    default_error_messages = {"invalid": "Give a time in ISO 8601, such as 2030-01-31T09:00:00Z. In a URL, + is %2B."}
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            time = super().to_python(value)
+            return time and time.astimezone(UTC)
+        except OverflowError:
+            raise forms.ValidationError(self.error_messages["invalid"]) from None
+
+
+class TimeFilter(django_filters.IsoDateTimeFilter):
+    field_class = _TimeField
 
 
 class FlagFilter(django_filters.TypedChoiceFilter):

@@ -61,6 +61,8 @@ def test_words_are_found_in_any_language_and_case(manager, writer, words, found)
         {"status": "unraed"},
         {"box": "trash"},
         {"since": "yesterday"},
+        {"since": "0001-01-01T00:00:00+14:00"},
+        {"since": "9999-12-31T23:59:59-14:00"},
         {"thread": "c:1"},
         {"thread": 999},
         {"task": "i:1"},
