@@ -12,7 +12,7 @@ from portal import limits
 from portal.errors import IdempotencyConflict
 from portal.models import IdempotencyKey, Token
 from portal.prepared import Select, Slot, insert
-from portal.text import require_line
+from portal.text import require_text
 from portal.transactions import take_turn, write_transaction
 
 
@@ -37,7 +37,7 @@ def answer_once(
 
     `to_keep` returns the part of the answer that may be stored, or None if nothing happened that a retry could double.
     """
-    require_line("Idempotency-Key", key, limit=limits.IDEMPOTENCY_KEY_CHARS)
+    require_text("Idempotency-Key", key, limit=limits.IDEMPOTENCY_KEY_CHARS)
     take_turn(f"idempotency:{token.pk}:{key}")
     for earlier in _kept_under(token=token.pk, key=key):
         if earlier.created_at <= _oldest_kept(seconds):

@@ -71,3 +71,9 @@ def test_a_letter_whose_key_cannot_be_stored_is_not_sent(manager, writer, monkey
 
 def test_an_overlong_key_is_refused(manager, writer):
     assert "255" in refused(manager.request("POST", "letters", LETTER, key="k" * 256), 400, "invalid")["detail"]
+
+
+def test_a_key_may_be_in_any_language(manager, writer):
+    key = "ход-1".encode().decode("latin-1")  # As a server hands it on. One of its bytes then reads as a line break.
+    first, again = (ok(manager.request("POST", "letters", LETTER, key=key), 201) for _ in range(2))
+    assert first == again
