@@ -66,7 +66,8 @@ class Project(models.Model):
 
     @property
     def lead(self) -> "Role":
-        return self.team[0]
+        loaded = "roles" in getattr(self, "_prefetched_objects_cache", ())
+        return self.team[0] if loaded else self.roles.get(is_lead=True)
 
 
 class Role(models.Model):

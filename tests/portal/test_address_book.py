@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 import pytest
 
-from portal.models import Project
+from portal.models import Project, Role
 from tests.cast import ok, refused
 
 
@@ -136,3 +136,10 @@ def test_the_book_makes_a_fixed_number_of_statements(owner, manager, statements)
     with statements() as made:
         assert len(manager.list("projects")) == 6
     assert len(made) == 4
+
+
+def test_finding_the_lead_does_not_load_the_whole_team(manager, writer, tester, monkeypatch):
+    project, loaded = Project.objects.get(), []
+    from_db = Role.from_db
+    monkeypatch.setattr(Role, "from_db", lambda *row: loaded.append(row) or from_db(*row))
+    assert (project.lead.address, len(loaded)) == ("shop/manager", 1)
