@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.apps import apps
 from django.core.files.storage import storages
@@ -33,7 +33,7 @@ from portal.backups.upgrades import applied_migrations, pending_migrations
 
 def write_backup(path: Path) -> dict[str, Any]:
     """Returns the manifest. The file appears whole or not at all, readable by its owner only."""
-    if path.exists() and not is_zipfile(path):
+    if path.exists() and not _is_backup(path):
         raise BackupError(f"{path} exists and is not a backup. Choose another name.")
     if pending_migrations():
         raise BackupError("This portal's database is not set up for this version. Start the portal once first.")
@@ -47,6 +47,14 @@ def write_backup(path: Path) -> dict[str, Any]:
             os.fsync(file.fileno())
         draft.replace(path)
     return manifest
+
+
+def _is_backup(path: Path) -> bool:
+    try:
+        with ZipFile(path) as archive:
+            return {MANIFEST, SEARCH_INDEX} <= set(archive.namelist())
+    except BadZipFile:
+        return False
 
 
 def _fill(archive: ZipFile) -> dict[str, Any]:
