@@ -8,6 +8,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from django.db import OperationalError, connection, transaction
+from django.db.models import QuerySet
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -70,6 +71,16 @@ def in_batches(sweep: Callable[[int], int]) -> Callable[[], int]:
         return total + done
 
     return run
+
+
+def for_each_batch(rows: QuerySet, write: Callable[[list[int]], None]) -> None:
+    """For rows that take long to find and cannot stop matching: only writing a batch of their ids is a transaction."""
+    ids, last = rows.order_by("pk").values_list("pk", flat=True), 0
+    while batch := list(ids.filter(pk__gt=last)[:_BATCH]):
+        if last:
+            time.sleep(_PAUSE_SECONDS)
+        write_transaction(write)(batch)
+        last = batch[-1]
 
 
 def take_turn(name: str) -> None:

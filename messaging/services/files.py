@@ -1,7 +1,9 @@
 """Attaching files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from messaging.models import CarriesFiles, File
@@ -32,3 +34,12 @@ def attach(carrier: CarriesFiles, files: Sequence[File]) -> None:
         carrier.has_files = True
         carrier.save(update_fields=["has_files"])
         File.objects.filter(pk__in=[file.pk for file in files], attached=False).update(attached=True)
+
+
+@contextmanager
+def letting_go(files: QuerySet[File]) -> Iterator[None]:
+    """Detach these files inside it. Those that nothing carries afterwards go the way of an unattached upload."""
+    locked = list(files.select_for_update(of=["self"]).values_list("pk", flat=True))
+    yield
+    uncarried = {carriers.name: None for carriers in File._meta.related_objects}
+    File.objects.filter(pk__in=locked, **uncarried).update(attached=False)

@@ -1,8 +1,12 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.utils import timezone
 
 from messaging.jobs import remove_unattached_files
 from portal import search
 from portal.jobs import apply_retention
+from portal.models import Event, Project
+from portal.services.retention import past_retention
 from tests.cast import ok, refused
 
 DAY = 86_400
@@ -61,3 +65,36 @@ def test_a_file_goes_with_the_last_thing_that_carries_it(owner, manager, writer,
     remove_unattached_files()
 
     assert [manager.get(f"files/{pk}").status_code for pk in (only, shared)] == [404, 200]
+
+
+def test_a_thousand_projects_may_each_have_a_period(owner, manager, writer):
+    shop = Project.objects.get()
+    Project.objects.bulk_create(Project(address=f"p{n}", key=f"p{n}", retention_days=n + 1) for n in range(1100))
+    old = past_retention(Event.objects.all(), shop, timezone.now(), shared_with="actor_project")
+    assert set(old) == set(Event.objects.filter(project=shop))
+
+
+def test_looking_for_old_rows_keeps_no_writer_waiting(owner, manager, writer, clock):
+    finished(manager, writer)
+    ok(owner.patch("projects/shop", retention_days=1))
+    clock.shift(2 * DAY)
+    outside, depths = len(connection.atomic_blocks), set()
+
+    def note(execute, sql, *rest):
+        if '"created_at" <' in sql:
+            depths.add(len(connection.atomic_blocks))
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(note):
+        apply_retention()
+
+    assert (depths, writer.list("letters")) == ({outside}, [])
+
+
+def test_one_run_clears_a_backlog_of_several_batches(owner, manager, clock):
+    shop = Project.objects.get()
+    Event.objects.bulk_create(Event(ref="i:1", project=shop) for _ in range(250))
+    ok(owner.patch("projects/shop", retention_days=1))
+    clock.shift(2 * DAY)
+    apply_retention()
+    assert {event["verb"] for event in owner.list("events", project="shop")} == {"pruned"}
