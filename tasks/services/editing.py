@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack
 from django.utils.translation import gettext as _
 
 from messaging.services.citations import citable, cite
-from messaging.services.files import attach, files_to_attach
+from messaging.services.files import attach, files_to_attach, letting_go
 from portal import audit, wakeups
 from portal.actors import Actor
 from portal.errors import PersonRequired
@@ -67,7 +67,7 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
     if not task.escalation:
         task.approved_by = None
     fact = f"Changed: {', '.join(sorted(changed))}."
-    if task.holder and not _still_its_workers(task):
+    if task.holder and not _still_its_workers(task, changed):
         fact += " You no longer hold it."
     _save_in_fitting_status(actor, task, changed)
 
@@ -129,8 +129,9 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
         changed.add("depends_on")
     if attachments is not None and set(attachments) != {file.pk for file in task.files}:
         files = files_to_attach(actor, attachments)
-        task.attachments.clear()
-        attach(task, files)
+        with letting_go(task.attachments.all()):
+            task.attachments.clear()
+            attach(task, files)
         changed.add("attachments")
     if cites is not None and set(cites) != {cited.pk for cited in task.citations}:
         citations = citable(actor, cites)
@@ -140,17 +141,20 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
     return changed
 
 
-def _still_its_workers(task: Task) -> bool:
+def _still_its_workers(task: Task, changed: set[str]) -> bool:
     """Whether the role that last claimed the task could claim it as it now stands."""
     if task.worker is None or task.waiting_on or task.needs_approval:
         return False
-    return task.assignee in (None, task.worker)
+    if task.assignee is None:
+        # A member claims only what is assigned to it, but keeps what it took before its project became a hub team.
+        return not (task.worker.is_member and "assignee" in changed)
+    return task.assignee == task.worker
 
 
 def _save_in_fitting_status(actor: Actor, task: Task, changed: set[str]) -> None:
     """An edit after which its holder could not have claimed the task takes it back."""
     status = TaskStatus(task.status)
-    undisturbed = _still_its_workers(task)
+    undisturbed = _still_its_workers(task, changed)
     if status == TaskStatus.SUBMITTED and not undisturbed:
         raise wrong_status(task, _("Accept or return the work first."))
     if status in (TaskStatus.PROPOSED, TaskStatus.OPEN) or (status == TaskStatus.IN_PROGRESS and not undisturbed):

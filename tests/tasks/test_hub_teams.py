@@ -113,6 +113,15 @@ def test_the_next_member_learns_nothing_of_the_last(hub, writer, tester):
     assert events(writer, task) == ["created", "changed"]
 
 
+def test_taking_the_assignee_off_a_members_task_takes_the_task_back(hub, writer):
+    held = act(writer, "claim", create(hub, assignee="writer"))
+    submitted = hand_in(writer, create(hub, assignee="writer"))
+
+    assert ok(edit(hub, held, assignee=None))["status"] == "open"
+    assert "You no longer hold it" in last_letter(writer)["body"]
+    refused(edit(hub, submitted, assignee=None), 409, "wrong_status")
+
+
 def test_a_dependency_carries_no_words_to_or_from_a_member(hub, writer, tester, editor):
     source = create(hub, assignee="writer", review="none")
     create(hub, assignee="tester", depends_on=[source["id"]])

@@ -1,5 +1,6 @@
 import pytest
 
+from messaging.jobs import remove_unattached_files
 from tests.cast import ok, refused
 from tests.tasks.board import act, create, edit, hand_in, read, take
 
@@ -67,6 +68,18 @@ def test_attachments_can_be_replaced(manager):
     task = create(manager, attachments=[old["id"]])
     assert ok(edit(manager, task, attachments=[new["id"]]))["attachments"] == [new["ref"]]
     assert ok(edit(manager, task, attachments=[]))["attachments"] == []
+
+
+def test_a_file_taken_off_a_task_goes_unless_something_still_carries_it(manager, writer, clock):
+    files = [manager.upload(content)["id"] for content in (b"by mistake", b"kept", b"on a letter too")]
+    task = create(manager, attachments=files)
+    manager.send(to="writer", attachments=files[2:])
+    ok(edit(manager, task, attachments=[files[1]]))
+
+    clock.shift(2 * 86_400)
+    remove_unattached_files()
+
+    assert [manager.get(f"files/{pk}").status_code for pk in files] == [404, 200, 200]
 
 
 def test_a_letter_names_only_a_task_that_exists(manager, writer):
