@@ -10,8 +10,9 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from governance.briefing.sections import MOST_COUNTED, Item, Section, quoted
-from messaging.models import Authority, Confirmation, ConfirmationStatus, Letter, LetterStatus
+from messaging.models import Authority, CitesDecisions, Confirmation, ConfirmationStatus, Letter, LetterStatus
 from messaging.selectors import letters
+from messaging.selectors.citations import load_citations
 from messaging.selectors.confirmations import confirmations_visible_to
 from portal import names
 from portal.actors import Actor
@@ -98,9 +99,19 @@ def _section(
         title=title,
         fetch=fetch,
         most=most,
-        read=lambda limit: map(item, rows[:limit]),
+        read=lambda limit: map(item, _with_citations(list(rows[:limit]))),
         count=lambda: _count([rows]),
     )
+
+
+def _with_citations(rows: list[Any]) -> list[Any]:
+    load_citations([row for row in rows if isinstance(row, CitesDecisions)])
+    return rows
+
+
+def _cited(citer: CitesDecisions) -> str:
+    """Only that there is an approval to read: whether it covers what is asked is in its own words."""
+    return f", cites {' '.join(cited.ref for cited in citer.citations)}" if citer.citations else ""
 
 
 def _count(querysets: Sequence[QuerySet]) -> int:
@@ -112,7 +123,7 @@ def _ready_tasks(role: Role) -> Section:
 
     def read(limit: int) -> Iterator[Item]:
         ready = sorted(chain(*(queue[:limit] for queue in queues)), key=lambda task: (task.priority, task.pk))
-        return map(_task, ready[:limit])
+        return map(_task, _with_citations(ready[:limit]))
 
     title, fetch = "Tasks ready for you", "GET /tasks?ready=true"
     return Section(name="ready_tasks", title=title, fetch=fetch, most=_LISTED, read=read, count=lambda: _count(queues))
@@ -133,7 +144,7 @@ def _contact(role: Role) -> Item:
 
 
 def _task(task: Task) -> Item:
-    line = f"{task} from {task.commissioner_address}"
+    line = f"{task} from {task.commissioner_address}{_cited(task)}"
     facts = {"id": task.pk, "ref": task.ref, "text": task.title, "author": task.commissioner_address}
     if task.lease_expires_at:
         line += f", attempt {task.attempt}, lease until {_moment(task.lease_expires_at)}"
@@ -144,7 +155,7 @@ def _task(task: Task) -> Item:
 
 
 def _letter(letter: Letter) -> Item:
-    line = f"{letter.ref} from {letter.from_address} ({_SENDERS[Authority(letter.authority)]})"
+    line = f"{letter.ref} from {letter.from_address} ({_SENDERS[Authority(letter.authority)]}){_cited(letter)}"
     facts = {"id": letter.pk, "ref": letter.ref, "text": letter.subject, "author": letter.from_address}
     if letter.lease_expires_at:
         line += f", attempt {letter.attempt}, lease until {_moment(letter.lease_expires_at)}"

@@ -18,6 +18,7 @@ COMMANDS = {
     "doctor": "portal.client.connect.doctor:doctor",
     "done": "portal.client.commands.letters:done",
     "extend": "portal.client.commands.letters:extend",
+    "evidence": "portal.client.commands.remembering:evidence",
     "files": "portal.client.commands.files:files",
     "hook": "portal.client.hooks:hook",
     "import": "portal.client.commands.imports:import_",

@@ -120,3 +120,7 @@ def kind_of(ref: str) -> Kind:
         detail = "Give a ref: i:12 for a letter, #7 a task, c:3 a confirmation, m:40 memory, f:5 a file."
         raise Refused("invalid", detail)
     return kind or Kind.TASK
+
+
+def evidence_path(ref: str) -> str:
+    return path_of(Kind.MEMORY, ref, "evidence").replace("/", "/candidates/", 1)

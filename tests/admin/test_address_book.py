@@ -93,6 +93,22 @@ def test_saving_a_stale_form_keeps_what_a_colleague_changed(desk, owner, manager
     assert (project["description"], project["max_hops"], len(project["owners"])) == ("Sells tea", 5, 2)
 
 
+def test_retention_and_required_report_fields_are_set_and_cleared(desk, owner, manager):
+    pk = Project.objects.get().pk
+    for days, fields in [(30, ["evidence", "attachments"]), (None, [])]:
+        edit(desk, "portal_project_edit", pk, retention_days=days or "", required_report_fields=fields)()
+        project = owner.read("projects/shop")
+        assert (project["retention_days"], project["required_report_fields"]) == (days, fields)
+        assert ("Evidence (completion report)" in desk.read("portal_project_change", pk)) == bool(fields)
+
+
+def test_a_role_is_shown_as_present_only_while_it_keeps_calling(desk, manager, clock):
+    manager.read("me")
+    assert "presence here" in desk.read("portal_project_changelist")
+    clock.shift(3600)
+    assert "presence here" not in desk.read("portal_project_changelist")
+
+
 def test_a_new_owner_sees_the_project(desk, manager, outsider):
     pk = Project.objects.get().pk
     edit(desk, "portal_project_edit", pk, owners=["outsider"])()

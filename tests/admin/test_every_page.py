@@ -38,8 +38,12 @@ def fill(owner, address):
     lead.send(to="human", **text)
     Letter.objects.filter(pk=lead.send(to=worker.address, **text)["id"]).update(status=LetterStatus.DEAD)
 
+    cites = [ok(owner.post("decisions", project=address, **text), 201)["id"], draft["id"]]
+    held = worker.send(in_reply_to=lead.send(to=worker.address, cites=cites, **text)["id"], cites=cites, **text)
+    Letter.objects.filter(pk=held["id"]).update(status=LetterStatus.HELD, withheld=True)
+
     task = {"title": HOSTILE, "description": HOSTILE, "done_when": HOSTILE, "assignee": worker.address}
-    ok(lead.post("tasks", **task, escalation=True), 201)
+    ok(lead.post("tasks", **task, cites=cites, escalation=True), 201)
     reviewed = ok(lead.post("tasks", **task, review="human"), 201)["id"]
     worker.do(f"tasks/{reviewed}/claim")
     worker.do(f"tasks/{reviewed}/complete", summary=HOSTILE, deliverables=[HOSTILE], evidence=HOSTILE)

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
+from portal.admin import registry
 from portal.runtime.scratch import Portal, eventually
 from tests.e2e.conftest import program
 
@@ -84,26 +85,93 @@ def test_the_lines_from_connect_an_agent_work_in_a_shell_whatever_the_address(po
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_each_kind_of_item_is_cleared_in_two_clicks(portal, project, sign_in, viewport):
+def leave_one_of_each(portal, project, receiver):
+    """The objects that now wait for a person, by their kind in the queue."""
     lead, worker = portal.team(project, "lead", "worker")
-    doomed = post(lead, "letters", to="worker", body="This crashes its reader")
-    eventually(
-        lambda: post(worker, "inbox/claim", lease_seconds=1) and state(lead, "letters", doomed)["status"] == "dead"
-    )
-    choice = ask(lead, "Which day?", options=["Monday", "Friday"])
-    news, question = (post(lead, "letters", to="human", body=body) for body in ("All is well", "Any wishes?"))
+    portal.person.patch(f"projects/{project}", json={"max_hops": 2}).raise_for_status()
+    receiver.answer = 410
+    hook = post(portal.person, "channels", project=project, kind="webhook", url=receiver.url, events=["letter.held"])
+
+    first = post(lead, "letters", to="worker", body="Thanks!")
+    second = post(worker, "letters", in_reply_to=first["id"], body="Thank you!", settle=True)
+    held = post(lead, "letters", in_reply_to=second["id"], body="No, thank you!")
+    reviewed = post(lead, "tasks", title="Count the stock", review="human")
+    post(worker, f"tasks/{reviewed['id']}/claim")
+    post(worker, f"tasks/{reviewed['id']}/complete", summary="There are 12.")
+    lesson = post(worker, "memory", type="tool_gotcha", text="The scanner skips wet labels.")
+    signals = ["generalises", "affects_judgement"]
+    post(lead, f"memory/candidates/{lesson['id']}/evidence", text="It happened again.", signals=signals)
+    doomed = post(lead, "letters", to="worker", type="task_assign", body="This crashes its reader")
+    parked = post(lead, "tasks", title="This crashes its holder")
+
+    def crash():
+        post(worker, "inbox/claim", type="task_assign", lease_seconds=1)
+        post(worker, "tasks/claim", lease_seconds=1)
+        return state(lead, "letters", doomed)["status"] == "dead" and state(lead, "tasks", parked)["parked"]
+
+    eventually(crash)
+    return {
+        "confirmation": ask(lead, "Which day?", options=["Monday", "Friday"]),
+        "proposed-task": post(lead, "tasks", title="Rewrite it all", escalation=True),
+        "task-to-review": reviewed,
+        "parked-task": parked,
+        "held-letter": held,
+        "dead-letter": doomed,
+        "letter": post(lead, "letters", to="human", body="Any wishes?"),
+        "memory": lesson,
+        "channel": hook,
+    }
+
+
+# For each width and kind: what is clicked, and the status that the item then has. A note is typed where there is a box.
+CLICKS = {
+    "desktop": {
+        "confirmation": (["Friday", "Approve"], "approved"),
+        "proposed-task": (["Approve"], "open"),
+        "task-to-review": (["Accept"], "closed"),
+        "parked-task": (["Unblock"], "open"),
+        "held-letter": (["Release"], "unread"),
+        "dead-letter": (["Requeue"], "unread"),
+        "letter": (["Send reply"], "done"),
+        "memory": (["Promote"], "promoted"),
+        "channel": (["Dismiss"], None),
+    },
+    "phone": {
+        "confirmation": (["Reject"], "rejected"),
+        "proposed-task": (["Reject"], "cancelled"),
+        "task-to-review": (["Return"], "open"),
+        "parked-task": (["Cancel the task"], "cancelled"),
+        "held-letter": (["Drop"], "dropped"),
+        "dead-letter": (["Drop"], "dropped"),
+        "letter": (["Mark done"], "done"),
+        "memory": (["Discard"], "discarded"),
+        "channel": (["Dismiss"], None),
+    },
+}
+ROUTES = {"confirmation": "confirmations", "task": "tasks", "letter": "letters", "memory": "memory"}
+
+
+@pytest.mark.parametrize(("width", "viewport"), [("desktop", DESKTOP), ("phone", PHONE)], ids=["desktop", "phone"])
+def test_each_kind_of_item_is_cleared_in_two_clicks(portal, project, sign_in, receiver, width, viewport):
+    items = leave_one_of_each(portal, project, receiver)
+    assert set(items) == {source.name for source in registry.needs_you}
     page = sign_in(portal, viewport=viewport)
+    expect(page.locator(f"#channel-{items['channel']['id']}")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
 
-    page.get_by_label("Friday").click()
-    press(page, f"#confirmation-{choice['id']}", "Approve")
-    press(page, f"#dead-letter-{doomed['id']}", "Requeue")
-    press(page, f"#letter-{news['id']}", "Mark done")
-    page.locator(f"#letter-{question['id']} textarea").fill("None")
-    press(page, f"#letter-{question['id']}", "Send reply")
+    for kind, ((*choices, button), status) in CLICKS[width].items():
+        card = f"#{kind}-{items[kind]['id']}"
+        for box in page.locator(f"{card} textarea").all():
+            box.fill("Dry the labels first.")
+        for choice in choices:
+            page.locator(card).get_by_label(choice).click()
+        press(page, card, button)
 
-    assert state(lead, "confirmations", choice)["option"] == "Friday"
-    assert [state(lead, "letters", one)["status"] for one in (doomed, news, question)] == ["unread", "done", "done"]
+        expect(page).to_have_url(f"{portal.url}/admin/")
+        expect(page.locator(card)).to_have_count(0)
+        for noun in ROUTES.keys() & kind.split("-"):
+            assert state(portal.person, ROUTES[noun], items[kind])["status"] == status, kind
+    portal.person.delete(f"channels/{items['channel']['id']}").raise_for_status()
 
 
 def test_the_queue_stays_fresh_and_loses_nothing_typed(portal, project, page):

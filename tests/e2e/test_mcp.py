@@ -59,6 +59,10 @@ async def test_an_agent_does_a_whole_job(portal, project, team, transport, mode)
         assert (await lead.call("finish_letter", ref=letter["ref"], attempt=letter["attempt"]))["status"] == "done"
         notes = await lead.call("put_file", name="notes.md", text="# Готово\n")
         cited = await lead.call("send_letter", to="writer", body="Approved", cites=decided["ref"])
+        onward = await lead.call("create_task", title="Announce it", assignee="writer", cites=decided["ref"])
+        candidate = await lead.call("remember", type="emerging_pattern", text="Green builds ship at once.")
+        lasting = {"text": "So it was decided.", "signals": ["declared_lasting"], "cites": decided["ref"]}
+        backed = await lead.call("add_evidence", ref=candidate["ref"], **lasting)
         await lead.call(
             "complete_task", ref=held["ref"], attempt=held["attempt"], summary="Shipped", attachments=[notes["ref"]]
         )
@@ -72,6 +76,8 @@ async def test_an_agent_does_a_whole_job(portal, project, team, transport, mode)
         for hit in found["results"]:
             assert (await lead.call("get", ref=hit["ref"]))["id"] == hit["id"]
     assert cited["cites"][0]["option"] == "Now"
+    assert team.rest.get(f"/tasks/{onward['id']}").json()["cites"] == cited["cites"]
+    assert "declared_lasting" in backed["promotion_signals"]
     assert team.rest.get(f"/tasks/{task['id']}").json()["status"] == "closed"
     assert team.rest.get(f"/files/{notes['id']}").text == "# Готово\n"
 
@@ -120,7 +126,7 @@ async def test_a_role_is_offered_only_what_it_may_use(portal, project):
 def test_the_list_of_tools_is_small_and_flat_on_the_wire(portal, team):
     listing = rpc(portal, team.lead, "tools/list")
 
-    assert len(listing.json()["result"]["tools"]) == 18
+    assert len(listing.json()["result"]["tools"]) == 19
     assert len(listing.content) <= 12_000
     assert not any(word in listing.text for word in ("$ref", "anyOf", "oneOf"))
 

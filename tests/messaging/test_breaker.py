@@ -47,6 +47,12 @@ def test_so_are_agents_that_finish_letters_without_claiming_them(three_hops, man
     assert letter["status"] == "held"
 
 
+def test_so_are_agents_that_always_answer_the_first_letter_of_their_thread(three_hops, manager, writer):
+    first = manager.send(to="writer")
+    writer.send(in_reply_to=first["id"])
+    assert [letter["hops"] for letter in chatter([manager, writer], in_reply_to=first["id"])] == [3, 4]
+
+
 def test_the_count_forgets_a_letter_claimed_over_an_hour_ago(three_hops, manager, writer, clock):
     chatter([manager, writer], turns=3)
     writer.claim()

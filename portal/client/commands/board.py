@@ -66,6 +66,7 @@ def create(description: str | None, source: IO[bytes] | None, **options: Any) ->
 @click.argument("ref")
 @click.option("--title")
 @_editable
+@inputs.cites
 def edit(ref: str, description: str | None, source: IO[bytes] | None, **options: Any) -> None:
     """Change an unfinished task."""
     options["description"] = inputs.text(description, source, required=False)

@@ -6,7 +6,7 @@ import click
 from portal.client import output
 from portal.client.commands import inputs
 from portal.client.http import Client
-from portal.client.rest import MEMORY_TYPES, Json
+from portal.client.rest import MEMORY_TYPES, Json, evidence_path
 
 _SCOPE = click.Choice(["role", "project", "global"])
 
@@ -32,6 +32,23 @@ def remember(text: str | None, source: IO[bytes] | None, external: bool, dry_run
 
 def _routed(entry: Json) -> None:
     output.fields(entry, ["ref", "routed_to", "scope", "reason", "similar"])
+
+
+@click.command(cls=output.Command)
+@click.argument("ref")
+@click.argument("text", required=False)
+@inputs.body_file
+@click.option("--task", metavar="REF", help="The task that it came from.")
+@click.option(
+    "--signal", "signals", multiple=True, help="generalises, affects_judgement, or with --cite declared_lasting."
+)
+@inputs.cites
+def evidence(ref: str, text: str | None, source: IO[bytes] | None, **options: Any) -> None:
+    """Back a memory candidate with evidence."""
+    options["text"] = inputs.text(text, source)
+    client = Client.find()
+    candidate = client.post(evidence_path(ref), **inputs.request_fields(client, options))
+    output.show(candidate, lambda _: output.fields(candidate, ["ref", "lifecycle_stage", "promotion_signals"]))
 
 
 @click.command(cls=output.Command)

@@ -6,14 +6,18 @@ from portal.client import output
 from portal.client.rest import Json
 
 _NOISE = ("id", "number", "digest", "thread", "files", "claimed_at", "hops", "revision", "moved_at")
+_CITED = ("project", "decided_by", "decided_at", "revised_as", "subject", "option", "feedback")
 
 
 def whole(record: Json) -> None:
     """The facts that the server stamped come first, and the text that an agent wrote last."""
-    shown = {name: value for name, value in record.items() if name not in (*_NOISE, "reports")}
+    shown = {name: value for name, value in record.items() if name not in (*_NOISE, "reports", "cites")}
     if record.get("files"):
         shown["attachments"] = [f"{file['ref']} {file['name']}" for file in record["files"]]
     output.fields(shown, sorted(shown, key=lambda name: name in ("body", "description", "text")))
+    for cited in record.get("cites", ()):
+        click.echo()
+        output.fields({"cites": cited["ref"]} | {name: cited[name] for name in _CITED})
     for report in record.get("reports", ()):
         click.echo()
         whole(report)

@@ -152,6 +152,7 @@ TOOLS = [
             "depends_on": Arg("array"),
             "deadline": Arg(),
             "notify": Arg("array"),
+            "cites": Arg("array"),
         },
     ),
 ]

@@ -7,9 +7,9 @@ from portal.client.errors import Refused
 from portal.client.mcp import pages
 from portal.client.mcp.api import Api
 from portal.client.mcp.fitting import RESULT_CHARS
-from portal.client.mcp.shared_args import TASK, is_role
+from portal.client.mcp.shared_args import CITES, TASK, is_role
 from portal.client.mcp.table import Arg, Effect, Tool
-from portal.client.rest import MEMORY_TYPES, Json, kind_of, next_query, path_of
+from portal.client.rest import MEMORY_TYPES, Json, evidence_path, kind_of, next_query, path_of
 from portal.refs import Kind
 
 LIMIT = Arg("integer", default=20, most=100)
@@ -58,6 +58,10 @@ async def remember(api: Api, **fields: Any) -> Json:
     # A value that replaces another may rightly come back within the minute: A, then B, then A.
     replaces = "key" in fields or fields["type"] in ("boundary", "current_state")
     return await (api.post if replaces else api.create)("memory", **fields)
+
+
+async def add_evidence(api: Api, ref: str, **fields: Any) -> Json:
+    return await api.post(evidence_path(ref), **fields)
 
 
 async def recall(api: Api, **query: Any) -> Json:
@@ -123,6 +127,13 @@ TOOLS = [
             "evidence_tasks": Arg("array", "Closed tasks that show a lesson"),
             "skill": Arg(description="If `type` is a skill's own"),
         },
+    ),
+    Tool(
+        "add_evidence",
+        "Back a memory candidate. Signals: generalises, affects_judgement, declared_lasting (needs cites).",
+        Effect.ADDS,
+        add_evidence,
+        {"ref": Arg(required=True), "text": Arg(required=True), "task": Arg(), "signals": Arg("array"), "cites": CITES},
     ),
     Tool(
         "recall",
