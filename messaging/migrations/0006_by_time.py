@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("messaging", "0005_removed_channels"),
-        ("portal", "0007_by_time"),
+        ("portal", "0008_by_time"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
