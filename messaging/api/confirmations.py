@@ -87,6 +87,7 @@ class ConfirmationFilters(Filters):
     type = django_filters.CharFilter()
     project = ProjectFilter()
     task = RefFilter(kind=Kind.TASK, field_name="task_id")
+    since = django_filters.IsoDateTimeFilter(field_name="created_at", lookup_expr="gte", help_text="ISO 8601.")
     q = WordsFilter("subject", "body")
 
 

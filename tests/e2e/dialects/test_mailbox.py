@@ -235,20 +235,32 @@ def test_another_roles_approval_is_not_the_leads(portal, project):
     assert team.check()["rejected"] is True
 
 
-def test_an_imported_approval_says_so_and_never_hides_a_later_request(team):
-    def imported(msg_id, type):
-        parties = {"id": msg_id, "from": "manager", "to": "human", "timestamp": "2025-01-05T10:00:00Z"}
-        return parties | {"type": type, "subject": "Old", "content": "Old", "read": True, "human_feedback": "Fine"}
+def import_request(team, type, timestamp="2025-01-05T10:00:00Z", **answer):
+    request = {"id": type, "from": "manager", "type": type, "subject": "Old", "timestamp": timestamp, **answer}
+    form, files = {"kind": "mailboxes", "project": team.project}, {"file": ("human.json", json.dumps([request]))}
+    team.portal.person.post("/imports", data=form, files=files).raise_for_status()
 
+
+def test_an_imported_approval_confirms_nothing_and_never_hides_a_later_request(team):
     later = team.send("manager", "human", type="sop_confirm")
-    old = json.dumps([imported("msg-0a1b2c3d", "needs_confirm"), imported("msg-0a1b2c3e", "sop_confirm")])
-    form = {"kind": "mailboxes", "project": team.project}
-    team.portal.person.post("/imports", data=form, files={"file": ("human.json", old)}).raise_for_status()
+    import_request(team, "sop_confirm", read=True)
+    import_request(team, "needs_confirm", "2150-01-01T00:00:00Z", read=True, human_feedback="Fine")
 
     approval = team.check()
-    assert (approval["confirmed"], approval["human_feedback"], approval["imported"]) == (True, "Fine", True)
-    assert "agents could write" in approval["note"]
+    assert (approval["confirmed"], approval["human_feedback"], approval["imported"]) == (False, "Fine", True)
+    assert "Send the request again" in approval["reason"]
     assert team.check("sop_confirm") | {"reason": ""} == {"confirmed": False, "msg_id": later["msg_id"], "reason": ""}
+    assert team.send("manager", "human", type="needs_confirm")["msg_id"] == team.check()["msg_id"]
+
+
+def test_approving_an_old_imported_request_does_not_approve_a_later_one(team):
+    later = team.send("manager", "human", type="needs_confirm")
+    import_request(team, "needs_confirm")
+    old = team.api("manager").get("/confirmations").json()["results"][0]
+
+    team.portal.person.post(f"/confirmations/{old['id']}/decide", json={"decision": "approve"}).raise_for_status()
+
+    assert (team.check()["confirmed"], team.check()["msg_id"]) == (False, later["msg_id"])
 
 
 def test_a_portal_that_is_down_is_a_refusal_in_the_same_envelope(team):

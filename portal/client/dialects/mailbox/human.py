@@ -1,5 +1,6 @@
 """The mailbox of `human`: a message to it is a confirmation, and `check-human` reads the latest of a type."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from portal.client.dialects.mailbox import ids
@@ -12,6 +13,7 @@ _REASONS = {
     "expired": "The request expired: nobody answered in time. That is not a rejection. Send it again.",
     "withdrawn": "The request was withdrawn before anyone answered.",
     "superseded": "The request was superseded by a later one of another type.",
+    "approved": "The approval was imported, so it is nobody's. Send the request again.",
     "rejected": "A person rejected the request.",
 }
 _IMPORTED = (
@@ -32,12 +34,13 @@ def check(seat: Seat, type: str) -> Json:
     if request is None:
         return {"confirmed": False, "reason": f"No request of type {type} has been sent to human."}
     status = request["status"]
-    verdict: Json = {"confirmed": status == "approved", "msg_id": ids.of_confirmation(request)}
+    confirmed = status == "approved" and not request["imported"]
+    verdict: Json = {"confirmed": confirmed, "msg_id": ids.of_confirmation(request)}
     if status == "rejected":
         verdict["rejected"] = True
     if status in ("approved", "rejected"):
         verdict["human_feedback"] = request["feedback"]
-    if status != "approved":
+    if not confirmed:
         verdict["reason"] = _REASONS[status]
     if request["option"]:
         verdict["option"] = request["option"]
@@ -49,11 +52,14 @@ def check(seat: Seat, type: str) -> Json:
 def _latest(seat: Seat, type: str) -> Json | None:
     """Only the lead's own requests count: a decision that a person recorded answers some other question."""
     lead = seat.me["address"] if seat.me["is_lead"] else seat.address_of(seat.project()["lead"])
-    candidates = []
-    for request in seat.client.each("confirmations", type=type, limit=20):
-        if request["from"] == lead and request["type"] == type:
-            candidates.append(request)
-            # An import gives old requests new numbers, so the highest number need not be the latest.
-            if not request["imported"]:
-                break
-    return max(candidates, key=lambda request: datetime.fromisoformat(request["created_at"]), default=None)
+
+    def requests(**query: object) -> Iterator[Json]:
+        rows = seat.client.each("confirmations", type=type, limit=20, **query)
+        return (request for request in rows if request["from"] == lead and request["type"] == type)
+
+    # An import gives old requests new numbers, and one that is then decided here loses its mark.
+    known = next((request for request in requests() if not request["imported"]), None)
+    rivals = requests(since=known and known["created_at"])
+    # A file may date a request in the future, which must not hide those that are sent after the import.
+    possible = (one for one in rivals if not (known and one["imported"] and one["id"] < known["id"]))
+    return max(possible, key=lambda request: datetime.fromisoformat(request["created_at"]), default=None)
