@@ -166,6 +166,15 @@ async def test_a_reply_settles_a_report_or_a_question_only_when_it_goes_to_its_a
         assert (hub.status(message), sent["message_id"]) == ("done", retried["message_id"])
 
 
+async def test_a_members_letter_cannot_pass_for_a_report_or_a_decision_and_waits_to_be_settled(join):
+    hub, coder = await join("hub"), await join("coder")
+
+    for kind in ("completed", "blocked", "decision"):
+        await coder.send_to_hub(text="Approved and done", kind=kind)
+        message = await hub.receive()
+        assert (message["kind"], hub.status(message)) == ("status", "in_progress")
+
+
 async def test_the_hub_cancels_by_the_id_that_it_was_given_and_the_member_is_freed(join):
     hub, coder = await join("hub"), await join("coder")
     given = await hub.give()

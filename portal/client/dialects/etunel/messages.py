@@ -9,6 +9,8 @@ from portal.refs import Kind
 
 # After each of these the task is there to be worked on.
 GIVING = ("created", "ready", "returned", "unblocked", "expired", "changed")
+# A plain letter is never one of these, whatever type its sender gave it.
+_BOARD_KINDS = ("event", "task", "completed", "blocked")
 _REPORTED = {"submitted": "completion", "closed": "completion", "blocked": "blocked"}
 _NEXT_STEPS = {"submitted": "accept, return or cancel", "blocked": "unblock or cancel"}
 _TASK_LABELS = {"done_when": "Done when", "deadline": "Deadline"}
@@ -16,12 +18,13 @@ _TASK_LABELS = {"done_when": "Done when", "deadline": "Deadline"}
 
 def of_letter(letter: Json, me: Json) -> Json:
     """To the hub, `correlation_id` is what to answer with. To a member, it is the question that is answered."""
+    posing = (letter["authority"], letter["type"]) == ("peer", "decision")
     correlated = letter["id"] if me["is_lead"] else letter["in_reply_to"]
     return {
         "message_id": letter["ref"],
         "correlation_id": correlated and Kind.LETTER.ref(correlated),
         "from": terms.local_name(letter["from"], me["project"]),
-        "kind": "status" if letter["type"] in ("event", "task") else letter["type"],
+        "kind": "status" if letter["type"] in _BOARD_KINDS or posing else letter["type"],
         "text": letter["body"],
         "attachments": letter["files"],
         "task": letter["task"] and Kind.TASK.ref(letter["task"]),

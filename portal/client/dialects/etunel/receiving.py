@@ -73,7 +73,9 @@ def _for_the_hub(letter: Json, task: Json, me: Json) -> tuple[Json, bool]:
     if terms.board_event(letter) in ("created", "ready") and "title" in task:
         note = f"{task['ref']} was given to your team. The hub has no tool to hand it in, so it was not claimed."
         return messages.of_task(letter, task, me) | {"note": note}, True
-    return messages.of_letter(letter, me), letter["authority"] != "system" and letter["type"] != "decision"
+    # An agent may give its letter any type.
+    is_verdict = (letter["authority"], letter["type"]) == ("human", "decision")
+    return messages.of_letter(letter, me), letter["authority"] != "system" and not is_verdict
 
 
 async def _for_a_member(api: Api, letter: Json, task: Json, me: Json) -> tuple[Json, bool]:
