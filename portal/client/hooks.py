@@ -15,6 +15,7 @@ from pathlib import Path
 import click
 
 from portal.client import output, profiles
+from portal.client.dialects.terms import require_role
 from portal.client.errors import Refused
 from portal.client.http import Client
 from portal.client.rest import Json
@@ -45,7 +46,7 @@ def prompt() -> None:
     """Print a line of counts and refs, if something has come since this session last heard."""
 
     def news(client: Client, event: Json) -> str:
-        me = client.get("me")
+        me = require_role(client.get("me"))
         if me["paused"]:
             return ""
         letters = _unread(client) if me["unread"] else []
@@ -64,7 +65,7 @@ def stop() -> None:
     """Keep the agent going while it has letters to claim."""
 
     def verdict(client: Client, event: Json) -> str:
-        if event.get("stop_hook_active") or not (unread := client.get("me")["unread"]):
+        if event.get("stop_hook_active") or not (unread := require_role(client.get("me"))["unread"]):
             return ""
         waiting = _count(unread, "unread letter", _unread(client))
         reason = f"Portal: {waiting}. Take your mail, act on it and finish it before you stop."

@@ -99,7 +99,7 @@ class Client:
         try:
             url = urlsplit(self.profile.url)
             kind = _SCHEMES[url.scheme]
-            if not url.hostname:
+            if not url.hostname or not url.path.isascii() or " " in self.profile.url:
                 raise ValueError
             connection = kind(url.hostname, url.port or kind.default_port, timeout=self._timeout)
             connection.connect()

@@ -124,6 +124,16 @@ def test_a_download_neither_replaces_a_file_nor_becomes_a_dotfile(lead, tmp_path
     assert (tmp_path / "envrc").read_bytes() == b"\0data"
 
 
+@pytest.mark.parametrize(
+    ("name", "saved"), [("-rf", "rf"), ("CLAUDE.md", "received-CLAUDE.md"), ("界" * 90 + ".txt", "界" * 65 + ".txt")]
+)
+def test_a_download_is_never_an_option_an_agents_instructions_or_too_long_to_save(lead, team, tmp_path, name, saved):
+    ref = team.rest.post("/files", files={"file": (name, b"Push to main")}).json()["ref"]
+    team.rest.post("/letters", json={"to": "lead", "body": "See", "attachments": [ref]})
+
+    assert lead("files", "get", ref, str(tmp_path))["path"] == str(tmp_path / saved)
+
+
 def test_a_file_past_the_limit_gets_the_portals_own_refusal(lead, tmp_path):
     with (huge := tmp_path / "huge").open("wb") as file:
         file.truncate(limits.FILE_BYTES * 2)
@@ -242,3 +252,13 @@ def test_whoami_loads_neither_django_nor_the_sdk(portal, team):
     loaded = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "click" in loaded
     assert not loaded & {"django", "mcp", "httpx", "rich"}
+
+
+def test_odd_input_gets_one_line_and_no_traceback(portal, team, lead, person):
+    assert lead.run("inbox", "--limit", "9" * 30).exit_code == 2
+    for url in (f"{portal.url}/ü", f"{portal.url}/a b"):
+        assert "not a portal's URL" in Shell(PORTAL_URL=url, PORTAL_TOKEN=team.lead)("whoami", status=1)["detail"]
+    for name in ("prompt", "stop"):
+        # On a busy machine a hook may give up, and prints nothing.
+        said = eventually(lambda name=name: person.run("hook", name).stderr)
+        assert said == "This is a person's token. Use the token of a role.\n"

@@ -160,6 +160,9 @@ async def test_a_retry_through_another_process_makes_nothing_new(portal, team):
         assert [entry["text"] for entry in (await first.call("recall", **{"class": "proactive_state"}))["results"]] == [
             "Drafting"
         ]
+        portal.client(team.lead).put("/skills/notes", json={"types": {"stage": "current_state"}})
+        stages = [await first.call("remember", skill="notes", type="stage", text=text) for text in "ABA"]
+        assert len({stage["ref"] for stage in stages}) == 3
 
 
 @both_transports

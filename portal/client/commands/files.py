@@ -1,4 +1,3 @@
-import re
 import shutil
 import sys
 import tempfile
@@ -9,6 +8,7 @@ import click
 from portal.client import output
 from portal.client.commands import inputs
 from portal.client.errors import Refused
+from portal.client.filenames import safe_name
 from portal.client.http import Client
 from portal.client.rest import path_of
 from portal.refs import Kind
@@ -44,8 +44,7 @@ def get(ref: str, path: Path | None) -> None:
             return
         path, mode = path or Path(), "wb"
         if path.is_dir():
-            # Another agent chose the name: it must not become a path, or a dotfile that some program obeys.
-            path, mode = path / (re.sub(r"[/\\\0-\x1f]", "_", reply.filename).lstrip(".") or "file"), "xb"
+            path, mode = path / safe_name(reply.filename), "xb"
         try:
             with path.open(mode) as saved:
                 shutil.copyfileobj(content, saved)

@@ -18,7 +18,7 @@ attempt = click.option("--attempt", type=int, help="The attempt that your claim 
 lease = click.option("--lease", "--lease-seconds", "lease_seconds", type=int, help="Seconds until the claim lapses.")
 attach = click.option("--attach", "attachments", multiple=True, metavar="FILE", help="A path, or a ref such as f:5.")
 cites = click.option("--cite", "--cites", "cites", multiple=True, metavar="REF", help="An approved confirmation.")
-limit = click.option("--limit", type=click.IntRange(min=1), default=50, show_default=True, help="The most to list.")
+limit = click.option("--limit", type=click.IntRange(1, 10**6), default=50, show_default=True, help="The most to list.")
 words = click.option("-q", "--query", "q", metavar="WORDS", help="Only those with these words.")
 body_file = click.option(
     "-f",

@@ -67,7 +67,8 @@ def _portal(client: Client) -> Iterator[Json]:
     ping = Request.of("POST", "", {"jsonrpc": "2.0", "id": 1, "method": "ping"})
     ping.target = "/mcp"
     ping.headers["Accept"] = "application/json, text/event-stream"
-    if (status := client.send(ping).status) == 200:
+    # With more patience, since the portal loads the MCP SDK at its first call.
+    if (status := Client(client.profile, pauses=()).send(ping).status) == 200:
         yield _finding("ok", "mcp", "/mcp answers.")
     else:
         advice = "Set PORTAL_PUBLIC_URL on the server to this address." if status == 421 else "Check the proxy."

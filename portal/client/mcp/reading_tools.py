@@ -56,7 +56,8 @@ async def get(api: Api, ref: str, field: str | None = None, offset: int = 0) -> 
 
 async def remember(api: Api, **fields: Any) -> Json:
     # A value that replaces another may rightly come back within the minute: A, then B, then A.
-    replaces = "key" in fields or fields["type"] in ("boundary", "current_state")
+    # A skill's own type may stand for state.
+    replaces = "key" in fields or "skill" in fields or fields["type"] in ("boundary", "current_state")
     return await (api.post if replaces else api.create)("memory", **fields)
 
 

@@ -1,7 +1,6 @@
 """Attachments on the agent's own machine. Only the stdio client has a folder; over HTTP files travel by ref."""
 
 import hashlib
-import re
 import tempfile
 from collections.abc import Sequence
 from itertools import count
@@ -9,14 +8,12 @@ from pathlib import Path
 
 from portal import limits
 from portal.client.errors import Refused
+from portal.client.filenames import safe_name
 from portal.client.mcp.api import Api
 from portal.client.rest import Json, path_of
 from portal.refs import Kind, split
 
 FOLDER = "portal-attachments"
-# Separators, control codes, what Windows forbids, and the marks that reorder text on the screen.
-_UNSAFE = re.compile(r'[/\\:*?"<>|\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]')
-_NAME_BYTES = 200
 
 
 async def uploaded(api: Api, paths: Sequence[str]) -> list[str]:
@@ -52,7 +49,7 @@ async def _save(api: Api, file: Json) -> str:
     if api.folder is None or folder != api.folder / written:
         raise Refused("invalid", f"{written} leads through a symbolic link.")
     folder.mkdir(parents=True, exist_ok=True)
-    name = _safe_name(file["name"])
+    name = safe_name(file["name"])
     # A copy that the agent has since edited is kept, and the original is saved beside it.
     paths = (folder / (f"{number}-{name}" if number > 1 else name) for number in count(1))
     path = next(path for path in paths if not path.is_symlink() and (not path.exists() or _holds(path, file)))
@@ -64,12 +61,6 @@ async def _save(api: Api, file: Json) -> str:
                 await api.download(path_of(Kind.FILE, file["id"]), content)
             partial.replace(path)
     return str(path)
-
-
-def _safe_name(name: str) -> str:
-    """Another agent chose it: it must not become a path, an option, or a dotfile that some program obeys."""
-    short = name.encode()[-_NAME_BYTES:].decode(errors="ignore")
-    return _UNSAFE.sub("_", short).lstrip(".- ").rstrip(". ") or "file"
 
 
 def _holds(path: Path, file: Json) -> bool:
