@@ -158,3 +158,11 @@ def test_no_word_of_a_page_is_lost(shapes):
     said = " ".join(note.text for note in notes_in("\n".join(map(str.format, shapes, words))))
 
     assert [said.count(word) for word in words] == [1] * len(words)
+
+
+@pytest.mark.parametrize(("clean", "typed"), [(" ", "\xa0"), (" ", "\u3000"), ("\n", "  \n")])
+def test_pasted_and_trailing_spaces_read_as_plain_ones(clean, typed):
+    memory, skill = MEMORY.replace(BEGIN, "").replace(END, ""), SKILL.replace("## Steps", "### Write rules")
+
+    assert notes_in(memory.replace(clean, typed)) == notes_in(memory)
+    assert contract_in(skill.replace(clean, typed), folder_name="x") == contract_in(skill, folder_name="x")

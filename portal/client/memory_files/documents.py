@@ -11,8 +11,9 @@ from portal.client.errors import Refused
 from portal.decoding import NotText, text_of
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n+([\w-]+ *:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-# What a word processor or a chat leaves of a list.
-_BULLET = re.compile(r"^([ \t]*)[•◦▪–—][ \t\xa0]+", re.MULTILINE)
+# What a word processor or a chat leaves of a list, and of spaces.
+_BULLET = re.compile(r"^([ \t]*)[•◦▪–—][ \t]+", re.MULTILINE)
+_SPACES = str.maketrans("\xa0\u202f\u3000", "   ")
 
 
 def unusable(path: Path, cause: str) -> Refused:
@@ -43,6 +44,7 @@ class Markdown:
     """A page's front matter, and the blocks of the rest. `lines` are numbered as the file's are."""
 
     def __init__(self, text: str) -> None:
+        text = "\n".join(line.rstrip() for line in text.translate(_SPACES).split("\n"))
         front = _FRONT_MATTER.match(text)
         self.front_matter = front[1] if front else ""
         if front:
