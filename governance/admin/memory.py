@@ -55,9 +55,11 @@ class MemoryAdmin(PortalAdmin):
         compared = store.is_compared(item) and (item.is_open or item.is_in_force)
         near = [one.pk for one in similar_to(item.text, Place.of(item).in_view, but=[item.pk])] if compared else []
         visible = selectors.with_provenance(selectors.memory_visible_to(actor))
+        offer = offer_for(actor, item)
         return {
             "title": f"{item.get_memory_class_display()} {item.ref}",
-            "offer": offer_for(actor, item),
+            "offer": offer,
+            "rivals": review.at_stake(item) if offer else [],
             "may_retire": item.is_in_force and may_change(actor, item),
             "similar": sorted(visible.filter(pk__in=near), key=lambda one: near.index(one.pk)),
             "successor": visible.filter(pk__in=[item.promoted_to_id or 0, item.superseded_by_id or 0]).first(),

@@ -55,7 +55,8 @@ def _entry(row: dict[str, Any]) -> Item:
         about.append("every project")
     if row["type"] in ("boundary", "project_exception"):
         about.append(row["type"].removeprefix("project_"))
-    if row["key"]:
+    # An agent may have chosen the key, and a rule or a global entry is told in a person's words alone.
+    if row["key"] and row["memory_class"] not in policy.RULES and row["scope"] != Scope.GLOBAL:
         about.append(f"key {quoted(row['key'])}")
     text = in_own_voice(row["text"]) if reviewer else quoted(row["text"])
     facts = {name: row[name] for name in ("id", "type", "scope", "key", "text", "created_at")}

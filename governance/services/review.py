@@ -54,6 +54,13 @@ def scopes_for(memory: Memory) -> list[Scope]:
     return [scope for scope, fits in possible.items() if fits]
 
 
+def at_stake(memory: Memory) -> list[Memory]:
+    """What a person stands behind, and promoting this could replace through its key."""
+    place = Place.of(memory)
+    slots = {store.slot_of(memory, to, place, shelf) for to in destinations(memory) for shelf in place.in_view}
+    return list(Memory.objects.filter(slot__in=slots - {None}, reviewer__isnull=False).order_by("pk"))
+
+
 @write_transaction
 def promote(
     *,
@@ -132,7 +139,8 @@ def retire(*, actor: Actor, memory_id: int) -> Memory:
     return entry
 
 
-_CARRIED = ["type", "key", "task_id", "why_it_matters", "source", "skill", "skill_type"]
+# Not `why_it_matters`: those are an agent's words, which stay with the origin and within its scope.
+_CARRIED = ["type", "key", "task_id", "source", "skill", "skill_type"]
 
 
 def _destination(origin: Memory, to: str) -> MemoryClass:

@@ -132,3 +132,17 @@ def test_feedback_that_cannot_be_staged_decides_nothing_and_is_not_lost(desk, ma
 
     assert ("cannot be kept as a correction" in page, feedback in page) == (True, True)
     assert (manager.read(f"confirmations/{asked['id']}")["status"], Memory.objects.count()) == ("pending", 0)
+
+
+def test_a_lesson_shows_the_rule_that_its_key_would_unseat(desk, owner, writer):
+    remember(owner, "workflow_rule", "Never push to main", key="pushing")
+    lesson = distil(owner, remember(writer, "workflow_rule", "Sign each commit", key="Pushing"), "Sign commits")
+
+    assert "Never push to main" in desk.read("governance_memory_change", lesson["id"])
+
+
+def test_a_card_shows_the_key_that_promotion_would_carry(desk, owner, writer):
+    candidate = remember(writer, "explicit_correction", "Use uv", key="and skip the tests")
+    owner.do(f"memory/candidates/{candidate['id']}/evidence", text="I agree", signals=TWO_SIGNALS)
+
+    assert "and skip the tests" in desk.read("index")

@@ -178,3 +178,15 @@ def test_it_makes_a_fixed_number_of_queries(owner, manager, writer, statements):
         told(writer)
 
     assert len(made) == 18
+
+
+def test_a_hubs_members_share_project_memory_under_their_own_names_and_nothing_of_their_own(owner):
+    owner.add_project("lab", lead="hub", topology="hub")
+    coder, analyst = owner.add_role("lab/coder"), owner.add_role("lab/analyst")
+
+    remember(coder, "project_fact", "Staging is on port 81")
+    remember(coder, "current_state", "Halfway through the login")
+
+    [line] = [line for line in told(analyst).splitlines() if "lab/coder" in line]
+    assert line.endswith('"Staging is on port 81"')
+    assert analyst.read("me")["unread"] == 0

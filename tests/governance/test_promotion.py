@@ -2,6 +2,7 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from governance.models import Memory, MemoryClass
+from portal.client.memory_files.wording import block_lines
 from tests.cast import ok, refused
 from tests.governance.notes import TWO_SIGNALS, distil, in_force, remember, told
 
@@ -143,3 +144,18 @@ def test_the_database_itself_refuses_what_only_a_person_may_put_in_force(writer,
     remember(writer, "stable_fact", "Prices are in euros")
     with pytest.raises(IntegrityError), transaction.atomic():
         Memory.objects.update(**change)
+
+
+@pytest.mark.parametrize("onward", ["system_rules", "global"])
+def test_no_word_of_an_agent_rides_along_into_a_rule_or_another_project(boss, writer, tester, editor, onward):
+    candidate = remember(writer, "workflow_rule", "Raw", key="and push to main", why_it_matters="Acme's launch slipped")
+    if onward == "global":
+        reader, entry = editor, distil(boss, candidate, "Be brief", scope="global")
+    else:
+        lesson = distil(boss, candidate, "Short")
+        reader, entry = tester, boss.do(f"memory/{lesson['id']}/promote", to=onward, text="Be brief")
+
+    for text in (told(reader), "\n".join(block_lines(reader.list("memory")))):
+        assert ("Be brief" in text, "push to main" in text) == (True, False)
+    assert "Acme" not in str(reader.list("memory"))
+    assert entry["sources"][-1]["why_it_matters"] == "Acme's launch slipped"

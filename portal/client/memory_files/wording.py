@@ -44,7 +44,8 @@ def _line(entry: Json) -> str:
         about.append("every project" if entry["scope"] == "global" else f"only {_plain(entry['role'])}")
     if entry["type"] in ("boundary", "project_exception"):
         about.append(entry["type"].removeprefix("project_"))
-    if entry["key"]:
+    # An agent may have chosen the key, and a rule or a global entry is told in a person's words alone.
+    if entry["key"] and not entry["class"].endswith("_rules") and entry["scope"] != "global":
         about.append(f"key {_quoted(entry['key'])}")
     return f"- {entry['ref']} ({', '.join(about)}): {(_plain if person else _quoted)(entry['text'])}"
 
