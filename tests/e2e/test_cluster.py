@@ -8,7 +8,11 @@ import redis
 
 from portal.runtime.scratch import eventually
 from portal.runtime.scratch_cluster import Cluster
-from tests.e2e.test_durability import (  # noqa: F401  They run again here, on this module's `portal`.
+from tests.e2e.test_board import (  # noqa: F401  They run again here, on this module's `portal`.
+    test_of_two_racing_edits_that_would_make_a_cycle_one_is_refused,
+    test_sixteen_claimers_take_three_hundred_tasks_once_each_in_turn_and_within_the_limit,
+)
+from tests.e2e.test_durability import (  # noqa: F401
     claim,
     inbox,
     test_a_dead_agents_letter_comes_back_and_its_old_attempt_is_refused,
