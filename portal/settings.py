@@ -199,7 +199,12 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"text": {"()": "portal.logs.TextFormatter"}, "json": {"()": "portal.logs.JsonFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _log_format}},
-    # Libraries stay at WARNING: below it, httpx logs the URLs of webhooks, which are secrets.
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "portal": {"level": _log_level.upper()}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        "portal": {"level": _log_level.upper()},
+        # Below WARNING these log the URLs of webhooks, which are secrets.
+        "httpx": {"level": "WARNING"},
+        "httpcore": {"level": "WARNING"},
+    },
 }
