@@ -7,7 +7,7 @@ import pytest
 import time_machine
 from django.contrib.auth.models import User
 from django.db import connection
-from django.utils import timezone
+from django.utils import timezone, translation
 from hypothesis import HealthCheck, Phase, settings
 
 pytest.register_assert_rewrite("tests.cast")
@@ -94,3 +94,10 @@ def statements(db):
             yield made
 
     return collect
+
+
+@pytest.fixture(autouse=True)
+def _english_again():
+    """A request leaves its language active on the test's thread."""
+    yield
+    translation.deactivate()

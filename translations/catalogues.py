@@ -45,7 +45,7 @@ def update(catalogue: Path, marked: bytes) -> None:
 def problems(catalogue: Path, marked: bytes) -> list[str]:
     try:
         _run("msgcmp", "--no-fuzzy-matching", catalogue, "-", given=marked)
-        translations = _read(_run("msgfmt", "--check", "--output-file=-", catalogue))
+        translations = read(_run("msgfmt", "--check", "--output-file=-", catalogue))
     except Faulty as fault:
         return [str(fault)]
     # msgfmt lets a plural form leave out its number, and knows nothing of markup.
@@ -55,12 +55,12 @@ def problems(catalogue: Path, marked: bytes) -> list[str]:
         if source and sorted(_PLACEHOLDER.findall(source)) != sorted(_PLACEHOLDER.findall(translation))
     ]
     compiled = catalogue.with_suffix(".mo")
-    if not compiled.exists() or _read(compiled.read_bytes()) != translations:
+    if not compiled.exists() or read(compiled.read_bytes()) != translations:
         found.append(f"{compiled} is out of date. Run `make messages`.")
     return found
 
 
-def _read(compiled: bytes) -> list[tuple[str, str]]:
+def read(compiled: bytes) -> list[tuple[str, str]]:
     """Each source with its translation, or with each plural form. The bytes differ between versions of msgfmt."""
     table = vars(gettext.GNUTranslations(io.BytesIO(compiled)))["_catalog"]
     return [(key if isinstance(key, str) else key[0], translation) for key, translation in table.items()]
@@ -71,5 +71,5 @@ def _run(*command: str | Path, given: bytes = b"", cwd: str | None = None) -> by
     variables = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
     finished = subprocess.run(command, input=given, capture_output=True, cwd=cwd, env=variables)
     if finished.returncode:
-        raise Faulty(finished.stderr.decode())
+        raise Faulty(finished.stderr.decode(errors="replace"))
     return finished.stdout

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
-from governance.models import OPEN_STAGES, Candidate, Evidence, Memory, PastMemory, Skill, Status
+from governance.models import OPEN_STAGES, Candidate, Evidence, Memory, MemoryClass, PastMemory, Scope, Skill, Status
 from governance.selectors import memory as selectors
 from governance.selectors.skills import skills_visible_to
 from portal.actors import Actor
@@ -103,4 +103,6 @@ registry.needs_you.append(
         name="memory", waiting=_waiting, template="governance/card.html", since="waiting_since", prepare=_load_cards
     )
 )
+registry.detail_labels |= {("to", one.value): one.label for one in MemoryClass}
+registry.detail_labels |= {("scope", one.value): one.label for one in Scope}
 registry.waits.append(registry.Wait(kind=Kind.MEMORY, begins=("became ready",), ends=("promoted", "kept", "discarded")))

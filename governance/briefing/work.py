@@ -188,7 +188,7 @@ def _asked(confirmation: Confirmation) -> Item:
 
 
 def _excerpt(text: str, length: int = _EXCERPT) -> str:
-    return quoted(Truncator(text).chars(length))
+    return quoted(Truncator(text).chars(length, "…"))
 
 
 def _moment(moment: datetime) -> str:

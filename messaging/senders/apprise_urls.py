@@ -46,7 +46,7 @@ def send(notification: Notification) -> None:
             raise failures.answered_http(status, retry_after)
         case {"error": error_class}:
             raise failures.broke_off(error_class)
-    raise failures.DeliveryFailed("The service did not take it. Check the URL's token and recipients.")
+    raise failures.DeliveryFailed(failures.NOT_TAKEN)
 
 
 def _why_unusable(reason: str) -> str:
@@ -69,6 +69,6 @@ def _run(job: dict[str, str], seconds: float) -> dict[str, Any]:
     except subprocess.TimeoutExpired:
         raise failures.timed_out(seconds) from None
     except subprocess.CalledProcessError as error:
-        raise failures.DeliveryFailed(f"Apprise stopped with status {error.returncode}.") from None
+        raise failures.DeliveryFailed(failures.APPRISE_STOPPED % {"status": error.returncode}) from None
     outcome: dict[str, Any] = json.loads(finished.stdout.splitlines()[-1])
     return outcome

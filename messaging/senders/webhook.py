@@ -90,7 +90,7 @@ async def _post(url: str, content: bytes, headers: dict[str, str]) -> None:
         raise failures.broke_off(type(error).__name__) from None
     except httpx.HTTPError as error:
         untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-        raise failures.broke_off("its certificate is not trusted" if untrusted else type(error).__name__) from None
+        raise failures.broke_off(failures.UNTRUSTED if untrusted else type(error).__name__) from None
 
 
 @cache

@@ -12,7 +12,7 @@ from messaging.models import Channel, ChannelKind, Notification
 from messaging.models import NotificationStatus as Status
 from messaging.models.notifications import TEST_EVENT
 from messaging.senders import apprise_urls, webhook
-from messaging.senders.failures import DeliveryFailed
+from messaging.senders.failures import CRASHED, DeliveryFailed
 from portal import audit
 from portal.actors import SYSTEM
 from portal.transactions import in_batches, write_transaction
@@ -113,7 +113,7 @@ def _try_to_send(notification: Notification) -> DeliveryFailed | None:
     except Exception as error:
         # Only its class is told, since its message may quote the URL.
         log.error("Sending to %s raised %s", notification.channel.ref, type(error).__name__)
-        return DeliveryFailed(f"The portal could not send it ({type(error).__name__}).")
+        return DeliveryFailed(CRASHED % {"cause": type(error).__name__})
     return None
 
 

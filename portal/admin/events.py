@@ -85,7 +85,7 @@ class EventAdmin(PortalAdmin):
                 what=verbs.wording(event.verb),
                 is_setback=event.verb in verbs.SETBACKS,
                 noun=_NOUNS[kind] if kind else "",
-                facts=[(_DETAILS.get(name), name, _in_words(value)) for name, value in event.detail.items()],
+                facts=[(_DETAILS.get(name), name, _in_words(name, value)) for name, value in event.detail.items()],
             )
 
     @page("")
@@ -140,8 +140,9 @@ class EventAdmin(PortalAdmin):
         return csv_response(name, header, map(cells, batches))
 
 
-def _in_words(value: object) -> str:
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+def _in_words(name: str, value: object) -> str:
+    values = map(str, value if isinstance(value, list) else [value])
+    return ", ".join(str(registry.detail_labels.get((name, one), one)) for one in values)
 
 
 registry.sidebar.append(

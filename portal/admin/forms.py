@@ -56,7 +56,7 @@ def add_refusal(form: forms.BaseForm, refusal: Refusal) -> None:
 
 def in_words(form: forms.BaseForm) -> str:
     return " ".join(
-        f"{form[name].label}: {problem}" if name in form.fields else str(problem)
+        f"{form[name].label}: {problem}" if name in form.fields and not form[name].is_hidden else str(problem)
         for name, problems in form.errors.items()
         for problem in problems
     )

@@ -72,6 +72,8 @@ ref_pages: dict[Kind, str] = {}
 role_counts: list[tuple["StrOrPromise", Callable[[list[int]], dict[int, int]]]] = []
 # For a project's settings: the fields that it may require of a report, and their labels.
 report_fields: dict[str, "StrOrPromise"] = {}
+# For the audit trail: the labels of a detail's values, by the detail's name and the value.
+detail_labels: dict[tuple[str, str], "StrOrPromise"] = {}
 
 
 def ref_url(kind: Kind | None, pk: int | None) -> str | None:

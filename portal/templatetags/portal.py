@@ -10,8 +10,10 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from portal import refs as ref_syntax
+from portal.stored_text import translated
 
 register = template.Library()
+register.filter(translated)
 
 
 @register.filter

@@ -30,6 +30,13 @@ _WORDING = {
     "unblocked": _("unblocked it"),
     "cancelled": _("cancelled it"),
 }
+_FIELDS = {field.name: field.verbose_name for field in Task._meta.fields} | {
+    "assignee": _("assignee"),
+    "attachments": _("files"),
+    "cites": _("cited decisions"),
+    "depends_on": _("dependencies"),
+    "notify": _("whom to tell"),
+}
 
 
 @dataclass
@@ -65,11 +72,12 @@ def _events(task: Task) -> QuerySet[Event]:
 
 
 def _step(event: Event) -> Step:
+    changed = (str(_FIELDS.get(name, name)) for name in event.detail.get("fields", ()))
     return Step(
         at=event.created_at,
         verb=event.verb,
         role=event.actor if event.actor_kind == ActorKind.ROLE else "",
         person=event.actor if event.actor_kind == ActorKind.PERSON else "",
         what=str(_WORDING[event.verb]),
-        detail=event.detail.get("confirmation") or ", ".join(event.detail.get("fields", ())),
+        detail=event.detail.get("confirmation") or ", ".join(changed),
     )

@@ -6,11 +6,13 @@ Repeating a decision changes nothing and is no error, since the first answer may
 from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from messaging.services.hops import restart_count
 from portal.actors import Actor
 from portal.errors import Forbidden, PersonRequired, StaleClaim
 from portal.models import Event, Role
+from portal.stored_text import stored
 from portal.transactions import write_transaction
 from tasks.errors import NobodyToDoIt, wrong_status
 from tasks.models import Review, Task, TaskStatus
@@ -19,6 +21,11 @@ from tasks.services import moves
 from tasks.services.dependencies import drop_cancelled
 from tasks.services.lifecycle import announce
 from tasks.services.moves import lock_task, lock_to_steer, move, remark, require_revision
+
+_PROJECT_ARCHIVED = stored(gettext_noop("Its project, %(project)s, was archived."))
+_ASSIGNEE_ARCHIVED = stored(
+    gettext_noop("Its assignee, %(role)s, was archived. Give it to another role, then unblock it.")
+)
 
 
 @write_transaction
@@ -119,9 +126,9 @@ def cancel_task(*, actor: Actor, task_id: int, reason: str = "") -> Task:
 
 def why_nobody_can_do(task: Task) -> str:
     if task.project.archived:
-        return f"Its project, {task.project}, was archived."
+        return _PROJECT_ARCHIVED % {"project": task.project}
     if task.assignee and task.assignee.archived:
-        return f"Its assignee, {task.assignee}, was archived. Give it to another role, then unblock it."
+        return _ASSIGNEE_ARCHIVED % {"role": task.assignee}
     return ""
 
 

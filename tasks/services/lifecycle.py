@@ -107,5 +107,6 @@ def _quote(speaker: Actor, words: str, listener: Listener) -> str:
     """On one line and in quotes, so that nobody's words borrow the authority of the portal's letter."""
     if not words.strip() or not _hears(listener, speaker):
         return ""
-    excerpt = Truncator(" ".join(words.split())).chars(_QUOTE_CHARS)
+    # Django's own ellipsis follows the language of the person who clicked.
+    excerpt = Truncator(" ".join(words.split())).chars(_QUOTE_CHARS, "…")
     return f"\n{_name(speaker, listener)} wrote: {json.dumps(excerpt, ensure_ascii=False)}"

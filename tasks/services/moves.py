@@ -3,10 +3,12 @@
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from portal import audit, limits, wakeups
 from portal.actors import SYSTEM, Actor
 from portal.errors import Forbidden, HubOnly
+from portal.stored_text import stored
 from portal.text import require_text
 from portal.transactions import take_turn
 from tasks.errors import RevisionRequired, StaleRevision
@@ -15,6 +17,10 @@ from tasks.models import Remark, Task, TaskStatus
 from tasks.models.tasks import UNFINISHED, board_bell
 from tasks.selectors.tasks import get_task, with_parties
 from tasks.services.lifecycle import alert, announce
+
+_NEEDS_CANCELLED = stored(
+    gettext_noop("It depends on %(ref)s, which was cancelled. Unblocking it drops that dependency.")
+)
 
 
 def lock_board() -> None:
@@ -122,7 +128,7 @@ def cancel(actor: Actor, task: Task, verb: str, *, field: str, words: str) -> No
     announce(actor, task, "cancelled", words=words)
     for dependent in _lock_dependents(task):
         remark(actor, dependent, "blocked", field, words)
-        reason = f"It depends on {task.ref}, which was cancelled. Unblocking it drops that dependency."
+        reason = _NEEDS_CANCELLED % {"ref": task.ref}
         block_for(dependent, reason, words=words, speaker=actor)
     task_ended(actor=actor, task=task)
 

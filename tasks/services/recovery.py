@@ -2,10 +2,12 @@
 
 from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from portal import audit
 from portal.actors import SYSTEM, Actor
 from portal.models import Role
+from portal.stored_text import stored
 from portal.transactions import in_batches
 from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import questions_holding_the_lease
@@ -14,6 +16,7 @@ from tasks.services.lifecycle import alert, announce, people_of
 from tasks.services.moves import block_for, lock_board, lock_tasks, lose_claim, move
 
 PARKING_EXPIRY = 3
+_HOLDER_ARCHIVED = stored(gettext_noop("Its holder, %(role)s, was archived."))
 
 
 @in_batches
@@ -57,7 +60,7 @@ def block_tasks_of(*, actor: Actor, roles: list[Role]) -> None:
     theirs = Q(assignee__in=roles) | Q(worker__in=roles, status=TaskStatus.IN_PROGRESS) | Q(project__in=gone)
     stranded = Task.objects.filter(theirs, status__in=[TaskStatus.PROPOSED, TaskStatus.OPEN, TaskStatus.IN_PROGRESS])
     for task in lock_tasks(list(stranded.values_list("pk", flat=True))):
-        block_for(task, why_nobody_can_do(task) or f"Its holder, {task.worker}, was archived.")
+        block_for(task, why_nobody_can_do(task) or _HOLDER_ARCHIVED % {"role": task.worker})
 
 
 def _lock_batch(due: QuerySet[Task], size: int) -> list[Task]:

@@ -41,7 +41,9 @@ def git_url(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_portal_runs_from_someone_elses_project_with_its_admin_styled(source, tmp_path, new_portal):
+def test_an_installed_portal_runs_from_someone_elses_project_with_its_admin_styled_and_translated(
+    source, tmp_path, new_portal
+):
     environment = tmp_path / "environment"
     venv.create(environment, symlinks=True, with_pip=True)
     [packages] = environment.glob("lib/*/site-packages")
@@ -73,3 +75,5 @@ def test_an_installed_portal_runs_from_someone_elses_project_with_its_admin_styl
         assert sheets
         for sheet in sheets:
             assert visitor.get(sheet).raise_for_status().headers["Content-Type"].startswith("text/css")
+        for language, title in [("ru", "Ждёт вас"), ("zh-CN", "待你处理")]:
+            assert title in visitor.get("/admin/", headers={"Accept-Language": language}).text
