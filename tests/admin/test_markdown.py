@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from portal.admin import markdown
 from portal.admin.markdown import render
 from tests.admin.desk import url
-from tests.admin.test_every_page import Inspector
+from tests.admin.test_inert import Inspector
 
 PIECES = [
     "<script>",

@@ -1,4 +1,4 @@
-"""Every kind of page that links lead to, with the demo's data: accessible, narrow enough, and quiet in the console.
+"""Every page of the admin, with the demo's data: accessible, narrow enough, and quiet in the console.
 
 Set SCREENSHOTS to a folder to keep a picture of each.
 """
@@ -9,10 +9,14 @@ from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.urls import resolve
 
 from demo.scenes import play_all
 from demo.stage import Stage
 from portal.runtime.scratch import Portal
+from tests.admin.desk import url
+from tests.admin.every_page import patterns
+from tests.admin.furnishing import HOSTILE
 
 LOOKS = {
     "desktop-light": (1280, "light"),
@@ -20,7 +24,9 @@ LOOKS = {
     "desktop-dark": (1280, "dark"),
     "phone-light": (375, "light"),
 }
-LINKS = "[...document.querySelectorAll('a[href^=\"/admin/\"]')].map(link => link.pathname)"
+LINKS = "[...document.querySelectorAll('a[href^=\"/admin/\"]:not([download])')].map(link => link.pathname)"
+# Where no link leads, or only a form does.
+UNLINKED = ["/admin/search/?q=refund", "/admin/password_change/done/"]
 AXE = {"resultTypes": ["violations"]}
 
 
@@ -47,9 +53,36 @@ def conversation(portal):
     return f"/admin/messaging/letter/{first.json()['id']}/"
 
 
+@pytest.fixture
+def hostile(portal, receiver):
+    """A channel, and text that would run or load from `receiver` on the pages for letters, the board and memory."""
+    portal.person.post("channels", json={"project": "shop", "kind": "webhook", "url": receiver.url}).raise_for_status()
+    agent, text = portal.client(portal.token("shop/manager")), HOSTILE.replace("https://evil.example", receiver.url)
+    for path, fields in {
+        "letters": {"to": "human", "subject": text, "body": text},
+        "confirmations": {"subject": text, "body": text},
+        "tasks": {"title": text, "description": text, "escalation": True},
+        "memory": {"type": "project_fact", "text": text},
+    }.items():
+        agent.post(path, json=fields).raise_for_status()
+    agent.put("skills/review", json={"types": {"finding": "tool_gotcha"}, "adapter": text}).raise_for_status()
+
+
+def pages_missed(page, seen):
+    """The URLs that were not opened, less buttons, downloads and the part of home that refreshes."""
+    missed = []
+    for pattern in patterns():
+        if pattern.name not in {*seen, "queue"}:
+            answer = page.request.get(url(pattern.name, *[1] * len(pattern.pattern.converters)))
+            if answer.status != 405 and "content-disposition" not in answer.headers:
+                missed.append(pattern.name)
+    return missed
+
+
 def flaws(page):
     """Axe runs on the first two looks, which between them have both widths and both schemes."""
     found = []
+    page.evaluate("for (const folded of document.querySelectorAll('details')) folded.open = true")
     for number, (look, (width, scheme)) in enumerate(LOOKS.items()):
         folder = os.environ.get("SCREENSHOTS")
         if number > 1 and not folder:
@@ -69,15 +102,16 @@ def flaws(page):
     return found
 
 
-def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, conversation, page):
+def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, conversation, hostile, receiver, page):
     found = []
     page.on("console", lambda line: line.type == "error" and found.append(f"{page.url}: {line.text}"))
     page.on("pageerror", lambda error: found.append(f"{page.url}: {error}"))
+    page.on("dialog", lambda dialog: (found.append(f"{page.url}: a script ran"), dialog.dismiss()))
 
-    waiting, seen = [conversation, "/admin/"], set()
+    waiting, seen = [conversation, *UNLINKED, "/admin/"], set()
     while waiting:
         path = waiting.pop(0)
-        kind = re.sub(r"\d+", "", path)
+        kind = resolve(path.partition("?")[0]).url_name
         if kind not in seen and "download" not in kind:
             seen.add(kind)
             page.goto(path)
@@ -88,24 +122,28 @@ def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, convers
     with page.expect_navigation():
         page.get_by_role("button", name="Issue a token").click()
     found += flaws(page)
+    assert pages_missed(page, seen) == [], "Link to these pages, or list them in UNLINKED."
     page.context.clear_cookies()
     page.goto("/admin/login/")
     found += flaws(page)
 
-    assert len(seen) > 20
     assert found == []
+    assert {request.path for request in receiver.received} <= {"/hook"}
 
 
 def test_the_first_steps_and_an_error_page_are_accessible_and_a_phone_has_a_menu(portal, sign_in):
     create = "User.objects.create_user('newcomer', password='a long phrase', is_staff=True)"
     portal.manage("shell", "-c", create)
-    page = sign_in(portal, "newcomer", "a long phrase")
+    page = sign_in(portal, "newcomer", "a long phrase", timezone_id="Asia/Kolkata")
     page.goto("/admin/?first-steps")
     found = flaws(page)
 
     page.get_by_role("button", name="Menu").click()
     page.get_by_role("link", name="Address book").click()
     page.wait_for_url("**/project/")
+    page.goto("/admin/portal/event/")
+    assert "UTC+05:30" in page.inner_text("main")
+    found += flaws(page)
     page.goto("/admin/nowhere/")
 
     assert found + flaws(page) == []
