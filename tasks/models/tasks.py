@@ -102,6 +102,7 @@ class Task(CarriesFiles, CitesDecisions):
             models.Index(name="task_queue", fields=["project", "status", "waiting_on", "assignee", "priority", "id"]),
             models.Index(name="task_by_project", fields=["project", "id"]),
             models.Index(name="task_by_status", fields=["status", "priority", "id"]),
+            models.Index(name="task_ready", fields=["status", "waiting_on", "id"]),
             models.Index(name="task_by_last_move", fields=["status", "moved_at"]),
             models.Index(name="task_by_assignee", fields=["assignee", "id"]),
             models.Index(name="task_by_commissioner", fields=["commissioner", "id"]),

@@ -21,5 +21,5 @@ def drop(apps: object, schema_editor: BaseDatabaseSchemaEditor) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("portal", "0004_last_taken")]
+    dependencies = [("portal", "0001_initial")]
     operations = [migrations.RunPython(create, drop)]
