@@ -53,7 +53,7 @@ def bars(window: Window, series: Mapping[str, Sequence[float]], say: Callable[[f
 class Line(NamedTuple):
     sender: Any
     recipient: Any
-    count: int
+    total: int
     # Rows, counted from 0.
     start: int
     end: int

@@ -44,7 +44,7 @@ def bars(found):
 
 
 def lines(desk, **query):
-    return {(line.sender, line.recipient): line.count for line in panel(desk, "map", **query)["flows"].lines}
+    return {(line.sender, line.recipient): line.total for line in panel(desk, "map", **query)["flows"].lines}
 
 
 def trail(desk, **query):
