@@ -23,7 +23,8 @@ def await_people(agent: Agent) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     click.echo("Starting a throwaway portal, and letting its agents work through the night…")
     with suppress(KeyboardInterrupt), Portal() as portal:
         stage = Stage(portal)

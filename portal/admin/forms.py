@@ -19,6 +19,10 @@ class Text(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
+class ManyFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
 class RoleChoice(forms.ModelChoiceField):
     """A menu of roles, which is empty until `offer` fills it for one person."""
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from portal.actors import Actor
 from portal.admin import registry
 from portal.admin.actions import actor_of, go_on
-from portal.admin.forms import in_words
+from portal.admin.forms import ManyFiles, in_words
 from portal.errors import Refusal
 from portal.imports.archives import too_large
 from portal.imports.kinds import KINDS
@@ -22,12 +22,8 @@ from portal.web.bodies import takes_body
 registry.sidebar.append(registry.Link(title=_("Import"), icon="upload_file", url_name="admin:imports", order=170))
 
 
-class _FilesInput(forms.FileInput):
-    allow_multiple_selected = True
-
-
 class _Files(forms.FileField):
-    widget = _FilesInput
+    widget = ManyFiles
 
     def clean(self, data: Any, initial: Any = None) -> Any:
         return [super(_Files, self).clean(file) for file in data or [None]]

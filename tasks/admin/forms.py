@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from messaging.services.uploads import add_file, store_content
 from portal import limits
 from portal.actors import Actor
-from portal.admin.forms import EditForm, Text
+from portal.admin.forms import EditForm, ManyFiles, Text
 from portal.errors import Invalid
 from portal.models import Role
 from portal.refs import Kind
@@ -41,10 +41,6 @@ class Addresses(Text):
 
     def clean(self, value: Any) -> list[str]:
         return [one.strip() for one in re.split(r"[,\n]", super().clean(value)) if one.strip()]
-
-
-class ManyFiles(forms.FileInput):
-    allow_multiple_selected = True
 
 
 class TaskFields(forms.Form):

@@ -100,7 +100,7 @@ def leave_one_of_each(portal, project, receiver):
     post(worker, f"tasks/{reviewed['id']}/complete", summary="There are 12.")
     lesson = post(worker, "memory", type="tool_gotcha", text="The scanner skips wet labels.")
     signals = ["generalises", "affects_judgement"]
-    post(lead, f"memory/candidates/{lesson['id']}/evidence", text="It happened again.", signals=signals)
+    post(portal.person, f"memory/candidates/{lesson['id']}/evidence", text="It happened again.", signals=signals)
     doomed = post(lead, "letters", to="worker", type="task_assign", body="This crashes its reader")
     parked = post(lead, "tasks", title="This crashes its holder")
 

@@ -18,6 +18,8 @@ from tests.admin.desk import url
 from tests.admin.every_page import patterns
 from tests.admin.furnishing import HOSTILE
 
+pytestmark = pytest.mark.sqlite
+
 LOOKS = {
     "desktop-light": (1280, "light"),
     "phone-dark": (375, "dark"),

@@ -174,10 +174,12 @@ def test_a_person_commissions_a_task_edits_it_and_accepts_the_work(portal, proje
     page.get_by_role("button", name="Create the task").click()
     page.get_by_role("link", name="Edit").click()
     page.get_by_label("Priority").select_option("0")
+    page.get_by_label("Attach files").set_input_files({"name": "shelves.txt", "mimeType": "text/plain", "buffer": b"A"})
     page.get_by_role("button", name="Save").click()
-    expect(page.locator(".timeline")).to_contain_text("edited it (priority)")
+    expect(page.locator(".timeline")).to_contain_text("edited it (")
 
     [task] = post(lead, "/tasks/claim")["results"]
+    assert (task["title"], task["priority"], len(task["attachments"])) == ("Count the stock", 0, 1)
     act(lead, "complete", task, summary="412 boxes")
     page.goto(f"/admin/tasks/task/{task['id']}/")
     page.get_by_role("button", name="Accept").click()

@@ -151,7 +151,7 @@ def test_an_agent_waits_until_a_person_answers_from_a_script(lead, writer, perso
     assert (decided["status"], decided["option"], decided["feedback"]) == ("approved", "Later", "Go on")
     assert lead("send", "writer", "Go", "--cite", asked["ref"])["cites"][0]["option"] == "Later"
     task = lead("task", "create", "Ship it", "--assignee", "writer", "--cite", asked["ref"])
-    assert writer("task", "show", task["ref"])["cites"][0]["decided_by"] == "admin"
+    assert writer("task", "show", task["ref"])["cites"][0]["decided_by"] == "reviewer"
     candidate = lead("remember", "-t", "emerging_pattern", "Green builds can wait.")["ref"]
     backed = lead("evidence", candidate, "So it was decided.", "--signal", "declared_lasting", "--cite", asked["ref"])
     assert "declared_lasting" in backed["promotion_signals"]

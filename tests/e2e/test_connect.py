@@ -16,6 +16,8 @@ from portal.client.connect.entries import HOOKS
 from portal.runtime.scratch import SOURCE_ROOT, eventually
 from tests.e2e.clients import Shell, dead_port
 
+pytestmark = pytest.mark.sqlite
+
 EXISTING = {
     ".mcp.json": '{\n    "mcpServers": {\n        "docs": {"command": "docs"}\n    }\n}\n',
     ".claude/settings.json": '{\n  "hooks": {\n    "Stop": [\n'

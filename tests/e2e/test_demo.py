@@ -4,9 +4,12 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import pytest
 from playwright.sync_api import expect
 
 from portal.runtime.scratch import SOURCE_ROOT
+
+pytestmark = pytest.mark.sqlite
 
 
 def test_the_demo_leaves_a_decision_and_its_agent_wakes_when_it_is_made(sign_in):

@@ -14,6 +14,8 @@ import pytest
 from portal.runtime.scratch import SOURCE_ROOT, eventually
 from tests.e2e.conftest import program
 
+pytestmark = pytest.mark.sqlite
+
 GIT_AUTHOR = ["-c", "user.name=Tests", "-c", "user.email=tests@example.com", "-c", "commit.gpgsign=false"]
 
 

@@ -19,6 +19,8 @@ from portal import __version__
 from portal.runtime.scratch import eventually
 from portal.runtime.up import address_settings
 
+pytestmark = pytest.mark.sqlite
+
 
 def children(portal):
     """The running children by name: web, worker and beat."""

@@ -6,6 +6,9 @@ import "./keys.js";
 // Activity counts by the hours and days of this zone.
 document.cookie = `utc_offset=${-new Date().getTimezoneOffset()}; path=/admin/; max-age=31536000; samesite=lax`;
 
+// Without this flag the theme writes a chosen file's name into the nearest text box, such as a task's title.
+for (const input of document.querySelectorAll("input[type=file]")) input.hasChangeListener = true;
+
 dress(document);
 setInterval(() => tellTimes(document), 30000);
 
