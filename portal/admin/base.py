@@ -143,8 +143,10 @@ class PortalAdmin(ModelAdmin):
             projects = [int(project)] if project else list(owned)
             if len(projects) <= _PROJECTS_READ_APART:
                 tops = [rows.filter(Q((field, pk)))[: PAGE + 1] for field in self.project_fields for pk in projects]
-                ids = self.model.objects.filter(Q(*(("pk__in", top.values("pk")) for top in tops), _connector=Q.OR))
-                rows = self.visible(actor).filter(pk__in=list(ids.values_list("pk", flat=True)) if tops else [])
+                # A union, since PostgreSQL answers an OR of subqueries by reading the whole table.
+                ids = self.model.objects.order_by().values_list("pk", flat=True)
+                newest = ids.none().union(*(ids.filter(pk__in=top.values("pk")) for top in tops))
+                rows = self.visible(actor).filter(pk__in=list(newest))
         return list(rows.order_by("-pk")[: PAGE + 1])
 
     def _serve(self, route: Route) -> Any:

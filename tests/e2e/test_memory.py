@@ -84,6 +84,7 @@ def test_feedback_that_cannot_be_staged_comes_back_in_its_box(portal, project, p
     assert [one["text"] for one in manager.get("memory/candidates").json()["results"]] == ["Never promise dates."]
 
 
+@pytest.mark.sqlite
 def test_a_refused_secret_is_nowhere_in_the_data_folder_or_the_logs(portal, project):
     [agent] = portal.team(project, "lead")
     secrets = first.secrets(Fakes(3))[::4]

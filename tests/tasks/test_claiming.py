@@ -1,5 +1,4 @@
 import pytest
-from django.db import connection
 
 from portal.models import Role
 from tasks.selectors.tasks import ready_queues
@@ -168,7 +167,7 @@ def test_a_missed_deadline_is_announced_once_and_again_only_for_a_new_one(manage
     assert announce_overdue_tasks() == 1
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans a small table differently.")
+@pytest.mark.sqlite  # PostgreSQL plans a small table differently.
 def test_the_next_task_is_the_start_of_an_index_range_that_holds_only_ready_tasks(writer):
     for queue in ready_queues(Role.objects.get(name="writer")):
         plan = queue[:1].explain()
