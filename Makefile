@@ -10,8 +10,8 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 run: $(READY)
 	@exec $(BIN)/portal up $(ARGS)
 
-# A file's tests stay on one process, so they share its portal and its browser.
-PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+# A file's tests stay on one process, so they share its browser. Files keep their order, so the shared portals soon stop.
+PYTEST = $(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test: test-sqlite test-postgresql
 

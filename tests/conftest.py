@@ -1,5 +1,6 @@
 """The shared cast. `owner` answers for the project `shop`, `outsider` for `blog`, and `boss` is a superuser."""
 
+import gc
 import re
 from contextlib import contextmanager
 
@@ -27,10 +28,20 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--twice", action="store_true", help="Run the tests marked `once` on PostgreSQL too.")
+
+
 def pytest_collection_modifyitems(config, items):
-    other = "sqlite" if connection.vendor == "postgresql" else "postgresql"
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
-    items[:] = [item for item in items if not item.get_closest_marker(other)]
+    on_postgresql = ["sqlite"] if config.getoption("--twice") else ["sqlite", "once"]
+    others = on_postgresql if connection.vendor == "postgresql" else ["postgresql"]
+    left_out = [item for item in items if any(map(item.get_closest_marker, others))]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The collector need not walk the loaded code again on every full pass.
 
 
 @pytest.fixture

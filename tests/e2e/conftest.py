@@ -33,7 +33,7 @@ def stores():
     return large_setup(url) if url else nullcontext({})
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def portal():
     """One portal for every test that neither stops it nor needs it empty. Name projects with `project`."""
     with stores() as variables, Portal(**variables) as shared:

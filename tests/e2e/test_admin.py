@@ -13,6 +13,8 @@ from portal.admin import registry
 from portal.runtime.scratch import Portal, eventually
 from tests.e2e.conftest import program
 
+pytestmark = pytest.mark.once
+
 PHONE = {"width": 375, "height": 740}
 DESKTOP = {"width": 1280, "height": 800}
 

@@ -12,6 +12,8 @@ from portal.client.profiles import Profile
 from portal.runtime.scratch import eventually
 from tests.e2e.clients import Shell, dead_port
 
+pytestmark = pytest.mark.once
+
 HOSTILE = "[red]x[/red] [link=http://a.test]y \x1b]0;title\x07\x1b[2J \x9b31m \u202eevil"
 
 

@@ -5,8 +5,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
 from portal.runtime.scratch import eventually
+
+pytestmark = pytest.mark.once
 
 
 def inbox(agent):

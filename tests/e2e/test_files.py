@@ -12,6 +12,8 @@ import pytest
 from portal import limits
 from portal.runtime.scratch import PATIENCE_SECONDS, eventually
 
+pytestmark = pytest.mark.once
+
 MIB = 2**20
 HEAD = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="big.bin"\r\n\r\n'
 TAIL = b"\r\n--edge--\r\n"

@@ -47,12 +47,12 @@ def test_an_installed_portal_runs_from_someone_elses_project_with_its_admin_styl
     source, tmp_path, new_portal
 ):
     environment = tmp_path / "environment"
-    venv.create(environment, symlinks=True, with_pip=True)
+    venv.create(environment, symlinks=True)
     [packages] = environment.glob("lib/*/site-packages")
     # A path in a .pth file is searched last, and its own .pth files, which may name this checkout, are not read.
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     options = ["--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed"]
-    run(environment / "bin/pip", "install", *options, source(tmp_path))
+    run(environment / "bin/python", "-m", "pip", "install", *options, source(tmp_path))
     theirs = tmp_path / "their project"
     for name in ("tasks.py", "celery.py", "yaml.py", "portal/__init__.py", "messaging/__init__.py"):
         Path(theirs, name).parent.mkdir(parents=True, exist_ok=True)

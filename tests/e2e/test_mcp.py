@@ -10,7 +10,7 @@ from tests.e2e.clients import mcp_agent
 
 both_transports = pytest.mark.parametrize("transport", ["http", "stdio"])
 both_revisions = pytest.mark.parametrize("mode", ["auto", "legacy"])
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.once]
 
 
 @pytest.fixture

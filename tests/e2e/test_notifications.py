@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from portal.runtime.scratch import eventually
 
+pytestmark = pytest.mark.once
+
 
 def add(portal, project, url, kind="webhook"):
     response = portal.person.post("/channels", json={"project": project, "kind": kind, "url": url})

@@ -10,6 +10,8 @@ from portal import limits
 from portal.runtime.scratch import eventually
 from tests.imports.files import as_bytes, message, request
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture
 def run(portal):

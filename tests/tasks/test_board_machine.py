@@ -9,6 +9,7 @@ from graphlib import TopologicalSorter
 from itertools import count
 from random import Random
 
+import pytest
 from django.core.cache import cache
 from django.db import transaction
 from hypothesis import Phase, settings
@@ -69,6 +70,7 @@ def owed(old, new):
     return set()
 
 
+@pytest.mark.once
 def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, tester, owner, clock):
     callers = {LEAD: manager, WRITER: writer, TESTER: tester, PERSON: owner}
     ok(owner.patch("projects/shop", max_active_tasks=MOST_HELD))

@@ -11,6 +11,8 @@ from portal.client.cli import main
 from portal.runtime.scratch import eventually
 from tests.e2e.clients import dead_port
 
+pytestmark = pytest.mark.once
+
 MESSAGE = {"id", "from", "to", "type", "subject", "content", "timestamp", "status", "processing_since"}
 
 
