@@ -24,11 +24,11 @@ SOURCE_ROOT = Path(__file__).resolve().parents[2]
 
 def eventually(condition: Callable[[], T], seconds: float = PATIENCE_SECONDS) -> T:
     """Poll until the condition gives something true, and return that."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still not true after {seconds} s: {condition}")
-        time.sleep(0.05)
+        time.sleep(pause := min(pause * 1.3, 0.3))
     return result
 
 

@@ -2,14 +2,16 @@
 
 import os
 import shutil
-from contextlib import ExitStack, nullcontext
+import sqlite3
+from contextlib import ExitStack, closing, nullcontext
 from types import SimpleNamespace
 from uuid import uuid4
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from portal.runtime.scratch import Portal
+from portal.runtime.scratch import Portal, eventually
 from portal.runtime.scratch_servers import large_setup
 
 BROWSER_PATIENCE_MS = 30_000
@@ -27,6 +29,14 @@ def missing(advice):
     return pytest.fail(advice) if os.environ.get("CI") else pytest.skip(advice)
 
 
+def freeze(portal, process):
+    """Frozen inside a write, a process would keep SQLite's lock. So it is frozen while this has the lock."""
+    with closing(sqlite3.connect(portal.home / "portal.sqlite3", timeout=60)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        process.suspend()
+        eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+
+
 def stores():
     """The settings that put a portal on PostgreSQL and Redis when the suite runs there, and else on SQLite."""
     url = os.environ.get("TEST_POSTGRES_URL")
@@ -36,7 +46,7 @@ def stores():
 @pytest.fixture(scope="package")
 def portal():
     """One portal for every test that neither stops it nor needs it empty. Name projects with `project`."""
-    with stores() as variables, Portal(**variables) as shared:
+    with stores() as variables, Portal(**variables, PORTAL_SWEEP_SECONDS="2") as shared:
         yield shared
 
 

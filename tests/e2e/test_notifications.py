@@ -1,13 +1,12 @@
 """Notifications from the real worker, to a real receiver and mail server."""
 
-import signal
-
 import psutil
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from portal.runtime.scratch import eventually
+from tests.e2e.conftest import freeze
 
 pytestmark = pytest.mark.once
 
@@ -94,7 +93,7 @@ def test_a_killed_worker_loses_no_notification(new_portal, receiver):
 
     def freeze_the_worker(handler):
         receiver.answer = 200
-        worker.send_signal(signal.SIGSTOP)
+        freeze(portal, worker)
 
     receiver.answer = freeze_the_worker
     ask(lead, "While it was sending")

@@ -4,11 +4,9 @@ import os
 import re
 import signal
 import socket
-import sqlite3
 import stat
 import subprocess
 import sys
-from contextlib import closing
 from datetime import UTC, datetime
 
 import httpx
@@ -18,6 +16,7 @@ import pytest
 from portal import __version__
 from portal.runtime.scratch import eventually
 from portal.runtime.up import address_settings
+from tests.e2e.conftest import freeze
 
 pytestmark = pytest.mark.sqlite
 
@@ -122,11 +121,7 @@ def test_health_tells_which_process_has_stopped(portal, stopped, other):
         health = portal.health()
         return not health[stopped]["running"] and health[other]["running"] and health["status"] == "degraded"
 
-    # Frozen inside a write it would hold SQLite's lock, so it is frozen only while this test has the lock.
-    with closing(sqlite3.connect(portal.home / "portal.sqlite3", timeout=60)) as database:
-        database.execute("BEGIN IMMEDIATE")
-        process.suspend()
-        eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+    freeze(portal, process)
     try:
         eventually(is_reported)
     finally:
