@@ -29,7 +29,7 @@ LOOKS = {
 LINKS = "[...document.querySelectorAll('a[href^=\"/admin/\"]:not([download])')].map(link => link.pathname)"
 # Where no link leads, or only a form does.
 UNLINKED = ["/admin/search/?q=refund", "/admin/password_change/done/"]
-AXE = {"resultTypes": ["violations"]}
+VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +84,7 @@ def pages_missed(page, seen):
 def flaws(page):
     """Axe runs on the first two looks, which between them have both widths and both schemes."""
     found = []
+    page.evaluate(Axe().axe_script)
     page.evaluate("for (const folded of document.querySelectorAll('details')) folded.open = true")
     for number, (look, (width, scheme)) in enumerate(LOOKS.items()):
         folder = os.environ.get("SCREENSHOTS")
@@ -95,7 +96,7 @@ def flaws(page):
         page.wait_for_selector(f"html.{scheme}")
         if page.evaluate("document.fonts.ready.then(() => document.documentElement.scrollWidth)") > width:
             found.append(f"{page.url} {look}: scrolls sideways")
-        for violation in Axe().run(page, options=AXE).response["violations"] if number < 2 else []:
+        for violation in page.evaluate(VIOLATIONS) if number < 2 else []:
             if violation["impact"] in ("serious", "critical"):
                 found.append(f"{page.url} {look}: {violation['id']} {violation['nodes'][0]['html'][:200]}")
         if folder:
