@@ -32,12 +32,14 @@ def pytest_addoption(parser):
     parser.addoption("--twice", action="store_true", help="Run the tests marked `once` on PostgreSQL too.")
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     on_postgresql = ["sqlite"] if config.getoption("--twice") else ["sqlite", "once"]
     others = on_postgresql if connection.vendor == "postgresql" else ["postgresql"]
     left_out = [item for item in items if any(map(item.get_closest_marker, others))]
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
+    items.sort(key=lambda item: "e2e" not in item.path.parts)  # The long ones first, so that no process ends alone.
 
 
 def pytest_collection_finish():

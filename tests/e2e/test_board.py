@@ -93,10 +93,15 @@ def test_a_hub_team_does_a_job_and_another_project_carries_on(
     assert "Draft the terms" in mail_server.texts[0]
 
 
-def test_sixteen_claimers_take_three_hundred_tasks_once_each_in_turn_and_within_the_limit(portal, project):
+@pytest.fixture
+def task_count():
+    return 300
+
+
+def test_sixteen_claimers_take_each_task_once_in_turn_and_within_the_limit(portal, project, task_count):
     lead, *workers = portal.team(project, "lead", "a", "b", "c", "d", max_active_tasks=5)
     needs = {}
-    for number in range(300):
+    for number in range(task_count):
         earlier = list(needs)[-2:-1] if number % 3 == 0 else []
         # Those that wait come first in the queue, so a claim that ignored readiness would take them.
         task = post(lead, "/tasks", title=f"Part {number}", depends_on=earlier, priority=0 if earlier else 2)

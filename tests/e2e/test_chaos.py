@@ -4,6 +4,7 @@ from django.db import connection
 from chaos.run import run
 
 
+@pytest.mark.once
 def test_killing_each_part_in_mid_traffic_breaks_no_guarantee():
     large = connection.vendor == "postgresql"
     parts = 12 if large else 9

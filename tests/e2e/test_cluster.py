@@ -10,7 +10,7 @@ from portal.runtime.scratch import eventually
 from portal.runtime.scratch_cluster import Cluster
 from tests.e2e.test_board import (  # noqa: F401  They run again here, on this module's `portal`.
     test_of_two_racing_edits_that_would_make_a_cycle_one_is_refused,
-    test_sixteen_claimers_take_three_hundred_tasks_once_each_in_turn_and_within_the_limit,
+    test_sixteen_claimers_take_each_task_once_in_turn_and_within_the_limit,
 )
 from tests.e2e.test_durability import (  # noqa: F401
     claim,
@@ -30,6 +30,11 @@ PATIENCE = 30
 def portal():
     with Cluster() as cluster:
         yield cluster
+
+
+@pytest.fixture
+def task_count(request):
+    return 300 if request.config.getoption("--twice") else 90
 
 
 @pytest.fixture
