@@ -42,8 +42,10 @@ def first_on_shelves(
     rows: QuerySet[Memory], shelves: Sequence[str], order: Sequence[str], limit: int
 ) -> QuerySet[Memory]:
     """Holds the first so many of these rows. Asked for several shelves at once, a database would sort them whole."""
-    tops = [("pk__in", rows.filter(shelf=shelf).order_by(*order).values("pk")[:limit]) for shelf in shelves]
-    return Memory.objects.filter(Q(*tops, _connector=Q.OR)).order_by(*order)
+    tops = [rows.filter(shelf=shelf).order_by(*order).values("pk")[:limit] for shelf in shelves]
+    # A union, since PostgreSQL tests an OR of subqueries on every row. SQLite allows no LIMIT directly inside one.
+    first, *others = (Memory.objects.filter(pk__in=top).values("pk") for top in tops)
+    return Memory.objects.filter(pk__in=first.union(*others, all=True)).order_by(*order)
 
 
 def candidates_visible_to(actor: Actor) -> QuerySet[Memory]:

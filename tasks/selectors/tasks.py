@@ -65,7 +65,8 @@ def task_statuses(task_ids: Collection[int]) -> dict[int, str]:
 
 def ready_queues(role: Role) -> list[QuerySet[Task]]:
     """The role's own ready tasks and those for anyone. Kept apart, each is one range of an index, in claim order."""
-    ready = Task.objects.filter(READY, project=role.project_id).order_by("priority", "id")
+    # Each has one assignee, but PostgreSQL does not take IS NULL as fixing a column, and would sort the range.
+    ready = Task.objects.filter(READY, project=role.project_id).order_by("assignee_id", "priority", "id")
     return [ready.filter(assignee=role)] + ([] if role.is_member else [ready.filter(assignee=None)])
 
 

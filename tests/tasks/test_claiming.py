@@ -1,4 +1,5 @@
 import pytest
+from django.db import connection
 
 from portal.models import Role
 from tasks.selectors.tasks import ready_queues
@@ -173,3 +174,12 @@ def test_the_next_task_is_the_start_of_an_index_range_that_holds_only_ready_task
         plan = queue[:1].explain()
         assert "task_queue (project_id=? AND status=? AND waiting_on=? AND assignee_id=?)" in plan
         assert "TEMP B-TREE" not in plan
+
+
+@pytest.mark.postgresql
+def test_postgresql_too_can_read_the_next_task_off_that_index_without_sorting(writer):
+    connection.cursor().execute("SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off")
+    _own, anyones = ready_queues(Role.objects.get(name="writer"))
+    plan = anyones[:1].explain()
+    assert "task_queue" in plan
+    assert "Sort" not in plan
