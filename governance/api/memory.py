@@ -100,7 +100,9 @@ class MemoryFilters(Filters):
         rows: QuerySet[Memory] = super().filter_queryset(queryset)
         if self.actor.role:
             page = self.form.cleaned_data["limit"] or limits.DEFAULT_PAGE
-            rows = first_on_shelves(rows, Place.of_role(self.actor.role).in_view, ["-pk"], page + 1)
+            first = first_on_shelves(rows, Place.of_role(self.actor.role).in_view, ["-pk"], page + 1)
+            # Fetched apart: left in one query with the joins and the page's order, PostgreSQL plans them badly.
+            rows = Memory.objects.filter(pk__in=list(first.values_list("pk", flat=True)[: page + 1]))
         return with_provenance(rows)
 
     def for_project(self, rows: QuerySet[Memory], name: str, address: str) -> QuerySet[Memory]:
