@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from django.db.models import Count
+from django.db.models import Count, OuterRef, Subquery
 
 from governance import likeness
 from governance.models import OPEN_STAGES, Bucket, Memory, Status
@@ -12,7 +12,9 @@ _SHOWN = 5
 def similar_to(text: str, shelves: Sequence[str], *, but: Sequence[int] = ()) -> list[Memory]:
     """Entries in force and open candidates that read nearly the same, the nearest first."""
     seated = Bucket.objects.filter(seat__in=likeness.seats_to_search(likeness.bands_of(text), shelves))
-    alive = seated.filter(memory__status__in=[Status.IN_FORCE, *OPEN_STAGES])
+    # Not a join: until it has statistics on a fresh import, PostgreSQL would join from every entry in force.
+    status = Subquery(Memory.objects.filter(pk=OuterRef("memory")).values("status"))
+    alive = seated.alias(status=status).filter(status__in=[Status.IN_FORCE, *OPEN_STAGES])
     shortlist = alive.values("memory").annotate(shared=Count("*")).order_by("-shared", "-memory_id").values("memory")
     scored = [
         (likeness.nearness(text, other.text), other.pk, other)
