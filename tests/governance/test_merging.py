@@ -92,6 +92,17 @@ def test_without_a_key_near_duplicates_are_both_kept_and_flagged(writer, one, ot
     assert (flagged[one], flagged[other], len(flagged)) == ([other], [one], 3)
 
 
+def test_retired_entries_are_not_offered_as_similar_and_do_not_crowd_out_one_in_force(owner, writer):
+    for number in range(5):
+        nearer = remember(writer, "project_fact", f"Deploys never happen on Friday {number}")
+        owner.do(f"memory/{nearer['id']}/retire")
+    kept = remember(writer, "project_fact", "Deploys happen on Friday")
+
+    new = remember(writer, "project_fact", "Deploys never happen on Friday")
+
+    assert [near["ref"] for near in new["similar"]] == [kept["ref"]]
+
+
 def test_similar_shows_nothing_that_its_reader_may_not_see(writer, tester, editor):
     shared = remember(writer, "project_fact", "Deploys happen on Friday")
     remember(writer, "project_fact", "Deploys happen on Friday night", scope="role")
