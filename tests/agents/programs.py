@@ -1,0 +1,189 @@
+"""The pinned agent programs, each with a home of its own, a bare environment and the scripted model."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+INSTALLED = Path(os.environ.get("TEST_AGENTS_BIN") or Path(__file__).parent / "node_modules/.bin")
+PATIENCE_SECONDS = 180
+DUMMY_KEY = "dummy-key"
+
+
+class Program:
+    """`name` is what `portal connect` calls it. Several runs may share one, as they share a user's home."""
+
+    name: str
+    command: str
+
+    def __init__(self, model, home):
+        self.model, self.home = model, Path(home)
+        # Never one from the PATH: that would be the user's own, at any version.
+        self.path = INSTALLED / self.command
+        if not self.path.exists():
+            raise FileNotFoundError(f"{self.path} is not installed. Run `make test-agents`.")
+        tools = self.home / "bin"
+        tools.mkdir(parents=True)
+        (tools / "node").symlink_to(shutil.which("node"))
+        (tools / "portal").symlink_to(Path(sys.executable).with_name("portal"))
+        (tools / self.command).symlink_to(self.path)
+        self.environment = {"HOME": str(self.home), "PATH": f"{tools}:/usr/bin:/bin", "LANG": "C.UTF-8"}
+        self.environment |= self.set_up()
+
+    def set_up(self):
+        """Write the user's settings, and return the variables that point the program at the model."""
+        raise NotImplementedError
+
+    def headless(self, prompt, shell):
+        """The arguments for one run without a person. `shell` allows shell commands, and nothing more."""
+        raise NotImplementedError
+
+    def trust(self, folder):
+        """Say yes when the program asks about this folder."""
+        raise NotImplementedError
+
+    def type(self, line, folder, **variables):
+        """Run a line in the user's shell."""
+        return subprocess.run(
+            ["sh", "-c", line],
+            cwd=folder,
+            env=self.environment | variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        )
+
+    def start(self, folder, script, *, shell=False, arguments=(), **variables):
+        conversation = self.model.play(script)
+        command = [self.path, *self.headless(conversation.prompt, shell), *arguments]
+        return Run(command, folder, self.environment | variables, conversation)
+
+    def run(self, folder, script, **options):
+        return self.start(folder, script, **options).finish()
+
+    def _write(self, name, text):
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_text(text)
+
+    def _read(self, name):
+        return json.loads((self.home / name).read_text()) if (self.home / name).exists() else {}
+
+
+class Run:
+    def __init__(self, command, folder, environment, conversation):
+        self.conversation = conversation
+        self._output = tempfile.TemporaryFile("w+")  # noqa: SIM115
+        self.process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=self._output,
+            stderr=self._output,
+            start_new_session=True,
+        )
+
+    def finish(self):
+        """Wait for the program to end, and raise whatever the script raised."""
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(PATIENCE_SECONDS)
+        self.status = self.process.returncode
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        with self._output:
+            self._output.seek(0)
+            self.output = self._output.read()
+        if error := self.conversation.error:
+            error.add_note(f"The program printed:\n{self.output}")
+            raise error
+        if self.status != 0 or not self.conversation.requests:
+            raise RuntimeError(f"The program ended with {self.status}, at {self.conversation.step}:\n{self.output}")
+        return self
+
+
+class ClaudeCode(Program):
+    name, command = "claude-code", "claude"
+
+    def set_up(self):
+        return {
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "ANTHROPIC_API_KEY": DUMMY_KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+
+    def headless(self, prompt, shell):
+        return ["-p", prompt, *(["--allowedTools", "Bash"] if shell else [])]
+
+    def trust(self, folder):
+        state = self._read(".claude.json")
+        state.setdefault("projects", {}).setdefault(str(folder), {})["hasTrustDialogAccepted"] = True
+        self._write(".claude.json", json.dumps(state))
+
+
+class Codex(Program):
+    name, command = "codex", "codex"
+
+    def set_up(self):
+        self._write(
+            ".codex/config.toml",
+            f"""\
+model = "scripted"
+model_provider = "scripted"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[feedback]
+enabled = false
+
+[features]
+plugins = false  # It would fetch their catalogue.
+
+[model_providers.scripted]
+name = "Scripted"
+base_url = "{self.model.url}/v1"
+env_key = "SCRIPTED_KEY"
+wire_api = "responses"
+""",
+        )
+        return {"SCRIPTED_KEY": DUMMY_KEY}
+
+    def headless(self, prompt, shell):
+        return ["exec", *(["--sandbox", "workspace-write"] if shell else []), prompt]
+
+    def trust(self, folder):
+        with (self.home / ".codex/config.toml").open("a") as settings:
+            settings.write(f'\n[projects.{json.dumps(str(folder))}]\ntrust_level = "trusted"\n')
+
+
+class Gemini(Program):
+    name, command = "gemini", "gemini"
+
+    def set_up(self):
+        settings = {
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+        }
+        self._write(".gemini/settings.json", json.dumps(settings))
+        return {"GOOGLE_GEMINI_BASE_URL": self.model.url, "GEMINI_API_KEY": DUMMY_KEY}
+
+    def headless(self, prompt, shell):
+        return ["-m", "gemini-2.5-flash", "-p", prompt, *(["--allowed-tools", "run_shell_command"] if shell else [])]
+
+    def trust(self, folder):
+        trusted = self._read(".gemini/trustedFolders.json") | {str(folder): "TRUST_FOLDER"}
+        self._write(".gemini/trustedFolders.json", json.dumps(trusted))
+
+
+PROGRAMS = [ClaudeCode, Codex, Gemini]
