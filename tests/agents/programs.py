@@ -47,6 +47,10 @@ class Program:
         """Say yes when the program asks about this folder."""
         raise NotImplementedError
 
+    def trust_hooks(self, folder):
+        """Review and accept the folder's hooks, in a program that asks about them separately."""
+        raise NotImplementedError
+
     def type(self, line, folder, **variables):
         """Run a line in the user's shell."""
         return subprocess.run(
@@ -163,6 +167,22 @@ wire_api = "responses"
     def trust(self, folder):
         with (self.home / ".codex/config.toml").open("a") as settings:
             settings.write(f'\n[projects.{json.dumps(str(folder))}]\ntrust_level = "trusted"\n')
+
+    def trust_hooks(self, folder):
+        """By the same requests to Codex's own server as its `/hooks` screen makes."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+        with subprocess.Popen([self.path, "app-server"], cwd=folder, env=self.environment, **pipes) as server:
+
+            def ask(method, **params):
+                print(json.dumps({"id": method, "method": method, "params": params}), file=server.stdin, flush=True)
+                answer = next(line for line in map(json.loads, server.stdout) if line.get("id") == method)
+                assert "result" in answer, answer
+                return answer["result"]
+
+            ask("initialize", clientInfo={"name": "tests", "version": "1"})
+            [listed] = ask("hooks/list", cwds=[str(folder)])["data"]
+            state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listed["hooks"]}
+            ask("config/batchWrite", edits=[{"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}])
 
 
 class Gemini(Program):
