@@ -1,7 +1,6 @@
 """What text may hold. Accepted text is stored exactly as it was written."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
@@ -9,15 +8,11 @@ from rapidfuzz import fuzz, process
 
 from portal import limits
 from portal.errors import Invalid
+from portal.spelling import fold as fold
 
 # No database stores a NUL in text, and a lone surrogate has no UTF-8 form.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SLUG = re.compile(r"[\w.-]+")
-
-
-def fold(text: str) -> str:
-    """One spelling for texts that differ only in letter case or Unicode form."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
 def nearest(written: str, known: Iterable[str], *, limit: int = 3) -> list[str]:

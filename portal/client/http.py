@@ -11,7 +11,7 @@ from typing import IO, Any, Self
 from urllib.parse import urlsplit
 
 from portal import limits
-from portal.client import profiles
+from portal.client import identity, profiles
 from portal.client.errors import Refused, Unreachable
 from portal.client.rest import Json, Reply, Request, next_query
 
@@ -36,7 +36,7 @@ class Client:
 
     @classmethod
     def find(cls, token: str | None = None) -> Self:
-        return cls(profiles.find(token=token))
+        return cls(identity.find(token=token))
 
     def get(self, path: str, /, **query: Any) -> Json:
         return self.send(Request.of("GET", path, query)).json()

@@ -75,7 +75,9 @@ class Shell:
             "PORTAL_URL": None,
             "PORTAL_TOKEN": None,
             "PORTAL_PROFILE": None,
+            "PORTAL_ROLE": None,
             "CLAUDE_PROJECT_DIR": None,
+            **dict.fromkeys(["CLAUDECODE", "CODEX_THREAD_ID", "CURSOR_AGENT", "GEMINI_CLI"]),
         } | variables
 
     def run(self, *arguments, stdin=None):

@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import click
 
 from portal import limits
-from portal.client import output, profiles
+from portal.client import identity, output
 from portal.client.errors import Refused
 from portal.client.http import Client
 from portal.client.rest import Json
@@ -31,7 +31,7 @@ def import_(kind: str, path: Path, project: str | None, timezone: str | None, dr
         raise click.UsageError("Say which project the mailboxes go into, with --project.")
     if kind == "book" and path.is_dir():
         raise click.UsageError(f"{output.one_line(str(path))} is a folder. Name the address book's file.")
-    client = Client(profiles.find(), timeout=_PATIENCE_SECONDS)
+    client = Client(identity.find(), timeout=_PATIENCE_SECONDS)
     name, content = _upload(path)
     try:
         report = client.upload(name, content, "imports", kind=kind, project=project, timezone=timezone, dry_run=dry_run)

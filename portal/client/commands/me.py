@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from portal.client import output
+from portal.client import identity, output
 from portal.client.commands import inputs, views
 from portal.client.http import Client
 from portal.client.rest import kind_of, path_of
@@ -14,7 +14,9 @@ from portal.refs import Kind
 @click.command(cls=output.Command)
 def whoami() -> None:
     """Show whose token this is, and how many letters wait."""
-    output.show(Client.find().get("me"))
+    profile, connected = identity.choose()
+    borrowed = {"borrowed_from": str(connected.folder)} if connected and connected.borrowed else {}
+    output.show(Client(profile).get("me") | borrowed)
 
 
 @click.command(cls=output.Command)

@@ -1,10 +1,11 @@
 import asyncio
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import click
 
-from portal.client import profiles
+from portal.client import identity
+from portal.client.errors import Refused
 from portal.client.mcp import table
 
 
@@ -19,15 +20,16 @@ from portal.client.mcp import table
 )
 def mcp(dialect: str, profile: str | None, folder: Path) -> None:
     """Serve the portal's tools to an MCP client over standard input and output."""
+    role = identity.Lasting(name=profile, folder=folder)
+    with suppress(Refused):  # Each call says what is wrong.
+        role.find()
+
     from mcp.server.stdio import stdio_server
 
     from portal.client.mcp.api import Remote
     from portal.client.mcp.server import build
 
-    # The token is looked up for each call, so a new one works without restarting the agent.
-    server = build(
-        table.load(dialect), lambda ctx: nullcontext(Remote(profiles.find(name=profile, folder=folder), folder))
-    )
+    server = build(table.load(dialect), lambda ctx: nullcontext(Remote(role.find(), folder)))
 
     async def serve() -> None:
         async with stdio_server() as (reading, writing):

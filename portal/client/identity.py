@@ -1,0 +1,161 @@
+"""Which portal a process speaks to, and as whom. Where that is in doubt it is refused, never guessed."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from portal.client import profiles, sessions
+from portal.client.errors import Refused
+from portal.client.folders import locate, nearest_url
+from portal.client.profiles import DEFAULT_URL, Connected, Profile
+from portal.spelling import fold
+
+__all__ = ["Lasting", "choose", "find", "locate", "named"]
+
+
+def find(
+    *, token: str | None = None, name: str | None = None, folder: Path | None = None, session: Sequence[str] = ()
+) -> Profile:
+    """`name` is the client that asks. `session` names its session, which keeps the role that it began as."""
+    return choose(token=token, name=name, folder=folder, session=session)[0]
+
+
+def choose(
+    *, token: str | None = None, name: str | None = None, folder: Path | None = None, session: Sequence[str] = ()
+) -> tuple[Profile, Connected | None]:
+    """The profile, and the folder that it was saved for unless the token was given."""
+    folder = folder or Path.cwd()
+    url, wanted = _variable("PORTAL_URL").rstrip("/"), _variable("PORTAL_ROLE")
+    given = (token or "").strip() or _variable("PORTAL_TOKEN")
+    client = name or _variable("PORTAL_PROFILE")
+    is_person = given.startswith("portal_person_")
+    # An agent that was started from a person's shell must not become that person.
+    if given and not (name and is_person):
+        profile = Profile(url or nearest_url(folder, client) or DEFAULT_URL, given)
+        if wanted and not token and not is_person and not _answers_to(profile := named(profile), wanted):
+            detail = f"PORTAL_ROLE says {wanted}, but PORTAL_TOKEN is the token of {profile.address}. Unset one."
+            raise Refused("wrong_role", detail)
+        return profile, None
+
+    connected = locate(folder)
+    if wanted:
+        profile = _by_address(connected, wanted, client)
+    else:
+        profile = _of_session(connected, session if client or session else sessions.around()) or _default(
+            connected, client, url
+        )
+    if url not in ("", profile.url):
+        raise _no_token(url)  # A saved token goes only to the portal that issued it.
+    return profile, connected
+
+
+def named(profile: Profile) -> Profile:
+    """The profile with its role's address, which is asked of the portal if it was not saved."""
+    from portal.client.http import Client
+
+    return profile if profile.address else replace(profile, address=Client(profile).get("me")["address"])
+
+
+class Lasting:
+    """For a process that runs long: it stays the role that it first was, and takes up that role's new token."""
+
+    def __init__(self, *, name: str | None, folder: Path) -> None:
+        self._name = name
+        self._folder = folder
+        self._profile: Profile | None = None
+        self._connected: Connected | None = None
+
+    def find(self) -> Profile:
+        if self._profile is None:
+            self._profile, self._connected = choose(name=self._name, folder=self._folder)
+        elif self._connected:
+            roles = profiles.read(self._connected.folder).roles
+            saved = [*roles.get(self._name or "", []), *(role for some in roles.values() for role in some)]
+            if same := next(filter(self._profile.is_same_role, saved), None):
+                self._profile = same
+            elif self._profile.address or not saved:
+                raise _disconnected(self._profile)
+            else:
+                # Saved with no address, and gone since: `connect` replaces such a token only with one of its role.
+                self._profile = find(name=self._name, folder=self._folder)
+        return self._profile
+
+
+def _variable(name: str) -> str:
+    value = os.environ.get(name, "").strip()
+    return "" if value.startswith("$") else value  # A client's settings named a variable that is not set.
+
+
+def _answers_to(profile: Profile, wanted: str) -> bool:
+    address = fold(profile.address)
+    return fold(wanted) in (address, address.rpartition("/")[2])
+
+
+def _by_address(connected: Connected, wanted: str, client: str) -> Profile:
+    roles = [*connected.roles.get(client, []), *(role for roles in connected.roles.values() for role in roles)]
+    if not any(_answers_to(role, wanted) for role in roles if role.address) or "/" not in wanted:
+        roles = [_named_if_alive(role) for role in dict.fromkeys(roles)]
+    matches = [role for role in roles if role.address and _answers_to(role, wanted)]
+    if not matches:
+        here = f"Connected here: {_addresses(roles)}." if roles else "No role is connected here."
+        advice = "To add it, run its line from “Connect an agent” in the admin."
+        raise Refused(
+            "wrong_role", f"PORTAL_ROLE says {wanted}, which is not connected in this folder. {here} {advice}"
+        )
+    if not all(map(matches[0].is_same_role, matches)):
+        raise Refused("ambiguous_profile", f"PORTAL_ROLE={wanted} could be any of: {_addresses(matches)}. Say which.")
+    return matches[0]
+
+
+def _named_if_alive(profile: Profile) -> Profile:
+    try:
+        return named(profile)
+    except Refused as refusal:
+        if refusal.status != 401:
+            raise
+        return profile
+
+
+def _of_session(connected: Connected, session: Iterable[str]) -> Profile | None:
+    if not connected.roles:
+        return None
+    began = next(filter(None, (sessions.role_of(name, connected) for name in session)), None)
+    if began and not began.token:
+        if not began.address:
+            return None  # As in `Lasting`.
+        raise _disconnected(began)
+    return began
+
+
+def _default(connected: Connected, client: str, url: str) -> Profile:
+    defaults = {name: profile for name, profile in connected.defaults.items() if url in ("", profile.url)}
+    if client:
+        clients = defaults.keys() & {client}
+    else:
+        around = defaults.keys() & sessions.programs_around()
+        clients = around or defaults.keys() - connected.beside or set(defaults)
+    choices = [profile for name, profile in defaults.items() if name in clients]
+    if not choices:
+        raise _no_token(url, client)
+    if not all(map(choices[0].is_same_role, choices)):
+        roles = f"PORTAL_ROLE: {_addresses(choices)}, or " if all(choice.address for choice in choices) else ""
+        detail = f"This folder has several roles. Set {roles}PORTAL_PROFILE: {', '.join(defaults)}."
+        raise Refused("ambiguous_profile", detail)
+    return choices[0]
+
+
+def _addresses(roles: list[Profile]) -> str:
+    return ", ".join(dict.fromkeys(role.address or "one whose token no longer works" for role in roles))
+
+
+def _no_token(url: str, client: str = "") -> Refused:
+    whose = f" for {url}" if url else ""
+    connect = f"portal connect {client}".strip()
+    return Refused("no_token", f"There is no token{whose}. Set PORTAL_TOKEN, or run `{connect}` here.")
+
+
+def _disconnected(profile: Profile) -> Refused:
+    role = profile.address or "a role"
+    detail = f"This session began as {role}, which is no longer connected here. Connect it again, or start anew."
+    return Refused("wrong_role", detail)
