@@ -1,8 +1,10 @@
+import json
 import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
+from typing import Any
 from uuid import uuid4
 
 from benchmarks.measuring import Caller, Row, benchmark, children, compare, medians, megabytes, timed
@@ -63,3 +65,25 @@ def whoami(portal: Portal) -> Iterator[Row]:
         rounds=10,
     )
     yield compare("portal whoami / manage.py check", command, django, at_most=0.4)
+
+
+@benchmark
+def hook(portal: Portal) -> Iterator[Row]:
+    """In a connected folder, as an agent program runs it."""
+    portal.project("shop")
+    (folder := portal.folder / "shop").mkdir()
+    places = {name: str(portal.folder / name) for name in ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")}
+    event = json.dumps({"session_id": "one", "hook_event_name": "PreToolUse", "tool_name": "Bash"})
+
+    def run(*arguments: str) -> None:
+        options: dict[str, Any] = {"env": portal.environment | places, "cwd": folder, "input": event, "text": True}
+        if complaint := subprocess.run(
+            [*portal.program, *arguments], capture_output=True, check=True, **options
+        ).stderr:
+            raise RuntimeError(complaint)
+
+    run("connect", "claude-code", "--url", portal.url, "--token", portal.token("shop/lead"))
+    tool, command = medians(
+        timed(lambda: run("hook", "tool", "--profile", "claude-code")), timed(lambda: run("whoami")), rounds=40
+    )
+    yield compare("portal hook tool / portal whoami", tool, command, at_most=1.2)

@@ -20,7 +20,7 @@ COMMANDS = {
     "extend": "portal.client.commands.letters:extend",
     "evidence": "portal.client.commands.remembering:evidence",
     "files": "portal.client.commands.files:files",
-    "hook": "portal.client.hooks:hook",
+    "hook": "portal.client.hooks.commands:hook",
     "import": "portal.client.commands.imports:import_",
     "inbox": "portal.client.commands.letters:inbox",
     "mailbox": "portal.client.dialects.mailbox.commands:mailbox",

@@ -1,8 +1,9 @@
 from django.urls import path
 
-from tasks.api import letters, views
+from tasks.api import letters, signals, views
 
 urlpatterns = [
+    path("me/signals", signals.Signals.as_view()),
     path("task-letters", letters.TaskLetterList.as_view()),
     path("tasks", views.TaskList.as_view()),
     path("tasks/claim", views.ClaimNextTask.as_view()),

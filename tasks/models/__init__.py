@@ -1,4 +1,14 @@
-from tasks.models.history import Remark, Report, ReportKind
+from tasks.models.history import LostClaim, Remark, Report, ReportKind
 from tasks.models.tasks import ApprovalRequest, Dependency, Review, Task, TaskStatus
 
-__all__ = ["ApprovalRequest", "Dependency", "Remark", "Report", "ReportKind", "Review", "Task", "TaskStatus"]
+__all__ = [
+    "ApprovalRequest",
+    "Dependency",
+    "LostClaim",
+    "Remark",
+    "Report",
+    "ReportKind",
+    "Review",
+    "Task",
+    "TaskStatus",
+]

@@ -70,6 +70,23 @@ class Report(CarriesFiles):
         return [(label, [value] if isinstance(value, str) else value) for label, value in filled]
 
 
+class LostClaim(models.Model):
+    """A task was cancelled or taken back while a role was working on it. The role's hooks ask for these."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="+", db_index=False)
+    role = models.ForeignKey(Role, models.PROTECT, related_name="+", db_index=False)
+    attempt = models.PositiveIntegerField()
+    # The audit trail's verb for the move.
+    cause = models.CharField(max_length=12)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(name="lost_claim_by_role", fields=["role", "created_at"])]
+
+    def __str__(self) -> str:
+        return f"{self.role} lost {self.task}"
+
+
 class Remark(models.Model):
     """The feedback, note or reason that came with a decision about a task."""
 

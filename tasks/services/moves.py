@@ -13,8 +13,8 @@ from portal.text import require_text
 from portal.transactions import take_turn
 from tasks.errors import RevisionRequired, StaleRevision
 from tasks.hooks import task_ended
-from tasks.models import Remark, Task, TaskStatus
-from tasks.models.tasks import UNFINISHED, board_bell
+from tasks.models import LostClaim, Remark, Task, TaskStatus
+from tasks.models.tasks import UNFINISHED, board_bell, review_bell
 from tasks.selectors.tasks import get_task, with_parties
 from tasks.services.lifecycle import alert, announce
 
@@ -73,13 +73,21 @@ def require_revision(task: Task, revision: int | None, *, to_approve: bool = Fal
 
 def move(actor: Actor, task: Task, status: TaskStatus, verb: str, **detail: Any) -> None:
     frees_a_place = task.status == TaskStatus.IN_PROGRESS and task.project.max_active_tasks is not None
+    if task.worker and (task.holder or task.lapsed) and actor.role != task.worker:
+        LostClaim.objects.create(task=task, role=task.worker, attempt=task.attempt, cause=verb)
     task.move_to(status)
     task.save_state()
     audit.record(actor=actor, verb=verb, subject=task, **detail)
     if task.is_ready or frees_a_place:
         wakeups.ring(board_bell(task.project_id))
+    wake_reviewer(task)
     if status == TaskStatus.PROPOSED:
         alert(actor, task, "proposed")
+
+
+def wake_reviewer(task: Task) -> None:
+    if task.status == TaskStatus.SUBMITTED and task.commissioner_id:
+        wakeups.ring(review_bell(task.commissioner_id))
 
 
 def lose_claim(task: Task) -> None:

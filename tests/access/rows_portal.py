@@ -13,6 +13,8 @@ def a_token(cast):
 ROWS = [
     #                                                manager writer tester editor owner outsider boss
     Row("GET", "me",                                "200     200    200    200    200   200      200"),
+    Row("GET", "me/work",                           "200     200    200    200    403   403      403"),
+    Row("GET", "me/signals",                        "200     200    200    200    403   403      403"),
     Row("GET", "projects",                          "200     200    200    200    200   200      200"),
     Row("POST", "projects",                         "403     403    403    403    201   201      201",
         body={"address": "new"}),

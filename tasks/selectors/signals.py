@@ -1,0 +1,46 @@
+"""What an agent in the middle of its work must hear of at once."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from messaging.models import Authority, Confirmation, ConfirmationStatus, Letter, LetterStatus
+from portal.models import Role
+from tasks.models import LostClaim, Remark, Task
+from tasks.selectors.tasks import held_by, questions_holding_the_lease
+
+MOST = 20
+_LOSS_IS_NEWS_FOR = timedelta(hours=24)
+
+
+def lost_claims(role: Role) -> list[LostClaim]:
+    """Newest first, less the tasks that the role has claimed again. `words` are those of a person who cancelled."""
+    recent = LostClaim.objects.filter(role=role, created_at__gte=timezone.now() - _LOSS_IS_NEWS_FOR)
+    if not recent.exists():  # Nearly always, and far cheaper to ask than the query below.
+        return []
+    reasons = Remark.objects.filter(task=OuterRef("task"), action="cancelled", person__isnull=False)
+    claimed_again = Q(task__worker=role, task__attempt__gt=F("attempt"))
+    return list(
+        recent.exclude(claimed_again).annotate(words=Subquery(reasons.values("text")[:1])).order_by("-id")[:MOST]
+    )
+
+
+def unread_from_people(role: Role) -> QuerySet[Letter]:
+    """Under a pause too: a person who stops an agent often writes to say why."""
+    unread = Letter.objects.filter(status=LetterStatus.UNREAD, recipient=role, authority=Authority.HUMAN)
+    return unread.order_by("-id")[:MOST]
+
+
+def tasks_left_open(role: Role) -> QuerySet[Task]:
+    """Held, and not waiting for a person's answer."""
+    return held_by(role).exclude(Exists(questions_holding_the_lease())).only("attempt").order_by("id")[:MOST]
+
+
+def letters_left_open(role: Role) -> QuerySet[Letter]:
+    """A question names no letter, so one that was asked since the claim counts as being about it."""
+    asked_since = Confirmation.objects.filter(
+        asker=role, status=ConfirmationStatus.PENDING, created_at__gte=OuterRef("claimed_at")
+    )
+    held = Letter.objects.filter(status=LetterStatus.IN_PROGRESS, recipient=role)
+    return held.exclude(Exists(asked_since)).only("attempt").order_by("id")[:MOST]
