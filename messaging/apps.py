@@ -9,7 +9,7 @@ class MessagingConfig(AppConfig):
     def ready(self) -> None:
         from messaging import events, metrics
         from messaging.selectors.confirmations import confirmations_visible_to
-        from messaging.selectors.letters import letters_visible_to
+        from messaging.selectors.letters import letters_to_claim, letters_visible_to
         from messaging.services import (
             confirmations,
             dead_letters,
@@ -27,6 +27,7 @@ class MessagingConfig(AppConfig):
         from portal.search import keep_indexed
         from portal.selectors import search
         from portal.selectors.me import facts_about
+        from portal.selectors.work import work_for
         from portal.services.retention import forget_before
         from portal.services.roles import roles_archived
 
@@ -41,6 +42,7 @@ class MessagingConfig(AppConfig):
         gauges_for.register(metrics.gauges)
         forget_before.register(retention.forget_letters_before)
         facts_about.register(inbox.unread_count)
+        work_for.register(letters_to_claim)
         notifications.register_events(events.EVENTS)
         confirmations.confirmation_asked.register(events.confirmation_asked)
         delivery.letter_reached_people.register(events.letter_reached_people)

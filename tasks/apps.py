@@ -15,17 +15,20 @@ class TasksConfig(AppConfig):
         from portal.refs import Kind
         from portal.search import keep_indexed
         from portal.selectors import search
+        from portal.selectors.work import work_for
         from portal.services.projects import check_project
         from portal.services.roles import roles_archived
         from tasks import events, metrics
         from tasks.models.tasks import TEXT_FIELDS
-        from tasks.selectors import history, proposals, tasks
+        from tasks.selectors import history, proposals, tasks, work
         from tasks.services import questions, recovery, reports
 
         board.knows_task.register(tasks.knows_task)
         board.task_statuses.register(tasks.task_statuses)
         board.opens_a_task.register(proposals.opened_by)
         gauges_for.register(metrics.gauges)
+        work_for.register(work.tasks_to_claim)
+        work_for.register(work.tasks_to_review)
         keep_indexed(self.get_model("Task"), *TEXT_FIELDS, slot=2)
         search.register("task", tasks.whole_tasks, *TEXT_FIELDS, ref=Kind.TASK)
         other_citers_visible_to.register(tasks.whole_tasks)

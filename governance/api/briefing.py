@@ -5,7 +5,7 @@ from rest_framework import serializers
 from governance.api.shapes import Choice
 from governance.briefing import compose
 from portal import limits
-from portal.api.serializers import Input, Line, Output, Text
+from portal.api.serializers import Input, Line, Output, Text, TextOrNull
 from portal.api.views import ApiView, operation
 
 
@@ -24,7 +24,8 @@ class You(Output):
     address = Text()
     description = Text()
     is_lead = serializers.BooleanField()
-    paused = serializers.BooleanField()
+    paused = serializers.BooleanField(help_text="Your role or its project.")
+    pause_reason = TextOrNull(help_text="The person's words.")
     may_ask_a_person = serializers.BooleanField()
 
 

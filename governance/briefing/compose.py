@@ -11,7 +11,7 @@ from governance.briefing.work import introduce, opening_lines, work_sections
 from governance.models import MemoryClass as Class
 from portal.actors import Actor
 from portal.errors import Forbidden, Invalid
-from portal.models import Role
+from portal.models import Pause, Role
 from portal.selectors.addresses import resolve_role
 
 BUDGET = 8_000
@@ -55,7 +55,7 @@ def briefing_for(*, actor: Actor, role: str = "", mode: str = "startup", budget:
     you = introduce(told)
     sections = [*work_sections(told), *(memory_section(told, one) for one in MODES[mode])]
     ranked = sorted(sections, key=lambda one: [*_KEPT_LONGEST, one.name].index(one.name))
-    opening = _opening(you, budget // 2)
+    opening = _opening(you, told.pause, budget // 2)
     room = budget - len(opening)
     used = _fill(ranked, room)
     while used + len(closing := _closing(sections, budget)) > room:
@@ -73,8 +73,8 @@ def _whose(actor: Actor, address: str) -> Role:
     return role
 
 
-def _opening(you: dict[str, Any], room: int) -> str:
-    opening, *more = opening_lines(you)
+def _opening(you: dict[str, Any], pause: Pause | None, room: int) -> str:
+    opening, *more = opening_lines(you, pause)
     for line in more:
         if len(opening) + len(line) > room:
             break

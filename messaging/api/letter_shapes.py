@@ -10,6 +10,7 @@ from messaging.api.citations import WithCitations, cites_field
 from messaging.models import Authority, ConfirmationStatus, Letter, LetterStatus
 from messaging.selectors.letters import live_task_statuses, load_decisions
 from portal import limits
+from portal.api.pauses import ClaimSerializer
 from portal.api.serializers import Body, Input, Line, Output, Ref, Text, TextOrNull, Wait, attempt, lease_seconds
 from portal.errors import Invalid
 from portal.refs import Kind
@@ -62,11 +63,8 @@ class LetterSerializer(WithFiles, WithCitations):
         )
 
 
-class ClaimedLettersSerializer(Output):
+class ClaimedLettersSerializer(ClaimSerializer):
     results = LetterSerializer(many=True)
-
-    def to_representation(self, instance: Sequence[Any]) -> dict[str, Any]:
-        return {"results": LetterSerializer.shared().many_of(instance)}
 
 
 class RecoveredSerializer(Output):

@@ -11,6 +11,7 @@ from messaging.selectors import letters as selectors
 from messaging.services import breaker, dead_letters, inbox, sending
 from portal import names
 from portal.api.lists import Filters, RefFilter, TimeFilter, WordsFilter
+from portal.api.pauses import Claimed
 from portal.api.views import ApiView, operation
 from portal.errors import Invalid
 from portal.refs import Kind
@@ -79,12 +80,13 @@ class LetterDetail(ApiView):
 
 class ClaimLetters(ApiView):
     @operation("claim_letters", who="role", takes=shapes.Claim, gives=shapes.ClaimedLettersSerializer)
-    def post(self, wait: float, **data: Any) -> list[Letter]:
+    def post(self, wait: float, **data: Any) -> Claimed:
         """Take the oldest unread letters. With `wait`, answer as soon as there is one."""
+        role = self.actor.require_role()
         letters = [] if self.visit.gone else inbox.claim_letters(actor=self.actor, **data)
         if not letters:
-            self.wait_for(mailbox_bell(self.actor.require_role().pk), seconds=wait)
-        return letters
+            self.wait_for(mailbox_bell(role.pk), seconds=wait)
+        return Claimed(letters, role.pause)
 
     def to_keep(self, answer: Any) -> Any:
         return answer if answer["results"] else None

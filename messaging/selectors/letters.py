@@ -8,11 +8,13 @@ from django.utils.translation import gettext as _
 
 from messaging import board
 from messaging.models import Authority, Letter, LetterStatus
+from messaging.models.letters import mailbox_bell
 from portal.actors import Actor
 from portal.errors import NotFound
 from portal.models import Role
 from portal.refs import Kind
 from portal.selectors.book import responsible_for
+from portal.selectors.work import Work
 
 
 def received_by(actor: Actor) -> Q:
@@ -72,9 +74,13 @@ def chain_to(actor: Actor, letter: Letter, *, most: int) -> list[Letter]:
 
 
 def claimable_by(role: Role) -> QuerySet[Letter]:
-    if role.project.paused:
+    if role.pause:
         return Letter.objects.none()
     return Letter.objects.filter(status=LetterStatus.UNREAD, recipient=role)
+
+
+def letters_to_claim(role: Role) -> Work:
+    return Work("letters", Kind.LETTER, mailbox_bell(role.pk), [claimable_by(role).order_by("id")])
 
 
 def live_task_statuses(letters: Sequence[Letter]) -> dict[int, str]:

@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from portal import limits
 from portal.api.lists import Filters, FlagFilter, WordsFilter
-from portal.api.serializers import Input, Line, Output, Text
+from portal.api.serializers import Input, Line, Output, Text, TextOrNull
 from portal.api.views import ApiView, operation
 from portal.models import HumanContact, Project, Role, Topology
 from portal.selectors.book import address_book, get_project, get_role
@@ -21,6 +21,8 @@ class RoleSerializer(Output):
     display_name = Text()
     description = Text()
     is_lead = serializers.BooleanField()
+    paused = serializers.BooleanField(help_text="The role itself. Its project has a pause of its own.")
+    pause_reason = TextOrNull(source="visible_pause_reason", help_text="Null for the roles of other projects.")
     archived = serializers.BooleanField()
     last_seen_at = serializers.DateTimeField(allow_null=True, help_text="To the minute.")
 
@@ -37,6 +39,7 @@ class ProjectSerializer(Output):
     required_report_fields = serializers.ListField(child=Text())
     retention_days = serializers.IntegerField(allow_null=True)
     paused = serializers.BooleanField()
+    pause_reason = TextOrNull(source="visible_pause_reason", help_text="Null for the roles of other projects.")
     archived = serializers.BooleanField()
     owners = serializers.ListField(source="owners.all", child=Text())
     lead = Text(source="lead.name")
@@ -54,6 +57,7 @@ class ProjectSettings(Input):
     required_report_fields = serializers.ListField(child=Text(), max_length=limits.PAGE, required=False)
     retention_days = serializers.IntegerField(required=False, allow_null=True)
     paused = serializers.BooleanField(required=False)
+    pause_reason = Text(required=False, help_text="Your words to the agents that are paused. Resuming clears them.")
     owners = serializers.ListField(child=Text(), max_length=limits.PAGE, required=False)
     lead = Text(required=False, help_text="The lead role's name. A new project's is `main` unless you name it.")
 
@@ -76,6 +80,8 @@ class NewRole(RoleSettings):
 
 
 class RoleChanges(RoleSettings):
+    paused = serializers.BooleanField(required=False)
+    pause_reason = Text(required=False, help_text="Your words to the agents that are paused. Resuming clears them.")
     archived = serializers.BooleanField(required=False)
 
 
@@ -123,5 +129,5 @@ class RoleDetail(ApiView):
 
     @operation("update_role", who="person", takes=RoleChanges, gives=RoleSerializer)
     def patch(self, address: str, **data: Any) -> Role:
-        """Describe a role; archive or restore it."""
+        """Describe a role; pause it; archive or restore it."""
         return roles.update_role(actor=self.actor, project=address, **data)

@@ -2,7 +2,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from portal.api.serializers import Output, Text
+from portal.api.pauses import pause_fields
+from portal.api.serializers import Output, Text, TextOrNull
 from portal.api.views import ApiView, operation
 from portal.selectors.me import facts_about
 
@@ -17,7 +18,8 @@ class MeSerializer(Output):
     is_lead = serializers.BooleanField(required=False)
     topology = Text(required=False)
     human_contact = Text(required=False)
-    paused = serializers.BooleanField(required=False)
+    paused = serializers.BooleanField(required=False, help_text="Your role or its project.")
+    pause_reason = TextOrNull(required=False, help_text="The person's words.")
     unread = serializers.IntegerField(required=False, help_text="How many letters you could claim now.")
 
 
@@ -38,5 +40,5 @@ class Me(ApiView):
             "is_lead": role.is_lead,
             "topology": role.project.topology,
             "human_contact": role.project.human_contact,
-            "paused": role.project.paused,
+            **pause_fields(role.pause),
         }

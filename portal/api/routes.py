@@ -1,9 +1,10 @@
 from django.urls import path
 
-from portal.api import book, docs, events, imports, me, search, tokens
+from portal.api import book, docs, events, imports, me, search, tokens, work
 
 urlpatterns = [
     path("me", me.Me.as_view()),
+    path("me/work", work.MyWork.as_view()),
     path("projects", book.ProjectList.as_view()),
     path("projects/<address>", book.ProjectDetail.as_view()),
     path("projects/<address>/roles", book.RoleList.as_view()),

@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from portal import limits
+from portal.models.pauses import Pause
 
 
 class Topology(models.TextChoices):
@@ -31,9 +32,13 @@ class Project(models.Model):
     required_report_fields = models.JSONField(_("required report fields"), default=list, blank=True)
     retention_days = models.PositiveIntegerField(_("days to keep finished letters"), null=True, blank=True)
     paused = models.BooleanField(_("paused"), default=False)
+    pause_reason = models.TextField(_("reason for the pause"), blank=True, default="")
     archived = models.BooleanField(_("archived"), default=False)
     owners = models.ManyToManyField(User, verbose_name=_("owners"), related_name="projects", blank=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
+
+    # Set by `projects_visible_to` when the reader is a role of another project.
+    is_foreign = False
 
     class Meta:
         verbose_name = _("project")
@@ -60,6 +65,10 @@ class Project(models.Model):
         return f"project:{self.pk}"
 
     @property
+    def visible_pause_reason(self) -> str:
+        return "" if self.is_foreign else self.pause_reason
+
+    @property
     def team(self) -> "list[Role]":
         """Its roles, the lead first."""
         return sorted(self.roles.all(), key=lambda role: (not role.is_lead, role.key))
@@ -77,6 +86,8 @@ class Role(models.Model):
     display_name = models.CharField(_("display name"), max_length=limits.NAME_CHARS, blank=True)
     description = models.TextField(_("description"), blank=True)
     is_lead = models.BooleanField(_("lead"), default=False)
+    paused = models.BooleanField(_("paused"), default=False)
+    pause_reason = models.TextField(_("reason for the pause"), blank=True, default="")
     archived = models.BooleanField(_("archived"), default=False)
     # The circuit breaker's note of the last letter taken. It is kept here because every request loads this row.
     last_taken = models.JSONField(default=list, editable=False)
@@ -108,6 +119,17 @@ class Role(models.Model):
     @property
     def is_active(self) -> bool:
         return not (self.archived or self.project.archived)
+
+    @property
+    def pause(self) -> Pause | None:
+        """What keeps it from being given work: its own pause, its project's, or both."""
+        paused = [one for one in (self, self.project) if one.paused]
+        reasons = dict.fromkeys(one.pause_reason for one in paused if one.pause_reason)
+        return Pause(tuple(one.address for one in paused), "\n".join(reasons)) if paused else None
+
+    @property
+    def visible_pause_reason(self) -> str:
+        return "" if self.project.is_foreign else self.pause_reason
 
     @property
     def is_member(self) -> bool:

@@ -1,6 +1,6 @@
 """Which projects, roles and tokens an actor may see."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.utils.translation import gettext as _
 
 from portal.actors import Actor
@@ -20,6 +20,9 @@ def responsible_for(actor: Actor, *project_fields: str) -> Q:
 
 def projects_visible_to(actor: Actor) -> QuerySet[Project]:
     """Agents read the whole address book, so that they can choose whom to write to. Staff read their own part."""
+    if actor.role:
+        foreign = Case(When(pk=actor.role.project_id, then=False), default=True)
+        return Project.objects.annotate(is_foreign=foreign)  # type: ignore[no-redef]
     return Project.objects.filter(responsible_for(actor, "pk")) if actor.user else Project.objects.all()
 
 

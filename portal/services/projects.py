@@ -12,6 +12,7 @@ from portal.models import Project, Role
 from portal.names import require_name
 from portal.selectors.book import get_project
 from portal.services.changes import apply_changes
+from portal.services.pausing import with_pause_reason
 from portal.services.roles import roles_archived
 from portal.text import fold, require_line, require_text
 from portal.transactions import take_turn, write_transaction
@@ -27,6 +28,7 @@ class Settings(TypedDict, total=False):
     required_report_fields: list[str]
     retention_days: int | None
     paused: bool
+    pause_reason: str
 
 
 @Hook
@@ -41,7 +43,8 @@ def create_project(
     user = actor.require_person()
     require_name("address", address)
     require_name("lead", lead)
-    project = Project(address=address, key=fold(address), **settings)
+    project = Project(address=address, key=fold(address))
+    apply_changes(project, with_pause_reason(project, settings))
     _require_sound(project)
     take_turn(f"project:{project.key}")
     if Project.objects.filter(key=project.key).exists():
@@ -67,7 +70,7 @@ def update_project(
     actor.require_person()
     project = get_project(actor, address, lock=True)
     changed: dict[str, Any] = apply_changes(
-        project, {**settings, **({} if archived is None else {"archived": archived})}
+        project, with_pause_reason(project, settings) | ({} if archived is None else {"archived": archived})
     )
     _require_sound(project)
     project.save()

@@ -11,6 +11,7 @@ from portal.models import Role
 from portal.names import require_display_name, require_name
 from portal.selectors.book import get_project, get_role
 from portal.services.changes import apply_changes
+from portal.services.pausing import with_pause_reason
 from portal.text import fold, require_text
 from portal.transactions import write_transaction
 
@@ -18,6 +19,8 @@ from portal.transactions import write_transaction
 class Changes(TypedDict, total=False):
     display_name: str
     description: str
+    paused: bool
+    pause_reason: str
     archived: bool
 
 
@@ -56,16 +59,16 @@ def create_role(*, actor: Actor, project: str, name: str, display_name: str = ""
 def update_role(*, actor: Actor, project: str, name: str, **changes: Unpack[Changes]) -> Role:
     actor.require_person()
     role = get_role(get_project(actor, project, lock=True), name)
-    changed = apply_changes(role, changes)
+    changed = apply_changes(role, with_pause_reason(role, changes))
     _require_sound(role)
     if role.is_lead and role.archived:
         raise LeadNeeded(_("A project needs its lead. Make another role the lead first, or archive the project."))
     if changed:
         role.save(update_fields=changed)
         audit.record(actor=actor, verb="changed", subject=role, **changed)
+        wakeups.ring(role.project.bell)
     if changed.get("archived"):
         roles_archived(actor=actor, roles=[role])
-        wakeups.ring(role.project.bell)
     return role
 
 

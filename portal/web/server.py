@@ -97,7 +97,7 @@ class Server:
                 seconds = started + visit.seconds - loop.time()
                 if not visit.bells or seconds <= 0 or parking.closed:
                     return reply
-                question = question or _question(environ)
+                question = question or (*_question(environ), visit.began_with)
                 woken_by = ()
                 if outage:
                     seconds = min(seconds, _OUTAGE_RETRY_SECONDS)

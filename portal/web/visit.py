@@ -1,3 +1,4 @@
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 ENVIRON_KEY = "portal.visit"
@@ -13,6 +14,8 @@ class Visit:
     # From the view: "I found nothing. Run me again when one of these bells rings, for up to this long."
     bells: tuple[str, ...] = ()
     seconds: float = 0
+    # From a view that waits for a change: what its first run saw.
+    began_with: Hashable = None
 
     def end(self, *cause: object) -> None:
         self.gone = True

@@ -10,6 +10,7 @@ from messaging.api.citations import WithCitations
 from messaging.selectors.citations import load_citations
 from messaging.selectors.files import load_files
 from portal import names
+from portal.api.pauses import ClaimSerializer
 from portal.api.serializers import Output, Text, TextOrNull
 from tasks.api.inputs import TextOrList
 from tasks.models import ReportKind, Review, Task, TaskStatus
@@ -102,8 +103,5 @@ class TaskSerializer(WithFiles, WithCitations):
         return super().to_representation(instance)
 
 
-class ClaimedTaskSerializer(Output):
+class ClaimedTaskSerializer(ClaimSerializer):
     results = TaskSerializer(many=True, help_text="One task, or none.")
-
-    def to_representation(self, instance: Sequence[Task]) -> dict[str, Any]:
-        return {"results": TaskSerializer.shared().many_of(instance)}

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db.models import QuerySet, prefetch_related_objects
 
+from portal.api.pauses import Claimed
 from portal.api.views import ApiView, operation
 from tasks.api import inputs
 from tasks.api.filters import TaskFilters
@@ -46,12 +47,13 @@ class TaskDetail(TaskView):
 
 class ClaimNextTask(TaskView):
     @operation("claim_next_task", who="role", takes=inputs.NextTaskClaim, gives=ClaimedTaskSerializer)
-    def post(self, wait: float, **data: Any) -> list[Task]:
+    def post(self, wait: float, **data: Any) -> Claimed:
         """Take the next ready task, by priority and then age. With `wait`, answer as soon as there is one."""
+        role = self.actor.require_role()
         task = None if self.visit.gone else claims.claim_next(actor=self.actor, **data)
         if task is None:
-            self.wait_for(board_bell(self.actor.require_role().project_id), seconds=wait)
-        return [self.shown(task)] if task else []
+            self.wait_for(board_bell(role.project_id), seconds=wait)
+        return Claimed([self.shown(task)] if task else [], role.pause)
 
     def to_keep(self, answer: Any) -> Any:
         return answer if answer["results"] else None

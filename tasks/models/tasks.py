@@ -219,3 +219,7 @@ class ApprovalRequest(models.Model):
 
 def board_bell(project_id: int) -> str:
     return f"tasks:{project_id}"
+
+
+def review_bell(role_id: int) -> str:
+    return f"reviews:{role_id}"

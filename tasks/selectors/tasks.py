@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from messaging.models import Confirmation, ConfirmationStatus
 from portal.actors import Actor
 from portal.errors import NotFound
-from portal.models import Role, Topology
+from portal.models import Project, Role, Topology
 from portal.refs import Kind
 from portal.selectors.book import responsible_for
 from tasks.models import Review, Task, TaskStatus
@@ -68,6 +68,11 @@ def ready_queues(role: Role) -> list[QuerySet[Task]]:
     # Each has one assignee, but PostgreSQL does not take IS NULL as fixing a column, and would sort the range.
     ready = Task.objects.filter(READY, project=role.project_id).order_by("assignee_id", "priority", "id")
     return [ready.filter(assignee=role)] + ([] if role.is_member else [ready.filter(assignee=None)])
+
+
+def has_room(project: Project) -> bool:
+    most = project.max_active_tasks
+    return most is None or Task.objects.filter(project=project, status=TaskStatus.IN_PROGRESS).count() < most
 
 
 def held_by(role: Role) -> QuerySet[Task]:

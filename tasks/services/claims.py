@@ -14,7 +14,7 @@ from portal.models import Event, Project, Role
 from portal.transactions import take_turn, write_transaction
 from tasks.errors import AlreadyClaimed, AtCapacity, NotHolder, NotReady, Paused, wrong_status
 from tasks.models import Task, TaskStatus
-from tasks.selectors.tasks import get_task, ready_queues, with_parties
+from tasks.selectors.tasks import get_task, has_room, ready_queues, with_parties
 from tasks.services.lifecycle import announce
 from tasks.services.moves import lock_task, move
 
@@ -24,7 +24,7 @@ LEASE_SECONDS = 3600
 @write_transaction
 def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS) -> Task | None:
     role = actor.require_role()
-    if role.project.paused or not _has_room(role.project):
+    if role.pause or not _lock_room(role.project):
         return None
     # Look before locking: a lock on the head of the queue that loses would hide that task from other claimers.
     heads = [(head, queue) for queue in ready_queues(role) if (head := queue.values_list("priority", "id").first())]
@@ -37,7 +37,7 @@ def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS) -> Task | No
 @write_transaction
 def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS) -> Task:
     role = actor.require_role()
-    has_room = _has_room(role.project)
+    room = _lock_room(role.project)
     task = get_task(actor, task_id, lock=True)
     if task.project_id != role.project_id:
         raise Forbidden(f"{task.ref} belongs to {task.project}, and only that project's roles claim it.")
@@ -47,9 +47,9 @@ def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS
         raise Forbidden(f"{task.ref} is assigned to {task.assignee}. Take another task.")
     if not task.is_ready:
         raise _not_ready(task)
-    if role.project.paused:
-        raise Paused(f"{task.project} is paused. Nothing can be claimed until a person resumes it.")
-    if not has_room:
+    if pause := role.pause:
+        raise Paused(pause.detail, paused=True, pause_reason=pause.reason or None)
+    if not room:
         limit = role.project.max_active_tasks
         raise AtCapacity(f"{task.project} may hold {limit} at once. Wait for one to end.", max_active_tasks=limit)
     return _hand_to(actor, role, task, lease_seconds)
@@ -99,11 +99,11 @@ def start_lease(task: Task, seconds: int) -> None:
     task.lease_seconds, task.lease_expires_at = seconds, timezone.now() + timedelta(seconds=seconds)
 
 
-def _has_room(project: Project) -> bool:
-    if project.max_active_tasks is None:
-        return True
-    take_turn(f"claims:{project.pk}")
-    return Task.objects.filter(project=project, status=TaskStatus.IN_PROGRESS).count() < project.max_active_tasks
+def _lock_room(project: Project) -> bool:
+    """Whether the project has room for a claim. No other claim can take that room before the commit."""
+    if project.max_active_tasks is not None:
+        take_turn(f"claims:{project.pk}")
+    return has_room(project)
 
 
 def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int) -> Task:
