@@ -64,10 +64,12 @@ class Signals(ApiView):
 
 
 def _in_their_words(letter: Letter) -> dict[str, Any]:
-    is_its_own = not letter.in_reply_to and not letter.body.startswith(letter.subject)
+    # The letter that announces a decision also quotes the agent's question.
+    words = letter.confirmation.feedback if letter.confirmation else letter.body
+    is_its_own = not letter.in_reply_to and not words.startswith(letter.subject)
     return {
         "ref": letter.ref,
         "subject": letter.subject if is_its_own else None,
-        "body": letter.body[:_BODY_CHARS],
-        "cut": len(letter.body) > _BODY_CHARS,
+        "body": words[:_BODY_CHARS],
+        "cut": len(words) > _BODY_CHARS,
     }

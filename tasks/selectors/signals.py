@@ -27,9 +27,12 @@ def lost_claims(role: Role) -> list[LostClaim]:
 
 
 def unread_from_people(role: Role) -> QuerySet[Letter]:
-    """Under a pause too: a person who stops an agent often writes to say why."""
+    """Under a pause too, when a person often writes to say why. A decision counts if it came with feedback."""
     unread = Letter.objects.filter(status=LetterStatus.UNREAD, recipient=role, authority=Authority.HUMAN)
-    return unread.order_by("-id")[:MOST]
+    if not unread.exists():
+        return unread.none()
+    with_words = unread.filter(Q(confirmation=None) | Q(confirmation__feedback__gt=""))
+    return with_words.select_related("confirmation").order_by("-id")[:MOST]
 
 
 def tasks_left_open(role: Role) -> QuerySet[Task]:

@@ -74,6 +74,14 @@ def test_no_agents_words_are_among_a_persons(owner, manager):
     ]
 
 
+def test_of_a_decision_only_the_persons_feedback_is_passed_on(owner, manager):
+    owner.decide(manager.ask(), "approve")
+    rejected = owner.decide(manager.ask(subject="An agent's words"), "reject", feedback="Too soon")
+
+    [told] = manager.read("me/signals")["letters_from_people"]
+    assert (told["subject"], told["body"]) == (f"[decision: rejected] {rejected['ref']}", "Too soon")
+
+
 def test_the_hook_before_each_call_costs_three_queries(writer, held, statements):
     writer.read("me")
     with statements() as made:
