@@ -21,7 +21,7 @@ from tasks.selectors.tasks import reviewing_role
 from tasks.services.commissioning import require_sound_wording, slug_from
 from tasks.services.dependencies import require_awaitable, set_dependencies
 from tasks.services.lifecycle import alert, announce
-from tasks.services.moves import lock_to_steer, lose_claim, move, require_revision
+from tasks.services.moves import lock_to_steer, lose_claim, move, require_revision, wake_reviewer
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
 
 # What a person's approval is given for.
@@ -81,6 +81,7 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
         alert(actor, task, "needs_review")
     if task.is_ready:
         wakeups.ring(board_bell(task.project_id))
+    wake_reviewer(task)
     return task
 
 
