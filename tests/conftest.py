@@ -46,6 +46,15 @@ def pytest_collection_finish():
     gc.freeze()  # The collector need not walk the loaded code again on every full pass.
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_real_agent_settings(tmp_path_factory):
+    """`portal connect` edits the agent programs' own settings, and must never find the developer's."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("agent-home")))
+        yield
+
+
 @pytest.fixture
 def clock():
     """Time stands still until a test calls `clock.shift(seconds)`."""

@@ -21,6 +21,8 @@ class Connection(NamedTuple):
     url: str
     token: str
     role: Role
+    # Whether another role of the project may be connected in the same folder.
+    beside: bool = False
 
 
 class Snippet(NamedTuple):
@@ -43,7 +45,7 @@ def curl_line(url: str, token: str, route: str, body: dict[str, Any] | None = No
 
 
 def _curl(connection: Connection) -> list[Snippet]:
-    url, token, role = connection
+    url, token, role = connection.url, connection.token, connection.role
     hello = gettext("Hello from %(address)s") % {"address": role.address}
     if role.is_lead or role.project.human_contact == HumanContact.ANY:
         question = {"subject": hello, "body": gettext("I am connected. May I start work?")}
@@ -64,9 +66,14 @@ def _curl(connection: Connection) -> list[Snippet]:
 def _connect(name: str, connection: Connection) -> list[Snippet]:
     # After `make run` the command is not on the PATH. Its full path is right only on this machine.
     here = urlsplit(connection.url).hostname in ("127.0.0.1", "localhost", "::1")
-    arguments = shlex.join(["connect", name, "--url", connection.url, "--token", connection.token])
+    beside = ["--beside"] if connection.beside else []
+    arguments = shlex.join(["connect", name, "--url", connection.url, "--token", connection.token, *beside])
     line = f"{settings.PORTAL_TYPED_COMMAND if here else 'portal'} {arguments}"
-    return [Snippet(gettext("Run this in the project’s folder, then start the agent there"), line)]
+    snippets = [Snippet(gettext("Run this in the project’s folder, then any step that it prints"), line)]
+    if connection.beside:
+        start = f"PORTAL_ROLE={shlex.quote(connection.role.address)} {AGENT_CLIENTS[name].program}"
+        snippets.append(Snippet(gettext("If another role works in that folder too, start this one with"), start))
+    return snippets
 
 
 CLIENTS = [

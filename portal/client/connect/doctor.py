@@ -1,30 +1,25 @@
 """Names what is wrong with a set-up. It changes nothing."""
 
 import os
-import re
-import shlex
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from portal.client import output, profiles
-from portal.client.connect import entries
-from portal.client.connect.clients import CLIENTS, Entry
-from portal.client.connect.command import SKILL
-from portal.client.connect.settings_files import SettingsFile
+from portal.client import identity, output
+from portal.client.connect import checkup, git, places
+from portal.client.connect.changes import Setup, records
+from portal.client.connect.clients import CLIENTS
 from portal.client.errors import Refused
 from portal.client.http import Client
+from portal.client.profiles import Connected, Profile
 from portal.client.rest import Json, Request
-
-_SECRET = re.compile(r"portal_(role|person)_[0-9a-f]{16}")
 
 
 @click.command(cls=output.Command)
 def doctor() -> None:
     """Check this folder's connection to the portal, and say how to mend it."""
-    checks = list(_checks(profiles.connected_folder(Path.cwd()) or Path.cwd()))
+    checks = list({str(check): check for check in _checks(Path.cwd().resolve())}.values())
     healthy = all(check["status"] != "problem" for check in checks)
     output.show({"ok": healthy, "checks": checks}, lambda _: output.table(checks, ["status", "check", "detail"]))
     if not healthy:
@@ -35,25 +30,55 @@ def _finding(status: str, check: str, detail: str) -> Json:
     return {"status": status, "check": check, "detail": detail}
 
 
-def _checks(folder: Path) -> Iterator[Json]:
+def _checks(here: Path) -> Iterator[Json]:
     try:
-        saved = profiles.read(folder)
-        in_use = {profiles.find(name=name) for name in saved} or {profiles.find()}
+        connected = identity.locate(here)
+        folder = _settings_folder(connected, here)
     except Refused as refusal:
-        yield _finding("problem", "token", refusal.detail)
-        saved, in_use = {}, set()
-    if saved and in_use - set(saved.values()):
-        yield _finding("note", "token", "PORTAL_TOKEN or PORTAL_URL is set, and overrides what this folder has saved.")
-    for profile in in_use:
-        try:
-            yield from _portal(Client(profile, timeout=5, pauses=()))
-        except Refused as refusal:
-            yield _finding("problem", "token" if refusal.status == 401 else "portal", refusal.detail)
+        if refusal.code != "moved_folder" or not os.environ.get("PORTAL_TOKEN"):
+            yield _finding("problem", "token", refusal.detail)
+            return
+        connected, folder = Connected(here), here
+    if connected.borrowed:
+        yield _finding("ok", "token", f"This worktree borrows the roles of {connected.folder}.")
+    yield from _tokens(connected)
     for name in CLIENTS:
+        setup = Setup(name, folder, records(connected, folder).get(name, {}))
         try:
-            yield from _settings(folder, name, connected=name in saved)
+            for status, detail in checkup.findings(setup, connected=name in connected.roles):
+                yield _finding(status, name, detail)
         except Refused as refusal:
             yield _finding("problem", name, refusal.detail)
+
+
+def _settings_folder(connected: Connected, here: Path) -> Path:
+    if not connected.borrowed:
+        return connected.folder
+    root = git.root(here) or here
+    main = places.in_main_checkout(root)
+    return root / connected.folder.relative_to(main) if connected.folder.is_relative_to(main) else root
+
+
+def _tokens(connected: Connected) -> Iterator[Json]:
+    saved = [role for roles in connected.roles.values() for role in roles]
+    in_use: list[Profile] = []
+    try:
+        in_use = [identity.find(name=name) for name in connected.roles] or [identity.find()]
+    except Refused as refusal:
+        yield _finding("problem", "token", refusal.detail)
+    if saved and set(in_use) - set(saved):
+        yield _finding("note", "token", "PORTAL_TOKEN or PORTAL_URL is set, and overrides what this folder has saved.")
+    for profile in dict.fromkeys([*in_use, *saved]):
+        try:
+            for finding in _portal(Client(profile, timeout=5, pauses=())):
+                # A role that nothing here would start as stands in nobody's way.
+                yield finding if profile in in_use or finding["status"] == "ok" else finding | {"status": "note"}
+        except Refused as refusal:
+            status, whose = "problem" if profile in in_use else "note", profile.address and f"{profile.address}: "
+            if refusal.status == 401:
+                yield _finding(status, "token", whose + refusal.detail)
+            else:
+                yield _finding(status, "portal", refusal.detail)
 
 
 def _portal(client: Client) -> Iterator[Json]:
@@ -63,7 +88,9 @@ def _portal(client: Client) -> Iterator[Json]:
     else:
         yield _finding("note", "token", "It is a person's. Keep it out of every agent's environment.")
     if me.get("paused"):
-        yield _finding("problem", "project", f"{me['project']} is paused, so claims return nothing.")
+        reason = f" The reason given: {me['pause_reason']}" if me.get("pause_reason") else ""
+        detail = f"{me['address']} or its project is paused, so it gets no work until a person resumes it.{reason}"
+        yield _finding("problem", "project", detail)
     ping = Request.of("POST", "", {"jsonrpc": "2.0", "id": 1, "method": "ping"})
     ping.target = "/mcp"
     ping.headers["Accept"] = "application/json, text/event-stream"
@@ -73,49 +100,3 @@ def _portal(client: Client) -> Iterator[Json]:
     else:
         advice = "Set PORTAL_PUBLIC_URL on the server to this address." if status == 421 else "Check the proxy."
         yield _finding("note", "mcp", f"/mcp answers HTTP {status}, so only stdio will work. {advice}")
-
-
-def _settings(folder: Path, name: str, *, connected: bool) -> Iterator[Json]:
-    client = CLIENTS[name]
-    again = f"Run `portal connect {name}`."
-    file = SettingsFile(folder / client.settings)
-    servers = {key: entry for key, entry in file.read([client.servers_key], dict).items() if entries.is_ours(entry)}
-    if not servers:
-        if connected:
-            yield _finding("problem", name, f"{client.settings} does not name the portal. {again}")
-        return
-    if _SECRET.search(file.text):
-        yield _finding("problem", name, f"{client.settings} holds a token, which git could publish. Take it out.")
-    for key in servers:
-        if fault := _fault(file.read([client.servers_key, key], dict), connected=connected):
-            yield _finding("problem", name, f"“{key}” in {client.settings}: {fault} {again}")
-        else:
-            yield _finding("ok", name, f"“{key}” is in {client.settings}.")
-    if not (folder / client.skills / SKILL).exists():
-        yield _finding("note", name, f"The skill page is missing. {again}")
-    if client.hooks:
-        hooks = SettingsFile(folder / client.hooks)
-        for event in entries.HOOKS:
-            commands = entries.our_hooks(hooks, event).values()
-            if not commands:
-                yield _finding("note", name, f"There is no {event} hook, so mail may go unnoticed. {again}")
-            elif any(_moved(command) for command in commands):
-                yield _finding("problem", name, f"The {event} hook runs a program that is not there. {again}")
-
-
-def _fault(entry: Entry, *, connected: bool) -> str | None:
-    if entry.get("enabled") is False or entry.get("disabled") is True:
-        return "It is switched off."
-    if "command" in entry and not shutil.which(str(entry["command"])):
-        return f"There is no program {entry['command']}."
-    if not os.environ.get("PORTAL_TOKEN") and not (connected and "command" in entry):
-        return "It needs PORTAL_TOKEN, which is not set here."
-    return None
-
-
-def _moved(command: str) -> bool:
-    try:
-        program = shlex.split(command)[0]
-    except ValueError:
-        return True
-    return (program == "portal" or program.startswith("/")) and not shutil.which(program)

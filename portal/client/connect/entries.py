@@ -1,18 +1,18 @@
-"""The portal's entries in a client's settings: its MCP server, and its hooks."""
+"""The portal's MCP server in a client's settings."""
 
 import json
 import re
-import shlex
 import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
+from portal.client.connect import git, places
+from portal.client.connect.changes import Setup
 from portal.client.connect.clients import CLIENTS, Entry
-from portal.client.connect.settings_files import SettingsFile
+from portal.client.connect.places import Place
 from portal.client.errors import Refused
 
-HOOKS = {"SessionStart": "start", "UserPromptSubmit": "prompt", "Stop": "stop"}
 _STDIO_KEYS = {"type", "command", "args", "env", "env_vars", "cwd"}
 _HTTP_KEYS = {"type", "url", "httpUrl", "headers", "bearer_token_env_var", "http_headers", "env_http_headers"}
 
@@ -40,49 +40,107 @@ def is_ours(entry: Any) -> bool:
     return bool(re.search(r'portal"[^\]]*"mcp"|PORTAL_TOKEN|portal_role_', json.dumps(entry, default=str)))
 
 
-def merge_server(file: SettingsFile, path: tuple[str, str], wanted: Entry, *, replace: bool) -> None:
-    """Sets what says how to reach the portal. What the user added to our entry, such as a timeout, stays."""
-    existing = file.read(path, dict)
-    if existing and not is_ours(existing):
-        if not replace:
-            detail = f"{file.path} already has another server named {path[1]}. Use --replace to put the portal there."
-            raise Refused("name_taken", detail)
-        file.put(path, wanted)
+def find(setup: Setup) -> dict[str, list[Place]]:
+    """Where each of the portal's servers is, by its name."""
+    found: dict[str, list[Place]] = {}
+    for place in places.servers(setup.name, setup.folder):
+        for server, entry in setup.file(place.path).read(place.keys, dict).items():
+            if is_ours(entry) and (not place.common or _serves_any_folder(entry)):
+                found.setdefault(server, []).append(place)
+    return found
+
+
+def install(setup: Setup, server: str, wanted: Entry, *, replace: bool) -> Place:
+    """Sets what says how to reach the portal. The entry stays where it is, and keeps what the user added to it."""
+    found = find(setup).get(server, [])
+    place = found[0] if found else places.servers(setup.name, setup.folder)[0]
+    existing = setup.file(place.path).read([*place.keys, server], dict)
+    if found and "command" in wanted and existing.get("command") == "portal" and shutil.which("portal"):
+        wanted = wanted | {"command": "portal", "args": wanted["args"][wanted["args"].index("mcp") :]}
+    if setup.name == "claude-code" and _belongs_in_local_scope(setup, server, wanted, found):
+        local = places.claude_local_scope(setup.folder)
+        _refuse_if_taken(setup, place, server, replace=replace)
+        if found and local not in found and not place.common and names_a_path(existing):
+            _refuse_if_taken(setup, local, server, replace=replace)
+            setup.remove(place.path, [*place.keys, server])
+            _merge(setup, local, server, existing)
+        place = local
+    _refuse_if_taken(setup, place, server, replace=replace)
+    _merge(setup, place, server, wanted)
+    add_missing(setup, place, server, CLIENTS[setup.name].startup)
+    return place
+
+
+def add_missing(setup: Setup, place: Place, server: str, fields: Entry) -> None:
+    """A value that the user chose stays."""
+    for key, value in fields.items():
+        if setup.file(place.path).get([*place.keys, server, key]) is None:
+            setup.put(place.path, [*place.keys, server, key], value)
+
+
+def uninstall(setup: Setup) -> list[Path]:
+    """Puts back a server that `--replace` displaced. Returns the files where an entry stays for other folders."""
+    left = []
+    for server, found in find(setup).items():
+        for place in found:
+            keys = [*place.keys, server]
+            former = [entry for path, at, entry in setup.noted("replaced") if (path, at) == (place.path, keys)]
+            if place.common:
+                left.append(place.path)
+            elif former:
+                setup.put(place.path, keys, former[-1])
+            else:
+                setup.remove(place.path, keys)
+    return left
+
+
+def names_a_path(entry: Entry) -> bool:
+    return Path(str(entry.get("command", ""))).is_absolute()
+
+
+def _belongs_in_local_scope(setup: Setup, server: str, wanted: Entry, found: list[Place]) -> bool:
+    """In a repository .mcp.json is the team's, and a worktree lacks it until it is committed."""
+    local = places.claude_local_scope(setup.folder)
+    if setup.file(local.path).get([*local.keys, server]):
+        return True  # It would hide one of its name anywhere else.
+    # Without a record it is the first release that put the entry in .mcp.json, and not the user.
+    if found and (found[0].common or "options" in setup.record):
+        return False
+    is_top = git.root(setup.folder) == setup.folder and not local.common
+    return names_a_path(wanted) and (is_top or git.is_tracked(setup.folder, ".mcp.json"))
+
+
+def _serves_any_folder(entry: Any) -> bool:
+    """One that holds a token of its own would be that role, whichever was connected here."""
+    text = json.dumps(entry, default=str)
+    return "portal_role_" not in text and ('"--profile"' in text or "command" not in entry)
+
+
+def _refuse_if_taken(setup: Setup, place: Place, server: str, *, replace: bool) -> None:
+    existing = setup.file(place.path).read([*place.keys, server], dict)
+    if existing and not is_ours(existing) and not replace:
+        detail = f"{place.path} already has another server named {server}. Use --replace to put the portal there."
+        raise Refused("name_taken", detail)
+
+
+def _merge(setup: Setup, place: Place, server: str, wanted: Entry) -> None:
+    keys = [*place.keys, server]
+    existing = setup.file(place.path).read(keys, dict)
+    if not is_ours(existing):
+        if existing:
+            setup.note("replaced", place.path, keys, json.loads(json.dumps(existing, default=str)))
+        setup.put(place.path, keys, wanted)
         return
-    other_transport = _HTTP_KEYS - _STDIO_KEYS if "command" in wanted else _STDIO_KEYS
     for key, value in wanted.items():
         match existing.get(key), value:
             case dict(theirs), dict():
-                for name in (name for name in value if theirs.get(name) != value[name]):
-                    file.put([*path, key, name], value[name])
+                # A role or an address that the user wrote there is theirs. A token must not stay in the project.
+                for name in (name for name in value if key != "env" or name == "PORTAL_TOKEN" or name not in theirs):
+                    setup.put(place.path, [*keys, key, name], value[name])
                 continue
             case list(theirs), list() if key == "env_vars":
                 value = theirs + [name for name in value if name not in theirs]
-        if existing.get(key) != value:
-            file.put([*path, key], value)
+        setup.put(place.path, [*keys, key], value)
+    other_transport = _HTTP_KEYS - _STDIO_KEYS if "command" in wanted else _STDIO_KEYS
     for key in sorted(existing.keys() & other_transport - wanted.keys()):
-        file.put([*path, key], None)
-
-
-def our_hooks(file: SettingsFile, event: str) -> dict[tuple[str | int, ...], str]:
-    """The commands that run the portal for this event, by their place in the file."""
-    return {
-        ("hooks", event, outer, "hooks", inner, "command"): hook["command"]
-        for outer, group in enumerate(file.read(["hooks", event], list))
-        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for inner, hook in enumerate(group["hooks"])
-        if isinstance(hook, dict) and re.search(rf"\bportal['\"]? hook {HOOKS[event]}\b", str(hook.get("command")))
-    }
-
-
-def merge_hooks(file: SettingsFile) -> None:
-    for event, name in HOOKS.items():
-        command = shlex.join([*portal_command(), "hook", name])
-        found = our_hooks(file, event)
-        if not found:
-            hook = {"hooks": [{"type": "command", "command": command, "timeout": 10}]}
-            file.put(["hooks", event, len(file.read(["hooks", event], list))], hook)
-        for place, written in found.items():
-            # One that the user has wrapped in more shell is theirs to keep up.
-            if written != command and re.fullmatch(rf"('[^']*'|[^\s=]+)( -P -m portal)? hook {name}", written):
-                file.put(place, command)
+        setup.put(place.path, [*keys, key], None)

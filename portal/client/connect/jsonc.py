@@ -52,7 +52,7 @@ def remove(text: str, path: Sequence[Step]) -> str:
     bare = _blank(_TRAILING_COMMA, uncommented)
     start = len(bare) - len(bare.lstrip())
     for step in path:
-        members = list(_members(bare, start))
+        opening, members = start, list(_members(bare, start))
         member = next(member for member in reversed(members) if member.key == step)
         start = member.value
     comma = len(uncommented) - len(uncommented[member.end :].lstrip())
@@ -60,12 +60,17 @@ def remove(text: str, path: Sequence[Step]) -> str:
         comma = uncommented.rfind(",", members[-2].end, member.start) if len(members) > 1 else -1
     if comma >= 0:
         text = f"{text[:comma]}\0{text[comma + 1 :]}"
-    before = text[: member.start].rstrip(" \t")
-    after = text[member.end :].replace("\0", "")
+    before, after = text[: member.start].rstrip(" \t"), text[member.end :].replace("\0", "")
     if before.endswith("\n"):
         after, alone = re.subn(r"\A[ \t]*\r?\n", "", after)
         before = before if alone else text[: member.start]
+    if len(members) == 1 and before.rstrip()[-1] + after.lstrip()[0] in ("{}", "[]") and not comments(before[opening:]):
+        before, after = before.rstrip(), after.lstrip()
     return before.replace("\0", "") + after
+
+
+def comments(text: str) -> int:
+    return sum(match[0].startswith("/") for match in _COMMENT.finditer(text))
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
@@ -92,16 +97,21 @@ def _skip(bare: str, place: int) -> int:
 
 
 def _append(text: str, bare: str, start: int, members: list[_Member], key: Step, value: Any) -> str:
+    """In the container's own layout, so that `remove` gives back the text as it was."""
     last = members[-1].end if members else start + 1
     close = _skip(bare, last)
-    outer = _indent_at(bare, start)
-    on_lines = members and "\n" in bare[start : members[-1].start]
-    indent = _indent_at(bare, members[-1].start) if on_lines else outer + _unit(bare)
-    comma = "," if members and "," not in _blank(_COMMENT, text[last:close]) else ""
     label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
-    newline = _newline(text)
-    added = f"{newline}{indent}{label}{_render(text, bare, value, indent)}{newline}{outer}"
-    return text[:last] + comma + text[last:close].rstrip() + added + text[close:]
+    gap = text[last:close].rstrip()
+    ending = text[last + len(gap) : close]
+    if members and not ("\n" in ending and "\n" in bare[start : members[-1].start]):
+        return f"{text[:last]}, {label}{json.dumps(value, ensure_ascii=False)}{text[last:]}"
+    outer, newline = _indent_at(bare, start), _newline(text)
+    indent = _indent_at(bare, members[-1].start) if members else outer + _unit(bare)
+    added = f"{newline}{indent}{label}{_render(text, bare, value, indent)}"
+    if not members:
+        return text[:last] + gap + added + newline + outer + text[close:]
+    has_comma = "," in _blank(_COMMENT, gap)
+    return text[:last] + (f"{gap}{added}," if has_comma else f",{gap}{added}") + ending + text[close:]
 
 
 def _render(text: str, bare: str, value: Any, indent: str) -> str:
