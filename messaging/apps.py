@@ -45,6 +45,7 @@ class MessagingConfig(AppConfig):
         work_for.register(letters_to_claim)
         notifications.register_events(events.EVENTS)
         confirmations.confirmation_asked.register(events.confirmation_asked)
+        confirmations.confirmation_ended.register(events.confirmation_ended)
         delivery.letter_reached_people.register(events.letter_reached_people)
         delivery.letter_held.register(events.letter_held)
         dead_letters.letter_died.register(events.letter_died)

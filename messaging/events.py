@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext_lazy as _
 
-from messaging.models import Confirmation, Letter
+from messaging.models import Confirmation, ConfirmationStatus, Letter
 from messaging.services.notifications import EventKind, notify
 from portal.actors import SYSTEM, Actor
 
@@ -11,6 +11,9 @@ EVENTS = {
         label=_("A confirmation waits for a decision"),
         wording=_("{who} asks for your decision in {project}"),
         needs_person=True,
+    ),
+    "confirmation.decided": EventKind(
+        label=_("A confirmation is approved or rejected"), wording=_("{who} decided on a request in {project}")
     ),
     "letter.received": EventKind(
         label=_("A letter to a person arrives"), wording=_("{who} wrote to you in {project}"), needs_person=True
@@ -29,15 +32,20 @@ EVENTS = {
 
 
 def confirmation_asked(confirmation: Confirmation) -> None:
-    notify(
-        event="confirmation.asked",
-        project_ids=[confirmation.project_id],
-        who=Actor(role=confirmation.asker),
-        about=confirmation.ref,
-        title=confirmation.subject,
-        path=f"/admin/messaging/confirmation/{confirmation.pk}/",
-        data={"from": confirmation.from_address, "type": confirmation.type},
-    )
+    _about_confirmation("confirmation.asked", confirmation, Actor(role=confirmation.asker))
+
+
+def confirmation_ended(*, actor: Actor, confirmation: Confirmation) -> None:
+    if confirmation.status in (ConfirmationStatus.APPROVED, ConfirmationStatus.REJECTED):
+        _about_confirmation(
+            "confirmation.decided",
+            confirmation,
+            actor,
+            status=confirmation.status,
+            option=confirmation.option or None,
+            decided_by=actor.name,
+            task=confirmation.task_id,
+        )
 
 
 def letter_reached_people(letter: Letter) -> None:
@@ -52,6 +60,18 @@ def letter_held(letter: Letter) -> None:
 
 def letter_died(letter: Letter) -> None:
     _about_letter("letter.died", letter, SYSTEM)
+
+
+def _about_confirmation(event: str, confirmation: Confirmation, who: Actor, **data: object) -> None:
+    notify(
+        event=event,
+        project_ids=[confirmation.project_id],
+        who=who,
+        about=confirmation.ref,
+        title=confirmation.subject,
+        path=f"/admin/messaging/confirmation/{confirmation.pk}/",
+        data={"from": confirmation.from_address, "type": confirmation.type, **data},
+    )
 
 
 def _about_letter(event: str, letter: Letter, who: Actor, page: str = "") -> None:

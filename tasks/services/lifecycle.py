@@ -51,6 +51,7 @@ def announce(
 
 def alert(actor: Actor, task: Task, event: str) -> None:
     """Queue the event for the channels of the task's project and its commissioner's."""
+    assignee = task.assignee.address if task.assignee else None
     notify(
         event=f"task.{event}",
         project_ids=[task.project_id, task.origin_id],
@@ -58,7 +59,7 @@ def alert(actor: Actor, task: Task, event: str) -> None:
         about=task.ref,
         title=task.title,
         path=f"/admin/tasks/task/{task.pk}/",
-        data={"task": task.pk, "slug": task.slug, "status": task.status},
+        data={"task": task.pk, "slug": task.slug, "status": task.status, "assignee": assignee},
     )
 
 

@@ -46,3 +46,16 @@ def test_asking_for_a_person_after_the_work_is_in_alerts_one(manager, writer):
     ok(edit(manager, task, review="human"))
 
     assert queued(channel) == ["changed", "needs_review"]
+
+
+def test_a_tasks_events_name_its_assignee(manager, writer):
+    channel = listen("shop")
+
+    ok(edit(manager, create(manager), assignee="writer"))
+
+    rows = Notification.objects.filter(channel=channel).order_by("pk")
+    assert [(row.event, row.data["assignee"]) for row in rows] == [
+        ("task.created", None),
+        ("task.changed", "shop/writer"),
+        ("task.ready", "shop/writer"),
+    ]
