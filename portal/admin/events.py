@@ -37,6 +37,7 @@ _DETAILS = {
     "attempt": _("attempt"),
     "confirmation": _("confirmation"),
     "scope": _("scope"),
+    "pause_reason": _("reason for the pause"),
 }
 _EXPORTED = ("pk", "created_at", "actor_kind", "actor", "token", "verb", "ref", "project__address", "detail")
 _PROJECT = project_filter(*selectors.PROJECT_FIELDS)

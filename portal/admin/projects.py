@@ -15,14 +15,21 @@ from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import EditForm, Text
 from portal.admin.lists import Filter
+from portal.admin.pausing import PauseForm
 from portal.admin.roles import NewRoleForm, load_workload
-from portal.models import HumanContact, Project, Topology
+from portal.models import HumanContact, Project, Role, Topology
 from portal.selectors.book import address_book, projects_visible_to
 from portal.services import projects, roles
 
 
 def _staff() -> list[tuple[str, str]]:
     return list(User.objects.filter(is_staff=True).order_by("username").values_list("username", "username"))
+
+
+def _in_state(state: str) -> Q:
+    if state == "paused":
+        return Q(paused=True) | Q(pk__in=Role.objects.filter(paused=True, archived=False).values("project"))
+    return Q(archived=True) if state == "archived" else Q(archived=False, paused=False)
 
 
 class Described(forms.Form):
@@ -97,7 +104,7 @@ class ProjectAdmin(PortalAdmin):
             "state",
             _("Any status"),
             [("active", _("active")), ("paused", _("paused")), ("archived", _("archived"))],
-            lambda state: Q(archived=False, paused=False) if state == "active" else Q((state, True)),
+            _in_state,
         )
     ]
 
@@ -153,9 +160,9 @@ class ProjectAdmin(PortalAdmin):
             request, form, save, title=title, submit=_("Add the role"), cancel=self.url("change", item.pk)
         )
 
-    @action("<int:pk>/pause/")
-    def pause(self, actor: Actor, item: Project) -> str:
-        projects.update_project(actor=actor, address=item.address, paused=True)
+    @action("<int:pk>/pause/", form=PauseForm)
+    def pause(self, actor: Actor, item: Project, **reason: Any) -> str:
+        projects.update_project(actor=actor, address=item.address, paused=True, **reason)
         return _("%(address)s is paused.") % {"address": item.address}
 
     @action("<int:pk>/resume/")

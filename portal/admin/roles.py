@@ -14,6 +14,7 @@ from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import EditForm, Text
 from portal.admin.lists import PAGE
+from portal.admin.pausing import PauseForm
 from portal.admin.tokens import usable
 from portal.models import Role
 from portal.selectors.book import roles_visible_to, tokens_visible_to
@@ -81,6 +82,18 @@ class RoleAdmin(PortalAdmin):
     def make_lead(self, actor: Actor, item: Role) -> str:
         projects.update_project(actor=actor, address=item.project.address, lead=item.name)
         return _("%(address)s is the lead now.") % {"address": item.address}
+
+    @action("<int:pk>/pause/", form=PauseForm)
+    def pause(self, actor: Actor, item: Role, **reason: Any) -> str:
+        roles.update_role(actor=actor, project=item.project.address, name=item.name, paused=True, **reason)
+        return _("%(address)s is paused.") % {"address": item.address}
+
+    @action("<int:pk>/resume/")
+    def resume(self, actor: Actor, item: Role) -> str:
+        role = roles.update_role(actor=actor, project=item.project.address, name=item.name, paused=False)
+        if role.pause:
+            return _("%(address)s is resumed, but its project is still paused.") % {"address": item.address}
+        return _("%(address)s is no longer paused.") % {"address": item.address}
 
     @action("<int:pk>/archive/")
     def archive(self, actor: Actor, item: Role) -> str:

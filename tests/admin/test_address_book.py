@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from django.contrib.sessions.models import Session
 
 from portal.health import record_heartbeat
@@ -132,3 +133,27 @@ def test_home_warns_while_a_background_process_is_silent(desk, clock):
     clock.shift(600)
     record_heartbeat(Heartbeat.Process.BEAT)
     assert re.findall(r"(\w+): last seen", desk.read("index")) == ["Worker"]
+
+
+@pytest.mark.parametrize("kind", ["role", "project"])
+def test_a_pause_carries_the_persons_words_to_the_agent_and_the_pages(desk, writer, kind):
+    pk = Role.objects.get(name="writer").pk if kind == "role" else Project.objects.get().pk
+    assert "/pause/" not in desk.read("portal_project_changelist", state="paused")
+
+    desk.post(f"portal_{kind}_pause", pk, pause_reason="<b>Wrong</b> branch")
+    desk.post(f"portal_{kind}_pause", pk)
+
+    assert writer.do("inbox/claim")["pause_reason"] == "<b>Wrong</b> branch"
+    for page in (desk.read(f"portal_{kind}_change", pk), desk.read("portal_project_changelist", state="paused")):
+        assert "&lt;b&gt;Wrong&lt;/b&gt; branch" in page
+        assert f"/{kind}/{pk}/resume/" in page
+    desk.post(f"portal_{kind}_resume", pk)
+    assert (writer.read("me")["paused"], writer.read("me")["pause_reason"]) == (False, None)
+
+
+def test_resuming_a_role_says_when_its_project_is_still_paused(desk, writer):
+    pk = Role.objects.get(name="writer").pk
+    desk.post("portal_role_pause", pk)
+    desk.post("portal_project_pause", Project.objects.get().pk)
+
+    assert "its project is still paused" in desk.post("portal_role_resume", pk).text
