@@ -107,3 +107,11 @@ def test_a_file_that_cannot_be_used_is_named_with_the_cause(tmp_path, name, cont
 
     with pytest.raises(Refused, match=f"{name}: .*{cause}"):
         SettingsFile(tmp_path / name).read(["servers"], dict)
+
+
+@settings(max_examples=200)
+@given(st.data(), st.dictionaries(words, values, min_size=1, max_size=3), values)
+def test_what_was_added_to_json_comes_out_without_a_trace(data, servers, entry):
+    text = data.draw(typed({"servers": servers}))
+
+    assert jsonc.remove(jsonc.put(text, ["servers", "portal"], entry), ["servers", "portal"]) == text

@@ -55,6 +55,8 @@ def remove(text: str, path: Sequence[Step]) -> str:
         opening, members = start, list(_members(bare, start))
         member = next(member for member in reversed(members) if member.key == step)
         start = member.value
+    if member == members[-1] and len(members) > 1 and text[members[-2].end : member.start] == ", ":
+        return text[: members[-2].end] + text[member.end :]
     comma = len(uncommented) - len(uncommented[member.end :].lstrip())
     if uncommented[comma] != ",":
         comma = uncommented.rfind(",", members[-2].end, member.start) if len(members) > 1 else -1
@@ -62,8 +64,8 @@ def remove(text: str, path: Sequence[Step]) -> str:
         text = f"{text[:comma]}\0{text[comma + 1 :]}"
     before, after = text[: member.start].rstrip(" \t"), text[member.end :].replace("\0", "")
     if before.endswith("\n"):
-        after, alone = re.subn(r"\A[ \t]*\r?\n", "", after)
-        before = before if alone else text[: member.start]
+        alone = re.match(r"[ \t]*\r?\n", after)
+        before = before[:-1].removesuffix("\r") if alone else text[: member.start]
     if len(members) == 1 and before.rstrip()[-1] + after.lstrip()[0] in ("{}", "[]") and not comments(before[opening:]):
         before, after = before.rstrip(), after.lstrip()
     return before.replace("\0", "") + after

@@ -26,7 +26,10 @@ def _edits(text: str, path: Sequence[Any], value: Any) -> Iterator[str]:
         yield text + "\n" * bool(text) + _through_tomlkit("", path, value, inline=False)
     for inline in (False, True):
         with suppress(ValueError, TOMLKitError):
-            yield _through_tomlkit(text, path, value, inline=inline)
+            edited = _through_tomlkit(text, path, value, inline=inline)
+            if value is None and "  }" not in text:
+                yield edited.replace("  }", " }")  # tomlkit leaves a space where an inline member was.
+            yield edited
 
 
 def _without_table(text: str, path: list[str]) -> str:
