@@ -1,8 +1,10 @@
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import django_filters
 from django.db.models import QuerySet
+from django.utils import timezone
 from rest_framework import serializers
 
 from messaging import board
@@ -101,6 +103,10 @@ class ConfirmationList(ApiView):
     def post(self, **data: Any) -> Confirmation:
         """Ask a question that only a person can answer."""
         return confirmations.ask(actor=self.actor, **data)
+
+    def is_overtaken(self, answer: Any) -> bool:
+        """Its time is up, though the sweep has yet to mark it."""
+        return datetime.fromisoformat(answer["expires_at"]) <= timezone.now()
 
 
 class ConfirmationDetail(ApiView):

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Literal, cast
 
 from django.http import HttpResponseBase
@@ -22,7 +22,7 @@ from portal.api.serializers import Input, Nothing, Output
 from portal.errors import Invalid
 from portal.models import Token
 from portal.refs import Kind
-from portal.services.idempotency import Answer, answer_once
+from portal.services.idempotency import Answer, answer_once, answer_repeat
 from portal.services.rate_limit import count_request
 from portal.web.visit import ENVIRON_KEY, Visit
 
@@ -67,6 +67,10 @@ class ApiView(APIView):
     def to_keep(self, answer: Any) -> Any:
         """The part of an answer that a retry may be given, or None to let the retry act afresh."""
         return answer
+
+    def is_overtaken(self, answer: Any) -> bool:
+        """Whether something has come of a kept answer that the audit trail does not show under its ref."""
+        return False
 
 
 @dataclass(frozen=True)
@@ -134,6 +138,11 @@ def operation(
     return decorate
 
 
+def without_wait(data: dict[str, Any]) -> dict[str, Any]:
+    """A claim's fingerprint. Its retry has less time left to wait, and is still the same claim."""
+    return data | {"wait": 0}
+
+
 def path_value(part: str, value: str) -> int | str:
     if not part.endswith("_id"):
         return value
@@ -144,17 +153,25 @@ def path_value(part: str, value: str) -> int | str:
 
 
 def _once(view: ApiView, name: str, arguments: dict[str, Any], act: Callable[[], Answer]) -> Answer:
-    """With `Idempotency-Window`, the request itself is the key, for that many seconds after it was first made."""
+    """With `Idempotency-Window`, the request itself is the key. A request may have both headers."""
     key, window = view.request.META.get("HTTP_IDEMPOTENCY_KEY"), view.request.META.get("HTTP_IDEMPOTENCY_WINDOW")
     if not key and not window:
         return act()
     asked = json.dumps([name, view.fingerprint(arguments)], sort_keys=True, default=str)
     fingerprint = hashlib.sha256(asked.encode()).hexdigest()
-    seconds = limits.IDEMPOTENCY_SECONDS
     if window:
-        if not (re.fullmatch("[0-9]{1,9}", window) and 0 < int(window) <= seconds):
-            raise Invalid.field("Idempotency-Window", f"Give a whole number of seconds, from 1 to {seconds}.")
-        key, seconds = f"same:{fingerprint}", int(window)
-    return answer_once(
-        token=view.token, key=str(key), fingerprint=fingerprint, act=act, to_keep=view.to_keep, seconds=seconds
-    )
+        most = limits.IDEMPOTENCY_SECONDS
+        if not (re.fullmatch("[0-9]{1,9}", window) and 0 < int(window) <= most):
+            raise Invalid.field("Idempotency-Window", f"Give a whole number of seconds, from 1 to {most}.")
+        act = partial(
+            answer_repeat,
+            token=view.token,
+            fingerprint=fingerprint,
+            seconds=int(window),
+            act=act,
+            to_keep=view.to_keep,
+            is_overtaken=view.is_overtaken,
+        )
+    if not key:
+        return act()
+    return answer_once(token=view.token, key=key, fingerprint=fingerprint, act=act, to_keep=view.to_keep)

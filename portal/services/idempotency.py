@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from portal import limits
 from portal.errors import IdempotencyConflict
-from portal.models import IdempotencyKey, Token
+from portal.models import Event, IdempotencyKey, Token
 from portal.prepared import Select, Slot, insert
 from portal.text import require_text
 from portal.transactions import take_turn, write_transaction
@@ -25,30 +25,45 @@ class Answer:
 
 @write_transaction
 def answer_once(
-    *,
-    token: Token,
-    key: str,
-    fingerprint: str,
-    act: Callable[[], Answer],
-    to_keep: Callable[[Any], Any],
-    seconds: int = limits.IDEMPOTENCY_SECONDS,
+    *, token: Token, key: str, fingerprint: str, act: Callable[[], Answer], to_keep: Callable[[Any], Any]
 ) -> Answer:
-    """Act, and keep the answer in the same transaction; or give the one kept under this key in the last `seconds`.
+    """Act, and keep the answer in the same transaction; or give the one that is kept under this key.
 
     `to_keep` returns the part of the answer that may be stored, or None if nothing happened that a retry could double.
     """
     require_text("Idempotency-Key", key, limit=limits.IDEMPOTENCY_KEY_CHARS)
-    take_turn(f"idempotency:{token.pk}:{key}")
-    for earlier in _kept_under(token=token.pk, key=key):
-        if earlier.created_at <= _oldest_kept(seconds):
-            earlier.delete()
-        elif earlier.fingerprint == fingerprint:
-            return Answer(earlier.status, earlier.answer, replayed=True)
-        else:
+    if earlier := _lock_kept(token, key, limits.IDEMPOTENCY_SECONDS):
+        if earlier.fingerprint != fingerprint:
             raise IdempotencyConflict("This Idempotency-Key was used for another request. Use a new key for this one.")
+        return Answer(earlier.status, earlier.answer, replayed=True)
     answer = act()
     if (kept := to_keep(answer.data)) is not None:
         insert(IdempotencyKey(token=token, key=key, fingerprint=fingerprint, status=answer.status, answer=kept))
+    return answer
+
+
+@write_transaction
+def answer_repeat(
+    *,
+    token: Token,
+    fingerprint: str,
+    seconds: int,
+    act: Callable[[], Answer],
+    to_keep: Callable[[Any], Any],
+    is_overtaken: Callable[[Any], bool],
+) -> Answer:
+    """With no key, the same request is a retry for `seconds`, and only while nothing has come of the first.
+
+    The request is the row's key. Its fingerprint is where the audit trail stood for the things in the answer.
+    """
+    key = f"same:{fingerprint}"
+    if earlier := _lock_kept(token, key, seconds):
+        if earlier.fingerprint == _latest_event(earlier.answer) and not is_overtaken(earlier.answer):
+            return Answer(earlier.status, earlier.answer, replayed=True)
+        earlier.delete()
+    answer = act()
+    if (kept := to_keep(answer.data)) is not None:
+        insert(IdempotencyKey(token=token, key=key, fingerprint=_latest_event(kept), status=answer.status, answer=kept))
     return answer
 
 
@@ -57,6 +72,20 @@ def forget_old() -> None:
     old = IdempotencyKey.objects.filter(created_at__lte=_oldest_kept())
     # Bounded, so that the backlog after a long stop does not keep other writers waiting.
     IdempotencyKey.objects.filter(pk__in=old.values("pk")[:20_000]).delete()
+
+
+def _lock_kept(token: Token, key: str, seconds: int) -> IdempotencyKey | None:
+    take_turn(f"idempotency:{token.pk}:{key}")
+    for earlier in _kept_under(token=token.pk, key=key):
+        if earlier.created_at > _oldest_kept(seconds):
+            return earlier
+        earlier.delete()
+    return None
+
+
+def _latest_event(answer: dict[str, Any]) -> str:
+    refs = [thing["ref"] for thing in (answer, *answer.get("results", ())) if thing.get("ref")]
+    return str(Event.objects.filter(ref__in=refs).aggregate(latest=Max("id"))["latest"])
 
 
 @Select
