@@ -65,6 +65,7 @@ class LetterSerializer(WithFiles, WithCitations):
 
 class ClaimedLettersSerializer(ClaimSerializer):
     results = LetterSerializer(many=True)
+    more = serializers.BooleanField(required=False, help_text="Only with `max_bytes`, if unread letters remain.")
 
 
 class RecoveredSerializer(Output):
@@ -97,6 +98,9 @@ class Claim(Input):
     type = Text(required=False, allow_blank=False, help_text="Take only letters of this type.")
     only = serializers.ListField(
         child=Ref(Kind.LETTER), max_length=limits.LETTERS_PER_CLAIM, required=False, help_text="Take only these."
+    )
+    max_bytes = serializers.IntegerField(
+        min_value=1, max_value=limits.COUNT, required=False, help_text="Take about this much JSON, or else one letter."
     )
 
 

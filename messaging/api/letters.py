@@ -12,7 +12,7 @@ from messaging.services import breaker, dead_letters, inbox, sending
 from portal import names
 from portal.api.lists import Filters, RefFilter, TimeFilter, WordsFilter
 from portal.api.pauses import Claimed
-from portal.api.views import ApiView, operation
+from portal.api.views import ApiView, operation, without_wait
 from portal.errors import Invalid
 from portal.refs import Kind
 from portal.selectors.addresses import means_human, resolve_role
@@ -70,6 +70,10 @@ class LetterList(ApiView):
         """Write a letter, or answer one."""
         return sending.send_letter(actor=self.actor, **data)
 
+    def is_overtaken(self, answer: Any) -> bool:
+        """A letter can be answered without being claimed."""
+        return Letter.objects.filter(thread_root=answer["thread"], in_reply_to=answer["id"]).exists()
+
 
 class LetterDetail(ApiView):
     @operation("get_letter", gives=LetterSerializer)
@@ -86,7 +90,11 @@ class ClaimLetters(ApiView):
         letters = [] if self.visit.gone else inbox.claim_letters(actor=self.actor, **data)
         if not letters:
             self.wait_for(mailbox_bell(role.pk), seconds=wait)
-        return Claimed(letters, role.pause)
+        more = bool(letters) and "max_bytes" in data and selectors.claimable_by(role).exists()
+        return Claimed(letters, role.pause, more)
+
+    def fingerprint(self, data: dict[str, Any]) -> Any:
+        return without_wait(data)
 
     def to_keep(self, answer: Any) -> Any:
         return answer if answer["results"] else None

@@ -1,7 +1,9 @@
 """What a recipient does with its letters: claim, finish, release, extend and recover them."""
 
+import json
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import accumulate
 
 from django.db.models import F, prefetch_related_objects
 from django.utils import timezone
@@ -20,6 +22,8 @@ from portal.models import Role
 from portal.transactions import write_transaction
 
 LEASE_SECONDS = 900
+# About what a letter takes in JSON besides its subject and body.
+_ENVELOPE_BYTES = 700
 
 
 @write_transaction
@@ -30,6 +34,7 @@ def claim_letters(
     lease_seconds: int = LEASE_SECONDS,
     type: str | None = None,
     only: Sequence[int] | None = None,
+    max_bytes: int | None = None,
 ) -> list[Letter]:
     role = actor.require_role()
     unread = claimable_by(role) if type is None else claimable_by(role).filter(type=type)
@@ -38,6 +43,9 @@ def claim_letters(
     letters = list(oldest[:limit])
     if not letters:
         return []
+    if max_bytes is not None:
+        fitting = sum(total <= max_bytes for total in accumulate(map(_size, letters)))
+        letters = letters[: max(fitting, 1)]
     now = timezone.now()
     lease = {
         "status": LetterStatus.IN_PROGRESS,
@@ -118,6 +126,10 @@ def wrong_status(letter: Letter) -> WrongStatus:
 
 def unread_count(role: Role) -> dict[str, int]:
     return {"unread": claimable_by(role).count()}
+
+
+def _size(letter: Letter) -> int:
+    return len(json.dumps([letter.subject, letter.body], ensure_ascii=False).encode()) + _ENVELOPE_BYTES
 
 
 def _lock_as_recipient(actor: Actor, letter_id: int, attempt: int | None) -> Letter:

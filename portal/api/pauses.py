@@ -18,6 +18,7 @@ def pause_fields(pause: Pause | None) -> dict[str, Any]:
 class Claimed:
     results: Sequence[Any]
     pause: Pause | None
+    more: bool = False
 
 
 class ClaimSerializer(Output):
@@ -29,7 +30,7 @@ class ClaimSerializer(Output):
 
     def to_representation(self, instance: Claimed) -> dict[str, Any]:
         results: Any = self.fields["results"]
-        answer = {"results": results.child.many_of(instance.results)}
+        answer = {"results": results.child.many_of(instance.results)} | ({"more": True} if instance.more else {})
         if pause := instance.pause:
             answer |= pause_fields(pause) | {"detail": pause.detail}
         return answer

@@ -32,6 +32,10 @@ def revision() -> serializers.IntegerField:
     return serializers.IntegerField(min_value=1, max_value=limits.COUNT, required=False, help_text=help_text)
 
 
+def finish_notices() -> serializers.BooleanField:
+    return serializers.BooleanField(required=False, help_text="Also finish the portal's letters that announced it.")
+
+
 class TaskFields(Input):
     title = Line(required=False)
     description = Body(required=False, help_text="Markdown.")
@@ -60,6 +64,7 @@ class TaskChanges(TaskFields):
 
 
 class TaskClaim(Input):
+    finish_notices = finish_notices()
     lease_seconds = lease_seconds()
 
 
@@ -111,6 +116,7 @@ class Approval(Rejection):
 
 class Return(Input):
     feedback = Text(help_text="What is missing or wrong.")
+    finish_notices = finish_notices()
     attempt = serializers.IntegerField(
         min_value=0, max_value=limits.COUNT, required=False, help_text="The `attempt` of the report that you read."
     )

@@ -17,12 +17,13 @@ from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import get_task, has_room, ready_queues, with_parties
 from tasks.services.lifecycle import announce
 from tasks.services.moves import lock_task, move
+from tasks.services.notices import finish_announcements
 
 LEASE_SECONDS = 3600
 
 
 @write_transaction
-def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS) -> Task | None:
+def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS, finish_notices: bool = False) -> Task | None:
     role = actor.require_role()
     if role.pause or not _lock_room(role.project):
         return None
@@ -30,12 +31,12 @@ def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS) -> Task | No
     heads = [(head, queue) for queue in ready_queues(role) if (head := queue.values_list("priority", "id").first())]
     for _head, queue in sorted(heads, key=lambda pair: pair[0]):
         if task := with_parties(queue).select_for_update(of=["self"], skip_locked=True, no_key=True).first():
-            return _hand_to(actor, role, task, lease_seconds)
+            return _hand_to(actor, role, task, lease_seconds, finish_notices)
     return None
 
 
 @write_transaction
-def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS) -> Task:
+def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS, finish_notices: bool = False) -> Task:
     role = actor.require_role()
     room = _lock_room(role.project)
     task = get_task(actor, task_id, lock=True)
@@ -52,7 +53,7 @@ def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS
     if not room:
         limit = role.project.max_active_tasks
         raise AtCapacity(f"{task.project} may hold {limit} at once. Wait for one to end.", max_active_tasks=limit)
-    return _hand_to(actor, role, task, lease_seconds)
+    return _hand_to(actor, role, task, lease_seconds, finish_notices)
 
 
 @write_transaction
@@ -106,7 +107,7 @@ def _lock_room(project: Project) -> bool:
     return has_room(project)
 
 
-def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int) -> Task:
+def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int, finish_notices: bool) -> Task:
     # Work that a role gave itself, or has claimed before, would be a way round the circuit breaker.
     if task.commissioner != role and not _claimed_before(role, task):
         restart_count(role)
@@ -115,6 +116,8 @@ def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int) -> Task:
     start_lease(task, lease_seconds)
     task.save(update_fields=["status", "moved_at", "lapsed", "worker", "attempt", "lease_seconds", "lease_expires_at"])
     audit.record(actor=actor, verb="claimed", subject=task, attempt=task.attempt)
+    if finish_notices:
+        finish_announcements(actor, task)
     return task
 
 

@@ -21,6 +21,7 @@ from tasks.services import moves
 from tasks.services.dependencies import drop_cancelled
 from tasks.services.lifecycle import announce
 from tasks.services.moves import lock_task, lock_to_steer, move, remark, require_revision
+from tasks.services.notices import finish_announcements
 
 _PROJECT_ARCHIVED = stored(gettext_noop("Its project, %(project)s, was archived."))
 _ASSIGNEE_ARCHIVED = stored(
@@ -61,9 +62,17 @@ def reject_task(*, actor: Actor, task_id: int, feedback: str = "") -> Task:
 
 @write_transaction
 def accept_task(
-    *, actor: Actor, task_id: int, feedback: str = "", attempt: int | None = None, revision: int | None = None
+    *,
+    actor: Actor,
+    task_id: int,
+    feedback: str = "",
+    attempt: int | None = None,
+    revision: int | None = None,
+    finish_notices: bool = False,
 ) -> Task:
     task = _lock_to_review(actor, task_id, attempt)
+    if finish_notices:
+        finish_announcements(actor, task)
     if task.status == TaskStatus.SUBMITTED:
         require_revision(task, revision)
         remark(actor, task, "accepted", "feedback", feedback)
@@ -76,12 +85,16 @@ def accept_task(
 
 
 @write_transaction
-def return_task(*, actor: Actor, task_id: int, feedback: str, attempt: int | None = None) -> Task:
+def return_task(
+    *, actor: Actor, task_id: int, feedback: str, attempt: int | None = None, finish_notices: bool = False
+) -> Task:
     task = _lock_to_review(actor, task_id, attempt)
     if task.status != TaskStatus.SUBMITTED:
         if task.remarks.filter(action="returned", attempt=task.attempt, text=feedback).exists():
             return task
         raise wrong_status(task)
+    if finish_notices:
+        finish_announcements(actor, task)
     remark(actor, task, "returned", "feedback", feedback, required=True)
     task.assignee = task.worker
     move(actor, task, TaskStatus.OPEN, "returned")
