@@ -69,6 +69,45 @@ def test_a_wait_ends_before_clients_give_up(given, wait):
     assert TOOLS["claim_letters"].read(given)["wait"] == wait
 
 
+@pytest.mark.parametrize("filler", [None, "", [], [""]])
+@pytest.mark.parametrize("name", table.DIALECTS)
+def test_fillers_and_geminis_own_argument_count_as_left_out_in_every_tool(name, filler):
+    for tool in table.load(name).tools:
+        needed = {key: next(iter(arg.choices), "x") for key, arg in tool.args.items() if arg.required}
+        filled = dict.fromkeys(tool.args, filler) | needed | {"wait_for_previous": True}
+
+        assert tool.read(filled) == tool.read(needed)
+        for key in needed:
+            with pytest.raises(Refused, match=f"{key}: This is required"):
+                tool.read(filled | {key: filler})
+
+
+@pytest.mark.parametrize(
+    ("tool", "action", "argument", "takers"),
+    [
+        ("update_task", "edit", "note", "unblock"),
+        ("update_task", "cancel", "feedback", "accept or return"),
+        ("update_task", "return", "title", "edit"),
+        ("update_task", "release", "lease_seconds", "extend"),
+        ("finish_letter", None, "lease_seconds", "extend"),
+    ],
+)
+def test_an_argument_of_another_action_says_which_takes_it(tool, action, argument, takers):
+    with pytest.raises(Refused, match=f"{argument}: This goes with the action {takers},"):
+        TOOLS[tool].read({"ref": "7", "action": action, argument: "60"})
+
+
+def test_ten_letters_are_all_shown_when_every_text_in_them_is_as_heavy_as_can_be():
+    wide, time = "😀" * 300, "2030-01-01T00:00:00.000000+00:00"
+    letter = dict.fromkeys(("from", "to", "subject", "body", "type"), wide) | {"files": [{"name": wide}] * 20}
+    letter |= dict.fromkeys(("claimed_at", "lease_expires_at", "created_at"), time)
+    letter |= {"confirmation": {"option": wide, "feedback": wide}}
+
+    shown, _ = fitted({"results": [letter | {"ref": f"i:{number}"} for number in range(10)]}, PORTAL.read_on)
+
+    assert [row["lease_expires_at"] for row in shown["results"]] == [time] * 10
+
+
 def test_every_mistake_in_a_call_is_named_at_once():
     with pytest.raises(Refused) as caught:
         TOOLS["send_letter"].read({"bdy": "Hi", "settle": "perhaps"})
@@ -103,6 +142,7 @@ def test_every_claimed_letter_is_shown_and_its_rest_can_be_read(unit, length, co
     shown, text = fitted({"results": letters}, "{offset}")
 
     assert len(text) < 20_000
+    assert len(text.encode()) <= 32_000
     assert json.loads(text) == shown
     assert [letter["ref"] for letter in shown["results"]] == [letter["ref"] for letter in letters]
     read, _, mark = shown["results"][0]["body"].partition("\n[cut: ")

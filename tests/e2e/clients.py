@@ -39,6 +39,7 @@ class Agent:
         assert result.is_error == fails, content.text
         assert json.loads(content.text) == result.structured_content
         assert len(content.text) < 20_000
+        assert len(content.text.encode()) <= 32_000
         return result.structured_content
 
 

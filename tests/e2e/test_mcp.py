@@ -7,35 +7,14 @@ import httpx
 import pytest
 
 from tests.e2e.clients import mcp_agent
+from tests.e2e.mcp.calls import both_revisions, both_transports, calling, rpc, until
 
-both_transports = pytest.mark.parametrize("transport", ["http", "stdio"])
-both_revisions = pytest.mark.parametrize("mode", ["auto", "legacy"])
 pytestmark = [pytest.mark.anyio, pytest.mark.once]
 
 
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
-
-
-def rpc(portal, token, method, params=None, path="/mcp", **headers):
-    headers |= {"Accept": "application/json, text/event-stream"} | (
-        {"Authorization": f"Bearer {token}"} if token else {}
-    )
-    message = {"jsonrpc": "2.0", "method": method, "params": params or {}}
-    message |= {} if method.startswith("notifications/") else {"id": 1}
-    return httpx.post(portal.url + path, json=message, headers=headers, timeout=60, trust_env=False, verify=False)
-
-
-def calling(name, /, **arguments):
-    return {"name": name, "arguments": arguments}
-
-
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not (result := condition()):
-            await asyncio.sleep(0.05)
-    return result
 
 
 @both_transports
@@ -114,10 +93,8 @@ async def test_a_role_is_offered_only_what_it_may_use(portal, project):
         offered = await hub.tools()
         assert offered.keys() - (await member.tools()).keys() == {"ask_human", "create_task"}
         refusal = await member.refused("ask_human", subject="May I?", body="Please")
-        unknown = await member.refused("send_leter", body="Hi")
 
     assert (refusal["code"], f"{project}/hub" in refusal["detail"]) == ("lead_only", True)
-    assert unknown["suggestions"][0] == "send_letter"
     assert {name for name, tool in offered.items() if tool.annotations.read_only_hint} == {
         *("briefing", "address_book", "search", "get", "check_confirmation", "list_tasks", "recall")
     }
@@ -128,6 +105,7 @@ def test_the_list_of_tools_is_small_and_flat_on_the_wire(portal, team):
 
     assert len(listing.json()["result"]["tools"]) == 19
     assert len(listing.content) <= 12_000
+    assert {tool["annotations"]["openWorldHint"] for tool in listing.json()["result"]["tools"]} == {False}
     assert not any(word in listing.text for word in ("$ref", "anyOf", "oneOf"))
 
 

@@ -22,6 +22,13 @@ def if_held(letter: Json) -> Json:
     return {"status": "held", "note": letter["held_reason"]} if letter["status"] == "held" else {}
 
 
+def if_paused(answer: Json) -> Json:
+    """What a claim, or `GET /me`, says of a pause."""
+    if not answer.get("paused"):
+        return {}
+    return {name: answer[name] for name in ("paused", "pause_reason", "detail") if name in answer}
+
+
 def require_role(me: Json) -> Json:
     if me["kind"] != "role":
         raise Refused("forbidden", "This is a person's token. Use the token of a role.")

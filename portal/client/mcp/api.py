@@ -1,6 +1,7 @@
 """The REST API as one tool call sees it. `Remote` reaches it over HTTP; the endpoint has its own way, in process."""
 
 import asyncio
+import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
@@ -9,12 +10,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from portal import limits
-from portal.client.errors import Refused, Unreachable
-from portal.client.http import Client
+from portal.client.errors import Refused
+from portal.client.http import Client, Outage
 from portal.client.profiles import Profile
 from portal.client.rest import Json, Reply, Request, next_query
 
 REPEAT_SECONDS = 60
+_LATE_SECONDS = 7
 
 
 class Api(ABC):
@@ -24,10 +26,22 @@ class Api(ABC):
     folder: Path | None = None
     # Whether the last `create` or `upload` was answered with an earlier call's result.
     repeated = False
+    # Whether this process goes on when the portal stops, so that a wait can be taken up again.
+    outlives_portal = False
+    # Stands for the token, in this process.
+    caller: int
     _me: Json | None = None
 
     @abstractmethod
     async def send(self, request: Request, into: IO[bytes] | None = None) -> Reply: ...
+
+    @abstractmethod
+    def retry_key(self) -> dict[str, str]:
+        """The headers under which a request may be sent again."""
+
+    @abstractmethod
+    def require_caller(self) -> None:
+        """Refuses if the MCP client has stopped waiting for this call."""
 
     async def me(self) -> Json:
         self._me = self._me or await self.get("me")
@@ -40,7 +54,8 @@ class Api(ABC):
         return (await self.send(Request.of("POST", path, body))).json()
 
     async def patch(self, path: str, /, **body: Any) -> Json:
-        return (await self.send(Request.of("PATCH", path, body))).json()
+        """Here a None is sent, since null is how a field is emptied."""
+        return (await self.send(Request.of("PATCH", path, body, nulls=True))).json()
 
     async def create(self, path: str, /, **body: Any) -> Json:
         """A POST that makes something. MCP clients retry with no key, so the portal answers a repeat from memory."""
@@ -95,9 +110,18 @@ class Api(ABC):
 
 
 class Remote(Api):
+    outlives_portal = True
+
     def __init__(self, profile: Profile, folder: Path) -> None:
         self._profile = profile
         self.folder = folder.resolve()
+        self.caller = hash(profile.token)
+
+    def retry_key(self) -> dict[str, str]:
+        return {"Idempotency-Key": os.urandom(16).hex()}
+
+    def require_caller(self) -> None:
+        """Over stdio, the SDK cancels the call itself."""
 
     async def send(self, request: Request, into: IO[bytes] | None = None) -> Reply:
         client = Client(self._profile)
@@ -114,9 +138,9 @@ class Remote(Api):
         threading.Thread(target=exchange, daemon=True).start()
         try:
             # A retry starts its wait afresh, which could outlast the MCP client's patience.
-            async with asyncio.timeout(limits.WAIT_SECONDS + 5 if request.wait else None):
+            async with asyncio.timeout(request.wait + _LATE_SECONDS if request.wait else None):
                 return await asyncio.wrap_future(reply)
         except TimeoutError:
-            raise Unreachable("The connection to the portal broke during this wait. Call again.") from None
+            raise Outage("The portal stopped answering during this wait.", sent=request.method != "GET") from None
         finally:
             client.hang_up()

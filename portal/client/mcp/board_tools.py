@@ -1,17 +1,23 @@
 """Tools for the task board."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from portal.client.errors import Refused
 from portal.client.mcp.api import Api
 from portal.client.mcp.reading_tools import CURSOR, LIMIT, listed
 from portal.client.mcp.shared_args import ATTACHMENTS, ATTEMPT, CITES, LEASE, is_role, may_commission
 from portal.client.mcp.table import WAIT, Arg, Effect, Tool
-from portal.client.rest import Json, path_of
+from portal.client.mcp.waiting import claim_unless_other_work
+from portal.client.rest import EMPTY_TASK_FIELDS, Json, path_of
 from portal.refs import Kind
 
-_REF = Arg(description="e.g. #7", required=True)
+_REF = Arg(required=True)
 _REPORTED = Arg(or_list=True)
 _ROW = ("id", "ref", "slug", "title", "project", "status", "ready", "priority", "assignee", "holder", "deadline")
+_EDITED = Arg(actions=["edit"])
+_EDITED_LIST = Arg("array", actions=["edit"])
 
 
 async def create_task(api: Api, **fields: Any) -> Json:
@@ -24,8 +30,8 @@ async def list_tasks(api: Api, **filters: Any) -> Json:
 
 async def claim_task(api: Api, wait: float, ref: str | None = None, **fields: Any) -> Json:
     if ref is None:
-        return await api.post("tasks/claim", wait=wait, **fields)
-    return {"results": [await api.post(path_of(Kind.TASK, ref, "claim"), **fields)]}
+        return await claim_unless_other_work(api, "tasks", wait, finish_notices=True, **fields)
+    return {"results": [await api.post(path_of(Kind.TASK, ref, "claim"), finish_notices=True, **fields)]}
 
 
 async def complete_task(api: Api, ref: str, **report: Any) -> Json:
@@ -36,10 +42,13 @@ async def block_task(api: Api, ref: str, **report: Any) -> Json:
     return await api.post(path_of(Kind.TASK, ref, "block"), **report)
 
 
-async def update_task(api: Api, ref: str, action: str, **fields: Any) -> Json:
-    if action == "edit":
-        return await api.patch(path_of(Kind.TASK, ref), **fields)
-    return await api.post(path_of(Kind.TASK, ref, action), **fields)
+async def update_task(api: Api, ref: str, action: str, clear: Sequence[str] = (), **fields: Any) -> Json:
+    if action != "edit":
+        reviews = action in ("accept", "return")
+        return await api.post(path_of(Kind.TASK, ref, action), finish_notices=reviews or None, **fields)
+    if both := [name for name in clear if name in fields]:
+        raise Refused("invalid", f"clear: `{both[0]}` is also given a value. Do one or the other.")
+    return await api.patch(path_of(Kind.TASK, ref), **fields, **{name: EMPTY_TASK_FIELDS[name] for name in clear})
 
 
 TOOLS = [
@@ -78,7 +87,7 @@ TOOLS = [
             "commissioner": Arg(),
             "ready": Arg("boolean", "Can be claimed now"),
             "overdue": Arg("boolean"),
-            "q": Arg(description="Words"),
+            "q": Arg(),
             "limit": LIMIT,
             "cursor": CURSOR,
         },
@@ -89,7 +98,7 @@ TOOLS = [
         "block_task, or extend it with update_task, within lease_seconds (3600).",
         Effect.ADDS,
         claim_task,
-        {"ref": Arg(description="e.g. #7"), "wait": WAIT, "lease_seconds": LEASE},
+        {"ref": Arg(), "wait": WAIT, "lease_seconds": LEASE},
         offered=is_role,
     ),
     Tool(
@@ -125,6 +134,7 @@ TOOLS = [
             "suggested_role": _REPORTED,
             "impact": _REPORTED,
             "resume_when": _REPORTED,
+            "attachments": ATTACHMENTS,
         },
         offered=is_role,
     ),
@@ -139,20 +149,21 @@ TOOLS = [
             "action": Arg(
                 required=True, choices=["edit", "extend", "release", "accept", "return", "unblock", "cancel"]
             ),
-            "attempt": ATTEMPT,
-            "lease_seconds": LEASE,
-            "feedback": Arg(description="With return: what to change"),
-            "note": Arg(description="With unblock"),
-            "reason": Arg(description="With cancel"),
-            "title": Arg(),
-            "description": Arg(),
-            "done_when": Arg(),
-            "assignee": Arg(),
-            "priority": Arg("integer"),
-            "depends_on": Arg("array"),
-            "deadline": Arg(),
-            "notify": Arg("array"),
-            "cites": Arg("array"),
+            "attempt": replace(ATTEMPT, actions=["extend", "release", "accept", "return"]),
+            "lease_seconds": replace(LEASE, actions=["extend"]),
+            "feedback": Arg(description="With return: what to change", actions=["accept", "return"]),
+            "note": Arg(description="With unblock", actions=["unblock"]),
+            "reason": Arg(description="With cancel", actions=["cancel"]),
+            "title": _EDITED,
+            "description": _EDITED,
+            "done_when": _EDITED,
+            "assignee": _EDITED,
+            "priority": Arg("integer", actions=["edit"]),
+            "depends_on": _EDITED_LIST,
+            "deadline": _EDITED,
+            "notify": _EDITED_LIST,
+            "cites": _EDITED_LIST,
+            "clear": Arg("array", "Fields to empty", choices=list(EMPTY_TASK_FIELDS), actions=["edit"]),
         },
     ),
 ]

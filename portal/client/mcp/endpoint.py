@@ -12,20 +12,21 @@ from typing import Any
 
 from portal import limits
 from portal.client.errors import Refused
-from portal.client.mcp import table
+from portal.client.mcp import batches, table
 from portal.client.mcp.in_process import InProcess
-from portal.client.rest import Reply
+from portal.client.mcp.sites import require_own_site
+from portal.client.rest import Json, Reply
 from portal.web.asgi_types import App, Message, Receive, Scope, Send
 
 _API = "portal.api"
 
 
 class WithMcp:
-    """`hosts` are the names that this portal is reached by. Any other is refused, against DNS rebinding."""
+    """`hosts` are the names that this portal is reached by."""
 
     def __init__(self, rest: App, *, hosts: Sequence[str]) -> None:
         self._rest = rest
-        self._hosts = [name for host in hosts for name in (host, f"{host}:*")]
+        self._hosts = hosts
         self._dialects: dict[str, asyncio.Future[App]] = {}
         self._managers: list[asyncio.Task[None]] = []
         self._calls: dict[InProcess, tuple[bytes, object]] = {}
@@ -41,7 +42,12 @@ class WithMcp:
             await self._rest(scope, receive, send)
 
     async def _serve(self, name: str, scope: Scope, receive: Receive, send: Send) -> None:
-        api = InProcess(self._rest, scope, dict(scope["headers"]).get(b"authorization", b""))
+        try:
+            require_own_site(scope, self._hosts)
+        except Refused as foreign:
+            await _answer(send, _refusal(foreign.status, foreign.code, foreign.detail))
+            return
+        api = self._api_of(scope)
         if name not in table.DIALECTS:
             routes = ", ".join(f"/mcp/{known}" for known in table.DIALECTS)
             await _answer(send, _refusal(404, "not_found", f"MCP is served at /mcp, {routes}."))
@@ -49,10 +55,51 @@ class WithMcp:
             await _answer(send, refusal)
         else:
             sdk = await self._sdk(name)
-            with closing(_Exchange(api, receive, send)) as exchange:
-                await sdk({**scope, _API: api}, exchange.receive, exchange.send)
-            if api.accepted:
-                self._cancel(api.authorization, exchange.body)
+            first = await _read_ahead(receive)
+            # A request without this header is of the revision that had none.
+            revision = dict(scope["headers"]).get(b"mcp-protocol-version", b"").decode("latin-1") or batches.REVISION
+            whole = scope["method"] == "POST" and len(first.get("body", b"")) <= limits.REQUEST_BYTES
+            if whole and (batch := batches.batch_in(first.get("body", b""), revision)):
+                await _answer(send, await _turned_away(api) or await self._serve_batch(sdk, scope, batch, receive))
+            else:
+                await self._serve_one(sdk, scope, api, _after(first, receive), send)
+
+    def _api_of(self, scope: Scope) -> InProcess:
+        return InProcess(self._rest, scope, dict(scope["headers"]).get(b"authorization", b""))
+
+    async def _serve_one(self, sdk: App, scope: Scope, api: InProcess, receive: Receive, send: Send) -> None:
+        with closing(_Exchange(api, receive, send)) as exchange:
+            await sdk({**scope, _API: api}, exchange.receive, exchange.send)
+        if api.accepted:
+            self._cancel(api.authorization, exchange.body)
+
+    async def _serve_batch(self, sdk: App, scope: Scope, batch: batches.Batch, receive: Receive) -> Reply:
+        if batch.refusal:
+            return _json(400, batch.refusal)
+        gone = asyncio.ensure_future(receive())
+        scope = {**scope, "headers": [header for header in scope["headers"] if header[0] != b"content-length"]}
+
+        async def serve(message: Json) -> Reply:
+            sent: list[Message] = []
+
+            async def keep(part: Message) -> None:
+                sent.append(part)
+
+            first = {"type": "http.request", "body": json.dumps(message).encode()}
+            await self._serve_one(sdk, scope, self._api_of(scope), _after(first, lambda: asyncio.shield(gone)), keep)
+            content = b"".join(part.get("body", b"") for part in sent)
+            return Reply(sent[0]["status"] if sent else 202, {"content-type": "application/json"}, content)
+
+        try:
+            replies = await asyncio.gather(*map(serve, batch.messages))
+        finally:
+            gone.cancel()
+        if replies and all(reply.status >= 400 for reply in replies):
+            return replies[0]  # A header was wrong, such as `Accept`.
+        for message, reply in zip(batch.messages, replies, strict=True):
+            if "id" in message and reply.content:
+                batch.answers.append(batches.answer_to(message, reply))
+        return _json(200, batch.answers) if batch.answers else Reply(202, {}, b"")
 
     async def _sdk(self, name: str) -> App:
         if name not in self._dialects:
@@ -65,16 +112,13 @@ class WithMcp:
         try:
             await asyncio.to_thread(import_module, "portal.client.mcp.server")
             from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-            from mcp.server.transport_security import TransportSecuritySettings
 
             from portal.client.mcp.server import build
 
-            origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in self._hosts]
             manager = StreamableHTTPSessionManager(
-                build(table.load(name), self._api_for),
+                build(table.load(name), self._api_for, local=False),
                 json_response=True,
                 stateless=True,
-                security_settings=TransportSecuritySettings(allowed_hosts=self._hosts, allowed_origins=origins),
                 max_request_body_size=limits.REQUEST_BYTES,
             )
         except Exception as error:
@@ -141,6 +185,25 @@ class _Exchange:
             self._disconnect.cancel()
 
 
+async def _read_ahead(receive: Receive) -> Message:
+    """The request's body as one message, or its start if it is over the limit."""
+    body = bytearray()
+    while (message := await receive())["type"] == "http.request":
+        body += message.get("body", b"")
+        if not message.get("more_body") or len(body) > limits.REQUEST_BYTES:
+            return {**message, "body": bytes(body)}
+    return message
+
+
+def _after(first: Message, receive: Receive) -> Receive:
+    unread = [first]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
+
+
 async def _turned_away(api: InProcess) -> Reply | None:
     """A tool call has already shown its token to the API. For any other request, ask the API who this is."""
     if not api.accepted and not api.rejection:
@@ -150,7 +213,11 @@ async def _turned_away(api: InProcess) -> Reply | None:
 
 
 def _refusal(status: int, code: str, detail: str) -> Reply:
-    return Reply(status, {"content-type": "application/json"}, json.dumps({"code": code, "detail": detail}).encode())
+    return _json(status, {"code": code, "detail": detail})
+
+
+def _json(status: int, value: object) -> Reply:
+    return Reply(status, {"content-type": "application/json"}, json.dumps(value).encode())
 
 
 async def _answer(send: Send, reply: Reply) -> None:

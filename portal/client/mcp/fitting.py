@@ -1,14 +1,18 @@
 """Keeps a tool's result small enough for a model's context, and marks each place where it was cut."""
 
 import json
+import math
 from dataclasses import dataclass
 from typing import Any
 
 from portal.client.rest import Json
 
 RESULT_CHARS = 19_000
-# Ten letters still fit when each text is this long and all of it needs escapes.
+# Codex cuts the middle out past about 40,000 bytes, and Claude Code stops at 25,000 tokens.
+RESULT_BYTES = 32_000
 _SHORT_TEXT = 100
+# Ten letters still fit when each text is this long and all of it needs escapes. A time is not cut.
+_SHORTEST_TEXT = 40
 # A list with a next page loses rows before its texts get shorter than this.
 _LISTED_TEXT = 1000
 
@@ -17,11 +21,16 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def weight(text: str) -> int:
+    """How much of RESULT_CHARS a text takes up: its characters, or its share of RESULT_BYTES if that is more."""
+    return max(len(text), math.ceil(len(text.encode(errors="replace")) * RESULT_CHARS / RESULT_BYTES))
+
+
 def fitted(result: Json, read_on: str) -> tuple[Json, str]:
     """The result and its JSON. Long texts are cut first, then the lists inside a row, and rows last."""
     cut = _Cut(read_on, paged="next_cursor" in result, chars=RESULT_CHARS, items=RESULT_CHARS, rows=RESULT_CHARS)
     shown = result
-    while len(text := as_text(shown)) > RESULT_CHARS:
+    while weight(text := as_text(shown)) > RESULT_CHARS:
         if not cut.tighten():
             shown = {"cut": text[: RESULT_CHARS // 3]}
         else:
@@ -49,6 +58,8 @@ class _Cut:
             self.chars = max(self.chars * 4 // 5, _SHORT_TEXT)
         elif self.items:
             self.items = min(self.items // 2, 16)
+        elif self.chars > _SHORTEST_TEXT:
+            self.chars = _SHORTEST_TEXT
         elif self.rows > 1:
             self.rows = min(self.rows * 4 // 5, 200)
         else:

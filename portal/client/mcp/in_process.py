@@ -10,6 +10,8 @@ from portal.client.mcp.api import Api
 from portal.client.rest import Reply, Request
 from portal.web.asgi_types import App, Message, Scope
 
+_CANCELLED = "This wait was cancelled, and took nothing. Call again to go on waiting."
+
 
 class InProcess(Api):
     """Every request carries the MCP request's own token, so the API alone authenticates it."""
@@ -18,10 +20,18 @@ class InProcess(Api):
         self._rest = rest
         self._scope = scope
         self.authorization = authorization
+        self.caller = hash(authorization)
         # Set when the MCP client disconnects or cancels. The API sees a disconnect, and a wait takes nothing.
         self.abandoned = asyncio.Event()
         self.accepted = False
         self.rejection: Reply | None = None
+
+    def retry_key(self) -> dict[str, str]:
+        return {}  # No answer is lost within a process.
+
+    def require_caller(self) -> None:
+        if self.abandoned.is_set():
+            raise Refused("cancelled", _CANCELLED)
 
     async def send(self, request: Request, into: IO[bytes] | None = None) -> Reply:
         unread = [b"".join(request.body)]
@@ -42,7 +52,7 @@ class InProcess(Api):
 
         await self._rest(self._scope_for(request), receive, send)
         if not started:
-            raise Refused("cancelled", "This wait was cancelled, and took nothing. Call again to go on waiting.")
+            raise Refused("cancelled", _CANCELLED)
         headers = {name.decode().lower(): value.decode("latin-1") for name, value in started["headers"]}
         reply = Reply(started["status"], headers, content.getvalue())
         if reply.status == 401:

@@ -1,11 +1,16 @@
 """Tools for letters, confirmations and files."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
-from portal.client.errors import Refused
+from portal import limits
+from portal.client.errors import Refused, Unreachable
 from portal.client.mcp.api import Api
+from portal.client.mcp.fitting import RESULT_CHARS
 from portal.client.mcp.shared_args import ATTACHMENTS, ATTEMPT, CITES, LEASE, TASK, is_role, may_ask_people
 from portal.client.mcp.table import WAIT, Arg, Effect, Tool
+from portal.client.mcp.waiting import Wait, claim_unless_other_work
 from portal.client.rest import Json, path_of
 from portal.refs import Kind
 
@@ -17,12 +22,41 @@ async def send_letter(api: Api, **fields: Any) -> Json:
     return await api.create("letters", **fields)
 
 
-async def claim_letters(api: Api, **fields: Any) -> Json:
-    return await api.post("inbox/claim", **fields)
+async def claim_letters(api: Api, wait: float, **fields: Any) -> Json:
+    # Only as many as can be shown whole. No text has more characters than bytes.
+    return await claim_unless_other_work(api, "letters", wait, max_bytes=RESULT_CHARS - 1000, **fields)
 
 
-async def finish_letter(api: Api, ref: str, action: str, **fields: Any) -> Json:
-    letter = await api.post(path_of(Kind.LETTER, ref, action), **fields)
+async def finish_letter(
+    api: Api, action: str, ref: str | list[str] = "", refs: Sequence[str] = (), **fields: Any
+) -> Json:
+    # Models also write several refs into one string.
+    written = " ".join([*([ref] if isinstance(ref, str) else ref), *refs])
+    numbers = re.findall(r"""[^\s,"'\[\]]+""", written)
+    if not 0 < len(numbers) <= limits.LETTERS_PER_CLAIM:
+        problem = f"Give a letter such as i:12, or up to {limits.LETTERS_PER_CLAIM} in `refs`."
+        raise Refused("invalid", f"ref: {problem}", extra={"fields": {"ref": [problem]}})
+    paths = {path_of(Kind.LETTER, one, action): one for one in numbers}
+    if ref == written.strip() == numbers[0]:
+        return await _finish(api, next(iter(paths)), fields)
+    results: list[Json] = []
+    failed: list[Json] = []
+    for path, one in paths.items():
+        try:
+            results.append(await _finish(api, path, fields))
+        except Unreachable as outage:
+            raise Refused(outage.code, outage.detail, extra={"results": results, "failed": failed}) from None
+        except Refused as refusal:
+            failed.append({"ref": one} | refusal.as_json())
+    if failed:
+        causes = " ".join(f"{one['ref']}: {one['detail']}" for one in failed)
+        detail = f"{len(results)} of {len(paths)} went through. {causes}"
+        raise Refused(failed[0]["code"], detail, extra={"results": results, "failed": failed})
+    return {"results": results}
+
+
+async def _finish(api: Api, path: str, fields: Json) -> Json:
+    letter = await api.post(path, **fields)
     # The caller has read the rest already.
     return {name: letter[name] for name in ("id", "ref", "subject", "status", "attempt", "lease_expires_at")}
 
@@ -37,7 +71,9 @@ async def ask_human(api: Api, wait: float, **fields: Any) -> Json:
 
 
 async def check_confirmation(api: Api, ref: str, wait: float) -> Json:
-    confirmation = await api.get(path_of(Kind.CONFIRMATION, ref), wait=wait)
+    confirmation = await Wait(api, wait).until(
+        lambda now: now["status"] != "pending", "GET", path_of(Kind.CONFIRMATION, ref)
+    )
     if confirmation["status"] != "pending":
         return confirmation
     return confirmation | {
@@ -89,14 +125,15 @@ TOOLS = [
     ),
     Tool(
         "finish_letter",
-        "Mark a letter done (the default) once you have acted on it, release it unread, or extend your lease.",
+        "Mark letters done (the default) once you have acted on them, release them unread, or extend your lease.",
         Effect.ADDS,
         finish_letter,
         {
-            "ref": Arg(description="e.g. i:12", required=True),
+            "ref": Arg(description="e.g. i:12", or_list=True),
+            "refs": Arg("array"),
             "action": Arg(choices=["done", "release", "extend"], default="done"),
             "attempt": ATTEMPT,
-            "lease_seconds": LEASE,
+            "lease_seconds": Arg("integer", actions=["extend"]),
         },
     ),
     Tool(
@@ -131,8 +168,8 @@ TOOLS = [
         Effect.ADDS,
         put_file,
         {
-            "name": Arg(description="e.g. report.md"),
-            "text": Arg(description="Its content"),
+            "name": Arg(),
+            "text": Arg(),
             "path": Arg(description="Instead of text: a file in your working folder"),
         },
         local=["path"],

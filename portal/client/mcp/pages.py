@@ -6,7 +6,7 @@ from typing import Any
 
 from portal.client.errors import Refused
 from portal.client.mcp.api import Api
-from portal.client.mcp.fitting import RESULT_CHARS, as_text
+from portal.client.mcp.fitting import RESULT_CHARS, as_text, weight
 from portal.client.rest import Json, path_of
 from portal.refs import Kind
 
@@ -44,8 +44,8 @@ async def of_file(api: Api, file_id: int, offset: int) -> Json:
 
 
 def _fitting(text: str) -> str:
-    """Quotes and control codes grow in JSON."""
-    while len(as_text(text)) > _PAGE + 2:
+    """Quotes and control codes grow in JSON, and most scripts take several bytes to a character."""
+    while weight(as_text(text)) > _PAGE + 2:
         text = text[: len(text) * 9 // 10]
     return text
 

@@ -6,7 +6,7 @@ from typing import Any
 from portal.client.errors import Refused
 from portal.client.mcp import pages
 from portal.client.mcp.api import Api
-from portal.client.mcp.fitting import RESULT_CHARS
+from portal.client.mcp.fitting import RESULT_CHARS, as_text, weight
 from portal.client.mcp.shared_args import CITES, TASK, is_role
 from portal.client.mcp.table import Arg, Effect, Tool
 from portal.client.rest import MEMORY_TYPES, Json, evidence_path, kind_of, next_query, path_of
@@ -14,7 +14,7 @@ from portal.refs import Kind
 
 LIMIT = Arg("integer", default=20, most=100)
 _RECALLED = ("id", "ref", "class", "scope", "key", "text", "author", "author_kind", "reviewed", "task", "created_at")
-CURSOR = Arg("integer", "next_cursor of the page before")
+CURSOR = Arg("integer", "From next_cursor")
 
 
 def listed(page: Json, columns: Sequence[str]) -> Json:
@@ -25,7 +25,12 @@ def listed(page: Json, columns: Sequence[str]) -> Json:
 
 async def briefing(api: Api, **query: Any) -> Json:
     # Its sections say the same as its text, at twice the cost.
-    return {"text": (await api.get("briefing", **query))["text"]}
+    shown = {"text": (await api.get("briefing", **query))["text"]}
+    if (size := weight(as_text(shown))) > RESULT_CHARS:
+        # The portal shortens each section by its worth, where a cut would take the last ones whole.
+        budget = len(shown["text"]) * (RESULT_CHARS - 3000) // size
+        shown = {"text": (await api.get("briefing", **query | {"budget": budget}))["text"]}
+    return shown
 
 
 async def address_book(api: Api, **query: Any) -> Json:
@@ -87,7 +92,7 @@ TOOLS = [
         "The projects and roles, and what each is for.",
         Effect.READS,
         address_book,
-        {"q": Arg(description="Words"), "cursor": CURSOR},
+        {"q": Arg(), "cursor": CURSOR},
     ),
     Tool(
         "search",
@@ -142,7 +147,7 @@ TOOLS = [
         Effect.READS,
         recall,
         {
-            "q": Arg(description="Words"),
+            "q": Arg(),
             "class": Arg(description="e.g. project_facts, reusable_lessons"),
             "scope": Arg(choices=["role", "project", "global"]),
             "limit": LIMIT,

@@ -1,38 +1,49 @@
 """Puts a table of tools behind the MCP SDK's low-level server, for either transport."""
 
+import asyncio
+import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, redirect_stdout, suppress
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, cast
 
+import anyio
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
 
 from portal import __version__, limits
 from portal.client.errors import Refused
 from portal.client.mcp.api import REPEAT_SECONDS, Api
+from portal.client.mcp.batches import Lines
 from portal.client.mcp.fitting import fitted
 from portal.client.mcp.table import Dialect, Tool
 from portal.client.rest import Json
 
 _REPEATED = f"You made this same call in the last {REPEAT_SECONDS} s. This is its result; nothing new was made."
+# A program that gets no list in time has no tools for its whole session.
+_LISTING_SECONDS = 3
 
 
-def build(dialect: Dialect, api_for: Callable[[ServerRequestContext], AbstractContextManager[Api]]) -> Server:
+def build(
+    dialect: Dialect, api_for: Callable[[ServerRequestContext], AbstractContextManager[Api]], *, local: bool
+) -> Server:
+    """`local` says that the server runs on the agent's own machine."""
+
     async def list_tools(ctx: ServerRequestContext, params: Any) -> types.ListToolsResult:
-        try:
-            with api_for(ctx) as api:
-                tools = [tool.listing(local=api.folder is not None) for tool in await _offered(dialect, api)]
-        except Refused as refusal:
-            raise MCPError(code=types.INTERNAL_ERROR, message=f"{refusal.code}: {refusal.detail}") from None
-        return types.ListToolsResult.model_validate({"tools": tools})
+        tools = dialect.tools
+        # With no word on who the caller is, all are offered, and each call says what is wrong.
+        with suppress(Refused, TimeoutError), api_for(ctx) as api:
+            async with asyncio.timeout(_LISTING_SECONDS if local else None):
+                tools = await _offered(dialect, api)
+        return types.ListToolsResult.model_validate({"tools": [tool.listing(local=local) for tool in tools]})
 
     async def call_tool(ctx: ServerRequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
-        failed = False
+        tool, failed = _named(dialect, params.name), False
         try:
             with api_for(ctx) as api:
-                result = await call(dialect, api, params.name, params.arguments or {})
+                result = await call(dialect, api, tool, params.arguments or {})
         except Refused as refusal:
             result, failed = refusal.as_json(), True
         shown, text = fitted(result, dialect.read_on)
@@ -51,13 +62,32 @@ def build(dialect: Dialect, api_for: Callable[[ServerRequestContext], AbstractCo
     return server
 
 
-async def call(dialect: Dialect, api: Api, name: str, arguments: Json) -> Json:
-    tool = next((tool for tool in dialect.tools if tool.name == name), None)
-    if tool is None or (dialect.checks_offer and tool.offered and not tool.offered(await api.me())):
-        names = [tool.name for tool in await _offered(dialect, api)]
-        name = name[: limits.NAME_CHARS]
-        detail = f"You have no tool `{name}`. Yours are: {', '.join(names)}."
-        raise Refused("unknown_tool", detail, extra={"suggestions": get_close_matches(name, names)})
+async def serve_stdio(server: Server) -> None:
+    reading = await anyio.open_file(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False)
+    writing = await anyio.open_file(sys.stdout.fileno(), "w", encoding="utf-8", newline="\n", closefd=False)
+    lines = cast("anyio.AsyncFile[str]", Lines(reading, writing))
+    with redirect_stdout(sys.stderr):
+        async with stdio_server(lines, lines) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _named(dialect: Dialect, name: str) -> Tool:
+    """In every revision of MCP, an unknown tool is an error of the protocol and not of a tool."""
+    tools = {tool.name: tool for tool in dialect.tools}
+    if name in tools:
+        return tools[name]
+    name = name[: limits.NAME_CHARS]
+    near = get_close_matches(name, tools)
+    advice = f"Did you mean {near[0]}?" if near else f"The tools are: {', '.join(tools)}."
+    data = {"code": "unknown_tool", "suggestions": near}
+    raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown tool: {name}. {advice}", data=data)
+
+
+async def call(dialect: Dialect, api: Api, tool: Tool, arguments: Json) -> Json:
+    if dialect.checks_offer and tool.offered and not tool.offered(await api.me()):
+        names = [offered.name for offered in await _offered(dialect, api)]
+        detail = f"You have no tool `{tool.name}`. Yours are: {', '.join(names)}."
+        raise Refused("unknown_tool", detail, extra={"suggestions": get_close_matches(tool.name, names)})
     result = await tool.run(api, **tool.read(arguments))
     return result | {"repeated": _REPEATED} if api.repeated else result
 

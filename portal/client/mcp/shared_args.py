@@ -6,7 +6,7 @@ from portal.client.rest import Json
 ATTEMPT = Arg("integer", "From your claim")
 LEASE = Arg("integer")
 ATTACHMENTS = Arg("array", "From put_file")
-CITES = Arg("array", "Approvals that back this, e.g. c:3")
+CITES = Arg("array", "Approvals, e.g. c:3")
 TASK = Arg(description="Related, e.g. #7")
 
 

@@ -24,15 +24,8 @@ def mcp(dialect: str, profile: str | None, folder: Path) -> None:
     with suppress(Refused):  # Each call says what is wrong.
         role.find()
 
-    from mcp.server.stdio import stdio_server
-
     from portal.client.mcp.api import Remote
-    from portal.client.mcp.server import build
+    from portal.client.mcp.server import build, serve_stdio
 
-    server = build(table.load(dialect), lambda ctx: nullcontext(Remote(role.find(), folder)))
-
-    async def serve() -> None:
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
-
-    asyncio.run(serve())
+    server = build(table.load(dialect), lambda ctx: nullcontext(Remote(role.find(), folder)), local=True)
+    asyncio.run(serve_stdio(server))

@@ -20,6 +20,13 @@ DIALECTS = {
     "etunel": "portal.client.dialects.etunel.tools:ETUNEL",
 }
 DEFAULT_WAIT = 25
+# Gemini CLI adds this to every tool for its own scheduling, and forwards it.
+_PROGRAMS_OWN = ("wait_for_previous",)
+
+
+def _is_filler(value: Any) -> bool:
+    """What programs put in an argument that they do not use."""
+    return value is None or value in ("", []) or (isinstance(value, list) and all(item in (None, "") for item in value))
 
 
 class Effect(Enum):
@@ -44,12 +51,14 @@ class Arg:
     most: int | None = None
     # For a string: the API takes a list of them as well.
     or_list: bool = False
+    # The values of the tool's `action` that take this argument, if not all do.
+    actions: Sequence[str] = ()
 
     def schema(self) -> Json:
         parts = {
             "type": self.type,
             "description": self.description,
-            "enum": list(self.choices),
+            "enum": None if self.type == "array" else list(self.choices),
             "items": {"type": "string"} if self.type == "array" else None,
         }
         return {name: part for name, part in parts.items() if part}
@@ -70,10 +79,10 @@ class Arg:
             case "integer" | "number", int() | float() if type(value) is not bool and abs(value) <= limits.ID:
                 if self.type == "number" or value == int(value):
                     return min(int(value) if self.type == "integer" else value, self.most or limits.ID)
-            case "array", list() if all(type(item) in (str, int) for item in value):
-                return [str(item) for item in value]
+            case "array", list() if all(item is None or type(item) in (str, int) for item in value):
+                return [Arg(choices=self.choices).read(item) for item in value if not _is_filler(item)]
             case "array", str() | int():
-                return self.read([value] if value != "" else [])
+                return self.read([value])
         kind = {"integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}
         raise ValueError(f"This must be {kind.get(self.type, f'a {self.type}')}.")
 
@@ -110,25 +119,29 @@ class Tool:
         schema: Json = {"type": "object", "properties": {name: arg.schema() for name, arg in args.items()}}
         if required := [name for name, arg in args.items() if arg.required]:
             schema["required"] = required
-        hints = self.effect.value
+        # Left out, it counts as true, and Codex then asks before each call. The portal is a closed world.
+        hints = self.effect.value | {"openWorldHint": False}
         return {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": hints}
 
     def read(self, given: Mapping[str, Any]) -> Json:
         """The arguments for `run`. The SDK checks none of this."""
+        given = {name: value for name, value in given.items() if name not in _PROGRAMS_OWN and not _is_filler(value)}
         problems = {name[: limits.NAME_CHARS]: self._unknown(name) for name in given if name not in self.args}
         arguments = {}
         for name, arg in self.args.items():
-            value = given.get(name)
-            # Some models fill every optional argument with null or an empty string.
-            if value is None or (value == "" and not arg.required):
-                value = arg.default
+            value = given.get(name, arg.default)
             try:
-                if value is not None:
-                    arguments[name] = arg.read(value)
+                # A quoted list may turn out to be empty.
+                if value is not None and not _is_filler(value := arg.read(value)):
+                    arguments[name] = value
                 elif arg.required:
                     problems[name] = "This is required."
             except ValueError as error:
                 problems[name] = str(error)
+        if action := arguments.get("action"):
+            for name in arguments:
+                if (takers := self.args[name].actions) and action not in takers:
+                    problems[name] = f"This goes with the action {' or '.join(takers)}, not with {action}."
         if problems:
             detail = " ".join(f"{name}: {problem}" for name, problem in problems.items())
             raise Refused("invalid", detail, extra={"fields": {name: [text] for name, text in problems.items()}})

@@ -247,3 +247,15 @@ async def test_attachments_never_leave_the_working_folder_or_replace_the_agents_
     again = [Path(one["path"]) for one in (await coder.receive(message_id=sent["message_id"]))["attachments"]]
     assert ([path.read_text() for path in (paths[0], *again[:2])], again[2:]) == (["Edited", "0", "1"], paths[2:])
     assert [(path.name, path.read_text()) for path in outside.iterdir()] == [("private", "Private")]
+
+
+async def test_the_hubs_yes_does_not_answer_the_same_question_asked_again(join):
+    hub, coder = await join("hub"), await join("coder")
+    first = await coder.send_to_hub(text="Drop the next table?")
+    question = await hub.receive()
+    await hub.send_to_role(role="coder", kind="reply", text="Yes", correlation_id=question["correlation_id"])
+
+    second = await coder.send_to_hub(text="Drop the next table?")
+
+    assert (await coder.receive())["correlation_id"] == first["correlation_id"] != second["correlation_id"]
+    assert (await hub.receive())["correlation_id"] == second["correlation_id"]

@@ -299,3 +299,13 @@ def test_a_manager_that_gives_the_same_task_round_after_round_is_stopped_and_tol
     assert held["status"] == "held"
     assert "Do not send it again" in held["note"]
     assert team.read("rd") == []
+
+
+def test_an_approval_does_not_answer_the_same_question_asked_again(team):
+    team.send("manager", "human", type="needs_confirm")
+    team.decide("approve")
+    assert team.check()["confirmed"]
+
+    again = team.send("manager", "human", type="needs_confirm")
+
+    assert (team.check()["confirmed"], team.check()["msg_id"]) == (False, again["msg_id"])

@@ -178,7 +178,7 @@ async def test_a_paused_project_takes_no_mail(join, project):
     ours, theirs = await join(project, paused=True), await join(f"{project}-b")
     await theirs.send(ours, "Hello")
 
-    assert await ours.monitor() == {"rows": [], "new": []}
+    assert await ours.monitor() == {"rows": [], "new": [], "paused": True, "pause_reason": None}
 
 
 async def test_a_held_letter_is_told_to_its_sender(join, project):
@@ -221,3 +221,24 @@ async def test_search_finds_each_kind_by_words_or_by_number(join, project):
     assert await found(q=letter["id"]) == await found(type="inbox") == [("letter", letter["id"])]
     assert (await ours.refused("entity_search", type="wiki"))["code"] == "invalid"
     assert "body" not in await theirs.call("entity_get", id=task["id"])
+
+
+async def test_letters_in_a_wide_script_are_finished_only_as_they_are_shown_whole(join, project):
+    sender, reader = await join(f"{project}-a"), await join(f"{project}-b")
+    bodies = {(await sender.send(reader, body))["id"]: body for body in (f"{n}" + "字" * 1500 for n in range(10))}
+
+    first = await reader.monitor()
+
+    assert 0 < len(first["new"]) < 10
+    assert {row["id"]: row["body"] for row in first["rows"]} == {ref: bodies[ref] for ref in first["new"]}
+    assert {letter["ref"] for letter in reader.letters(status="done")} == set(first["new"])
+
+
+async def test_a_question_that_was_read_is_sent_anew(join, project):
+    asker, other = await join(f"{project}-a"), await join(f"{project}-b")
+    first = await asker.send(other, "Drop the next table?")
+    await other.monitor()
+
+    second = await asker.send(other, "Drop the next table?")
+
+    assert (await other.monitor())["new"] == [second["id"]] != [first["id"]]

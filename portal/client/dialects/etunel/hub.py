@@ -93,7 +93,8 @@ async def review_task(api: Api, message_id: str, action: str, text: str | None =
     report = letter and messages.report_in(letter, task)
     # A verdict on one report must not fall on a later one that the hub has not read.
     attempt = report["attempt"] if report and action in ("accept", "return") else None
-    task = await api.post(path_of(Kind.TASK, task["id"], action), attempt=attempt, **{_TEXT_FIELD[action]: text})
+    fields = {_TEXT_FIELD[action]: text, "finish_notices": action in ("accept", "return") or None}
+    task = await api.post(path_of(Kind.TASK, task["id"], action), attempt=attempt, **fields)
     if letter and terms.board_event(letter):
         # The verdict stands. A report that is left unsettled only comes again.
         with suppress(Refused):

@@ -9,6 +9,7 @@ from portal.client.dialects.lookups import finish, if_visible
 from portal.client.errors import Refused
 from portal.client.mcp import pages
 from portal.client.mcp.api import Api
+from portal.client.mcp.waiting import Wait
 from portal.client.rest import Json, path_of
 from portal.refs import Kind
 
@@ -21,9 +22,14 @@ async def receive_message(
     me = await api.me()
     if offset < 0 or ((field or offset) and not message_id):
         raise Refused("invalid", "To read on, give the `message_id` and an `offset` of 0 or more.")
-    letter = await (_fetch(api, message_id) if message_id else _next(api, wait))
-    if letter is None:
-        return await _nothing_new(api)
+    if message_id:
+        letter = await _fetch(api, message_id)
+    else:
+        # Tasks and reports come as messages too, so there is no other kind of work to end this wait.
+        claim = await Wait(api, wait).claim("letters", limit=1, lease_seconds=terms.LEASE_SECONDS)
+        if not claim["results"]:
+            return await _nothing_new(api) | terms.if_paused(claim)
+        [letter] = claim["results"]
     try:
         message = await _open(api, letter, me)
     except Refused as refusal:
@@ -33,11 +39,6 @@ async def receive_message(
     if field or offset:
         return pages.of_field(message | {"ref": letter["ref"]}, field, offset)
     return {"id": letter["ref"]} | message
-
-
-async def _next(api: Api, wait: float) -> Json | None:
-    claim = await api.post("inbox/claim", limit=1, wait=wait, lease_seconds=terms.LEASE_SECONDS)
-    return next(iter(claim["results"]), None)
 
 
 async def _fetch(api: Api, message_id: str) -> Json:

@@ -73,7 +73,7 @@ def read(role: str) -> Json:
             return {"messages": messages, "note": f"There may be more. {refusal.detail}"}
         messages += [_message(letter, seat.me["project"]) for letter in claim["results"]]
         if len(claim["results"]) < limits.LETTERS_PER_CLAIM:
-            return {"messages": messages}
+            return {"messages": messages, **terms.if_paused(claim)}
 
 
 @mailbox.command(cls=Subcommand, refusal_status=0)

@@ -20,10 +20,10 @@ async def task_create(api: Api, body: str = "", description: str = "", **fields:
 async def task_claim_next(api: Api, project: str | None = None) -> Json:
     me = await require_own_project(api, "project", project) if project else terms.require_role(await api.me())
     held = [task["ref"] async for task in api.each("tasks", holder=me["address"])]
-    claimed = (await api.post("tasks/claim", lease_seconds=terms.LEASE_SECONDS))["results"]
+    claim = await api.post("tasks/claim", lease_seconds=terms.LEASE_SECONDS, finish_notices=True)
     # After a restart or a lost answer, nothing else would remind the agent of these for a day.
     note = {"note": f"You also still hold {', '.join(held)}. Read with entity_get, then task_close."} if held else {}
-    return {"task": of_task(claimed[0]) if claimed else None, **note}
+    return {"task": next(map(of_task, claim["results"]), None), **note, **terms.if_paused(claim)}
 
 
 async def task_close(api: Api, id: str, project: str | None = None, **report: Any) -> Json:

@@ -7,7 +7,7 @@ from portal.client.dialects.lookups import finish
 from portal.client.dialects.mappa.sending import require_own_project
 from portal.client.errors import Refused
 from portal.client.mcp.api import Api
-from portal.client.mcp.fitting import RESULT_CHARS, as_text
+from portal.client.mcp.fitting import RESULT_CHARS, as_text, weight
 from portal.client.rest import Json
 
 # What is left once the list of new ids and the note have their place.
@@ -44,7 +44,7 @@ async def inbox_monitor(api: Api, project: str, limit: int) -> Json:
             break
         rows[letter["id"]] = row
     note = {"note": "More new letters are waiting. Call again."} if more else {}
-    return {"rows": [rows[number] for number in sorted(rows, reverse=True)], "new": new, **note}
+    return {"rows": [rows[number] for number in sorted(rows, reverse=True)], "new": new, **note, **terms.if_paused(me)}
 
 
 async def _latest(api: Api, status: str, limit: int) -> list[Json]:
@@ -83,4 +83,4 @@ def _row_within(letter: Json, room: int) -> Json:
 
 
 def _size(*rows: Json) -> int:
-    return len(as_text(rows))
+    return weight(as_text(rows))
