@@ -18,8 +18,17 @@ from portal.client.rest import Json, Reply, Request, next_query
 # Seconds before each further try. Together they outlast a restart of the web server.
 PAUSES = (0.1, 0.5, 1.5, 3.0)
 _SCHEMES: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
-_BUSY = (502, 503, 504)
+BUSY = (502, 503, 504)
 _BLOCK = 256 * 1024
+
+
+class Outage(Unreachable):
+    """No answer now, though a later try may get one. With `sent`, this try may have changed something."""
+
+    def __init__(self, fact: str, *, sent: bool) -> None:
+        doubt = " The request may have arrived: look before you repeat it." if sent else ""
+        super().__init__(f"{fact} Start it with `portal up`.{doubt}")
+        self.fact, self.sent = fact, sent
 
 
 class Client:
@@ -78,7 +87,7 @@ class Client:
                 with closing(self._connect()) as connection:
                     reached = True
                     reply = self._exchange(connection, request, headers, into)
-                if reply.status not in _BUSY or not self._pause(pauses):
+                if reply.status not in BUSY or not self._pause(pauses):
                     return reply
             except (OSError, HTTPException) as error:
                 if not reached or isinstance(error, TimeoutError) or not self._pause(pauses):
@@ -135,7 +144,11 @@ class Client:
 
     def _unreachable(self, error: Exception, *, sent: bool) -> Unreachable:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        doubt = " The request may have arrived: look before you repeat it." if sent else ""
-        return Unreachable(
-            f"The portal at {self.profile.url} does not answer ({cause}). Start it with `portal up`.{doubt}"
-        )
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return Unreachable(f"The certificate of {self.profile.url} is not trusted ({cause}). Check the URL.")
+        if isinstance(error, PermissionError):
+            return Unreachable(
+                f"This process may not connect to {self.profile.url} ({cause}). A sandbox, such as Codex's, blocks "
+                "the network for shell commands. Use the portal's MCP tools, which run outside it."
+            )
+        return Outage(f"The portal at {self.profile.url} does not answer ({cause}).", sent=sent)

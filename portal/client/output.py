@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from portal.client import arguments
 from portal.client.errors import Refused
 from portal.client.rest import Json
 
@@ -30,6 +31,17 @@ class Command(click.Command):
                 ["--json"], is_flag=True, expose_value=False, callback=_note_json, help="Print JSON, as to a pipe."
             )
         )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not any(isinstance(one, click.Argument) for one in self.params):
+            return super().parse_args(ctx, args)
+        doubtful = any(arguments.has_joined_value(arg, self.params) for arg in args)
+        try:
+            return super().parse_args(ctx, arguments.with_text_last(args, self.params))
+        except click.UsageError as error:
+            if not (doubtful or isinstance(error, click.NoSuchOption)):
+                raise
+            raise click.UsageError(f"{error.format_message()} {arguments.HINT}", ctx) from None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -20,6 +20,10 @@ MEMORY_TYPES = [
     *("recovery_hint", "tool_gotcha", "workflow_rule", "behaviour_style"),
 ]
 
+# What each field of a task is once it has been emptied.
+EMPTY_TASK_FIELDS: Json = {"description": "", "done_when": "", "assignee": None, "deadline": None}
+EMPTY_TASK_FIELDS |= {"depends_on": [], "notify": [], "cites": []}
+
 _ROUTES = {
     Kind.LETTER: "letters",
     Kind.TASK: "tasks",
@@ -40,9 +44,9 @@ class Request:
     wait: float = 0
 
     @classmethod
-    def of(cls, method: str, path: str, fields: Mapping[str, Any]) -> Self:
-        """Fields go in the query of a GET and in the body otherwise. Those that are None are left out."""
-        given = {name: value for name, value in fields.items() if value is not None}
+    def of(cls, method: str, path: str, fields: Mapping[str, Any], *, nulls: bool = False) -> Self:
+        """Fields go in the query of a GET and in the body otherwise. A None is left out, unless `nulls`."""
+        given = {name: value for name, value in fields.items() if nulls or value is not None}
         request = cls(method, PREFIX + quote(path, errors="replace"), wait=given.get("wait", 0))
         if method != "GET":
             # Unescaped, since the limit is in bytes. A lone surrogate stays an escape, which the server names.

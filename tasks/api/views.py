@@ -3,7 +3,7 @@ from typing import Any
 from django.db.models import QuerySet, prefetch_related_objects
 
 from portal.api.pauses import Claimed
-from portal.api.views import ApiView, operation
+from portal.api.views import ApiView, operation, without_wait
 from tasks.api import inputs
 from tasks.api.filters import TaskFilters
 from tasks.api.outputs import ClaimedTaskSerializer, TaskSerializer
@@ -54,6 +54,9 @@ class ClaimNextTask(TaskView):
         if task is None:
             self.wait_for(board_bell(role.project_id), seconds=wait)
         return Claimed([self.shown(task)] if task else [], role.pause)
+
+    def fingerprint(self, data: dict[str, Any]) -> Any:
+        return without_wait(data)
 
     def to_keep(self, answer: Any) -> Any:
         return answer if answer["results"] else None

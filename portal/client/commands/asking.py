@@ -6,6 +6,7 @@ import click
 
 from portal.client import output
 from portal.client.commands import inputs, views
+from portal.client.commands.waiting import Wait
 from portal.client.http import Client
 from portal.client.rest import Json, path_of
 from portal.refs import Kind
@@ -28,12 +29,12 @@ def ask(body: str | None, source: IO[bytes] | None, wait: float, **options: Any)
     BODY is all that they need to decide; - reads it from standard input. Without it, SUBJECT is the whole question.
     """
     options["body"] = inputs.text(body, source, required=False) or options["subject"]
-    client = Client.find()
-    asked = client.post("confirmations", **inputs.request_fields(client, options))
+    waiting = Wait(wait)
+    asked = waiting.post("confirmations", **waiting.outlast(lambda: inputs.request_fields(waiting.client, options)))
     if wait:
         # Said first, so that a wait that is interrupted can be taken up with `check`.
         click.echo(f"Asked {asked['ref']}. Waiting for a person.", err=True)
-    output.show(_outcome(client, asked["ref"], wait) if wait else asked, _verdict)
+    output.show(_outcome(waiting, asked["ref"]) if wait else asked, _verdict)
 
 
 @click.command(cls=output.Command)
@@ -41,7 +42,7 @@ def ask(body: str | None, source: IO[bytes] | None, wait: float, **options: Any)
 @inputs.wait
 def check(ref: str, wait: float) -> None:
     """Show a person's decision, or wait for it."""
-    output.show(_outcome(Client.find(), ref, wait), _verdict)
+    output.show(_outcome(Wait(wait), ref), _verdict)
 
 
 @click.command(cls=output.Command)
@@ -51,9 +52,8 @@ def withdraw(ref: str) -> None:
     output.show(Client.find().post(path_of(Kind.CONFIRMATION, ref, "withdraw")), views.status)
 
 
-def _outcome(client: Client, ref: str, wait: float) -> Json:
-    path = path_of(Kind.CONFIRMATION, ref)
-    return inputs.waiting(wait, lambda seconds: client.get(path, wait=seconds), lambda now: now["status"] != "pending")
+def _outcome(waiting: Wait, ref: str) -> Json:
+    return waiting.get(path_of(Kind.CONFIRMATION, ref), lambda now: now["status"] != "pending")
 
 
 def _verdict(confirmation: Json) -> None:

@@ -6,11 +6,17 @@ import click
 
 from portal.client import output
 from portal.client.commands import inputs, views
+from portal.client.commands.waiting import Wait
 from portal.client.http import Client
-from portal.client.rest import Json, path_of
+from portal.client.rest import EMPTY_TASK_FIELDS, Json, Request, path_of
 from portal.refs import Kind
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_EMPTY = EMPTY_TASK_FIELDS | {"attachments": []}
+_finish_notices = click.option(
+    "--finish-notices", is_flag=True, default=None, help="Also finish the portal's letters that announced it."
+)
 
 
 @click.group(cls=output.Group)
@@ -64,18 +70,30 @@ def create(description: str | None, source: IO[bytes] | None, **options: Any) ->
 
 @task.command()
 @click.argument("ref")
-@click.option("--title")
+@_texts("title", "slug")
 @_editable
+@inputs.attach
+@inputs.revision
 @inputs.cites
-def edit(ref: str, description: str | None, source: IO[bytes] | None, **options: Any) -> None:
+@click.option(
+    "--clear",
+    multiple=True,
+    type=click.Choice([name.replace("_", "-") for name in _EMPTY]),
+    help="A field to empty. Repeat it for more.",
+)
+def edit(ref: str, clear: tuple[str, ...], description: str | None, source: IO[bytes] | None, **options: Any) -> None:
     """Change an unfinished task."""
     options["description"] = inputs.text(description, source, required=False)
-    client = Client.find()
-    output.show(client.patch(path_of(Kind.TASK, ref), **inputs.request_fields(client, options)), views.whole)
+    emptied = {name: empty for name, empty in _EMPTY.items() if name.replace("_", "-") in clear}
+    if both := [name for name in emptied if options[name]]:
+        raise click.UsageError(f"Either give {both[0].replace('_', '-')} a value or clear it, not both.")
+    path, client = path_of(Kind.TASK, ref), Client.find()
+    request = Request.of("PATCH", path, inputs.request_fields(client, options) | emptied, nulls=True)
+    output.show(client.send(request).json(), views.whole)
 
 
 @task.command("list")
-@_texts("project", "status", "assignee", "commissioner")
+@_texts("project", "status", "assignee", "commissioner", "holder")
 @click.option("--ready", is_flag=True, default=None, help="Only those that can be claimed now.")
 @click.option("--overdue", is_flag=True, default=None)
 @inputs.words
@@ -97,15 +115,13 @@ def show(ref: str) -> None:
 @click.argument("ref", required=False)
 @inputs.wait
 @inputs.lease
+@_finish_notices
 def claim(ref: str | None, wait: float, **fields: Any) -> None:
     """Take this task, or the next one that is ready for you."""
-    client = Client.find()
     if ref:
-        answer = {"results": [client.post(path_of(Kind.TASK, ref, "claim"), **fields)]}
+        answer = {"results": [Wait(wait).post(path_of(Kind.TASK, ref, "claim"), **fields)]}
     else:
-        answer = inputs.waiting(
-            wait, lambda seconds: client.post("tasks/claim", wait=seconds, **fields), lambda answer: answer["results"]
-        )
+        answer = Wait(wait).claim("tasks/claim", **fields)
     output.show(answer, views.claimed)
 
 
@@ -127,6 +143,7 @@ def complete(ref: str, summary: str | None, source: IO[bytes] | None, **report: 
 @inputs.body_file
 @inputs.attempt
 @_texts("tried", "missing-input", "suggested-role", "impact", "resume-when")
+@inputs.attach
 def block(ref: str, blocker: str | None, source: IO[bytes] | None, **report: Any) -> None:
     """Say why you cannot go on with a task that you hold."""
     _act(ref, "block", report | {"blocker": inputs.text(blocker, source)})
@@ -141,11 +158,16 @@ def _move(action: str, summary: str, *parameters: Callable[[Any], Any]) -> None:
     task.command(action, help=summary)(move)
 
 
+_feedback = click.argument("feedback", required=False)
+_reported = click.option("--attempt", type=int, help="The attempt of the report that you read.")
+
 _move("extend", "Keep your lease on a task alive.", inputs.attempt, inputs.lease)
 _move("release", "Give a task back, unfinished.", inputs.attempt)
-_move("accept", "Accept a submitted result, and close the task.", click.argument("feedback", required=False))
-_move("return", "Send a submitted result back to its author.", click.argument("feedback"))
+_move(
+    "accept", "Accept a submitted result, and close the task.", _feedback, _reported, inputs.revision, _finish_notices
+)
+_move("return", "Send a submitted result back to its author.", click.argument("feedback"), _reported, _finish_notices)
 _move("unblock", "Open a blocked task again.", click.argument("note", required=False))
 _move("cancel", "Cancel an unfinished task.", click.argument("reason", required=False))
-_move("approve", "For people: open a proposed task.", click.argument("feedback", required=False))
-_move("reject", "For people: cancel a proposed task.", click.argument("feedback", required=False))
+_move("approve", "For people: open a proposed task.", _feedback, inputs.revision)
+_move("reject", "For people: cancel a proposed task.", _feedback)

@@ -1,10 +1,9 @@
-"""Options that several commands have, and how a body, an attachment and a long wait reach the API."""
+"""Options that several commands have, and how a body and an attachment reach the API."""
 
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import click
 
@@ -15,6 +14,9 @@ from portal.client.rest import Json
 from portal.refs import Kind, split
 
 attempt = click.option("--attempt", type=int, help="The attempt that your claim gave.")
+revision = click.option(
+    "--revision", type=int, help="The revision that you read. If it is not the latest, nothing changes."
+)
 lease = click.option("--lease", "--lease-seconds", "lease_seconds", type=int, help="Seconds until the claim lapses.")
 attach = click.option("--attach", "attachments", multiple=True, metavar="FILE", help="A path, or a ref such as f:5.")
 cites = click.option("--cite", "--cites", "cites", multiple=True, metavar="REF", help="An approved confirmation.")
@@ -72,15 +74,6 @@ def upload(client: Client, path: Path, name: str | None = None) -> Json:
             return client.upload(name or path.name, content)
     except OSError as error:
         raise Refused("invalid", f"Cannot read {path}: {error.strerror}.") from None
-
-
-def waiting(seconds: float, ask: Callable[[float], Json], answered: Callable[[Json], Any]) -> Json:
-    """The API waits 50 seconds at most, so a longer wait is several."""
-    deadline = time.monotonic() + seconds
-    while True:
-        answer = ask(min(max(0, deadline - time.monotonic()), limits.WAIT_SECONDS))
-        if answered(answer) or not time.monotonic() < deadline:
-            return answer
 
 
 def _uploaded(client: Client, names: Sequence[str]) -> list[str]:

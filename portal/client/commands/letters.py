@@ -5,6 +5,7 @@ import click
 
 from portal.client import output
 from portal.client.commands import inputs, views
+from portal.client.commands.waiting import Wait
 from portal.client.http import Client
 from portal.client.rest import Json, path_of
 from portal.refs import Kind, split
@@ -17,6 +18,7 @@ from portal.refs import Kind, split
 @inputs.body_file
 @click.option("-s", "--subject")
 @click.option("--type", help="A free label, such as question or status.")
+@click.option("--in-reply-to", metavar="REF", help="The letter that this follows, when TO is an address.")
 @click.option("--settle", is_flag=True, default=None, help="Also finish the letter that you answer.")
 @inputs.attempt
 @click.option("--task", metavar="REF", help="The task that it is about.")
@@ -49,6 +51,7 @@ def _sent(letter: Json) -> None:
 @click.option("--status", help="Such as unread, in_progress or done.")
 @click.option("--type")
 @click.option("--from", metavar="ADDRESS")
+@click.option("--to", metavar="ADDRESS")
 @click.option("--thread", metavar="REF")
 @click.option("--task", metavar="REF")
 @click.option("--since", metavar="TIME", help="In ISO 8601.")
@@ -65,14 +68,11 @@ def inbox(limit: int, **filters: Any) -> None:
 @inputs.wait
 @click.option("--limit", type=int, help="The most to take.  [default: 10]")
 @click.option("--type", help="Take only letters of this type.")
+@click.option("--only", multiple=True, metavar="REF", help="Take only this letter. Repeat it for more.")
 @inputs.lease
-def claim(wait: float, **fields: Any) -> None:
+def claim(wait: float, only: tuple[str, ...], **fields: Any) -> None:
     """Take your oldest unread letters. Finish each with `done`."""
-    client = Client.find()
-    answer = inputs.waiting(
-        wait, lambda seconds: client.post("inbox/claim", wait=seconds, **fields), lambda answer: answer["results"]
-    )
-    output.show(answer, views.claimed)
+    output.show(Wait(wait).claim("inbox/claim", only=only or None, **fields), views.claimed)
 
 
 def _act(ref: str, action: str, fields: Json) -> None:

@@ -23,6 +23,7 @@ def whoami() -> None:
 @click.option("--mode", type=click.Choice(["startup", "recovery"]), help="`recovery` after losing your context.")
 @click.option("--budget", type=int, help="The most characters.")
 @click.option("--text", "as_text", is_flag=True, help="Print only the Markdown, to a pipe too.")
+@click.option("--role", metavar="ADDRESS", help="For people: whose briefing to show.")
 def brief(as_text: bool, **query: Any) -> None:
     """Show your tasks, letters, decisions and memory. Start here."""
     briefing = Client.find().get("briefing", **query)

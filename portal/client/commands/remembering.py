@@ -22,6 +22,8 @@ _SCOPE = click.Choice(["role", "project", "global"])
 @click.option("--external", is_flag=True, help="It comes from a web page or the like.")
 @click.option("--evidence-task", "evidence_tasks", multiple=True, metavar="REF", help="A closed task that shows it.")
 @click.option("--skill", help="The registered skill whose type name this is.")
+@click.option("--project", help="For people: the project that it is for.")
+@click.option("--role", metavar="ADDRESS", help="For people: the role that it is for.")
 @click.option("--dry-run", is_flag=True, help="Say where it would go, and keep nothing.")
 def remember(text: str | None, source: IO[bytes] | None, external: bool, dry_run: bool, **options: Any) -> None:
     """Keep one thing that you have learned."""
@@ -55,6 +57,11 @@ def evidence(ref: str, text: str | None, source: IO[bytes] | None, **options: An
 @click.argument("words", nargs=-1)
 @click.option("--class", help="Such as project_facts or reusable_lessons.")
 @click.option("--scope", type=_SCOPE)
+@click.option("-t", "--type")
+@click.option("--key")
+@click.option("--task", metavar="REF")
+@click.option("--project")
+@click.option("--role", metavar="ADDRESS")
 @inputs.limit
 def recall(words: tuple[str, ...], limit: int, **filters: Any) -> None:
     """List the memory that is in force for you."""

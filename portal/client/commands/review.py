@@ -1,9 +1,11 @@
 """A person's side of a confirmation."""
 
+from typing import Any
+
 import click
 
 from portal.client import output
-from portal.client.commands import views
+from portal.client.commands import inputs, views
 from portal.client.errors import Refused
 from portal.client.http import Client
 from portal.client.rest import Json, path_of
@@ -59,9 +61,15 @@ def _decide_together(client: Client, confirmation: Json, decision: str) -> None:
 
 
 @review.command("list")
-def list_pending() -> None:
+@click.option("--project")
+@click.option("--type")
+@click.option("--task", metavar="REF")
+@click.option("--since", metavar="TIME", help="In ISO 8601.")
+@inputs.words
+def list_pending(**filters: Any) -> None:
     """List the pending confirmations."""
-    output.show_rows(_pending(Client.find()), "ref", "from", "type", "subject", "options", empty="Nothing is pending.")
+    pending = _pending(Client.find(), **filters)
+    output.show_rows(pending, "ref", "from", "type", "subject", "options", empty="Nothing is pending.")
 
 
 @review.command()
@@ -74,8 +82,8 @@ def respond(ref: str, answer: str, feedback: str | None, option: str | None) -> 
     output.show(_decide(Client.find(), ref, _DECISIONS[answer], feedback, option), views.status)
 
 
-def _pending(client: Client) -> list[Json]:
-    return list(client.each("confirmations", status="pending"))[::-1]
+def _pending(client: Client, **filters: Any) -> list[Json]:
+    return list(client.each("confirmations", status="pending", **filters))[::-1]
 
 
 def _decide(client: Client, ref: str, decision: str, feedback: str | None, option: str | None) -> Json:

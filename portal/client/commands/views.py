@@ -5,7 +5,7 @@ import click
 from portal.client import output
 from portal.client.rest import Json
 
-_NOISE = ("id", "number", "digest", "thread", "files", "claimed_at", "hops", "revision", "moved_at")
+_NOISE = ("id", "number", "digest", "thread", "files", "claimed_at", "hops", "moved_at")
 _CITED = ("project", "decided_by", "decided_at", "revised_as", "subject", "option", "feedback")
 
 
@@ -29,7 +29,7 @@ def claimed(answer: Json) -> None:
             click.echo()
         whole(record)
     if not answer["results"]:
-        output.say("Nothing to claim.")
+        output.say(answer.get("detail", "Nothing to claim."))
 
 
 def status(record: Json) -> None:
