@@ -13,7 +13,7 @@ from portal.refs import Kind
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_EMPTY = EMPTY_TASK_FIELDS | {"attachments": []}
+_EMPTY: Json = EMPTY_TASK_FIELDS | {"attachments": []}
 _finish_notices = click.option(
     "--finish-notices", is_flag=True, default=None, help="Also finish the portal's letters that announced it."
 )
