@@ -1,10 +1,11 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
+AGENTS := .agent-programs
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: run test test-sqlite test-postgresql lint messages demo bench chaos
+.PHONY: run test test-sqlite test-postgresql test-agents lint messages demo bench chaos
 
 # ARGS go to the command: make run ARGS="--port 9000", make test-sqlite ARGS="-k claim", make bench ARGS=send
 run: $(READY)
@@ -21,6 +22,10 @@ test-sqlite: $(READY)
 # Skipped where PostgreSQL or Redis is missing, except in CI.
 test-postgresql: $(READY)
 	@if $(BIN)/python -m portal.runtime.scratch_servers; then TEST_ON=postgresql $(PYTEST); else test -z "$$CI"; fi
+
+# The real Claude Code, Codex and Gemini CLI, against a scripted model. Needs Node 22 or later.
+test-agents: $(READY) $(AGENTS)/.installed
+	$(BIN)/python -m pytest tests/agents --numprocesses 2 $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check
@@ -47,4 +52,13 @@ $(READY): requirements.txt pyproject.toml
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements.txt
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@touch $@
+
+# Claude Code's install script puts its binary in place. The other packages need none.
+$(AGENTS)/.installed: tests/agents/package.json
+	@node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' || { echo "Node 22 or later is needed on the PATH. Install it, or use .ci/run." >&2; exit 1; }
+	@echo "Installing the agent programs into $(AGENTS). They take about 1 GB."
+	@mkdir -p $(AGENTS) && cp $< $(AGENTS)/
+	@npm install --prefix $(AGENTS) --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel error
+	@node $(AGENTS)/node_modules/@anthropic-ai/claude-code/install.cjs
 	@touch $@

@@ -3,14 +3,16 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-INSTALLED = Path(os.environ.get("TEST_AGENTS_BIN") or Path(__file__).parent / "node_modules/.bin")
+import psutil
+import tomlkit
+
+INSTALLED = Path(os.environ.get("TEST_AGENTS_BIN") or Path(__file__).parents[2] / ".agent-programs/node_modules/.bin")
 PATIENCE_SECONDS = 180
 DUMMY_KEY = "dummy-key"
 
@@ -49,7 +51,6 @@ class Program:
 
     def trust_hooks(self, folder):
         """Review and accept the folder's hooks, in a program that asks about them separately."""
-        raise NotImplementedError
 
     def type(self, line, folder, **variables):
         """Run a line in the user's shell."""
@@ -90,7 +91,6 @@ class Run:
             stdin=subprocess.DEVNULL,
             stdout=self._output,
             stderr=self._output,
-            start_new_session=True,
         )
 
     def finish(self):
@@ -98,8 +98,11 @@ class Run:
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(PATIENCE_SECONDS)
         self.status = self.process.returncode
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+        if self.status is None:
+            hung = psutil.Process(self.process.pid)
+            for process in [*hung.children(recursive=True), hung]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
         self.process.wait()
         with self._output:
             self._output.seek(0)
@@ -139,7 +142,6 @@ class Codex(Program):
         self._write(
             ".codex/config.toml",
             f"""\
-model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
 
@@ -165,8 +167,9 @@ wire_api = "responses"
         return ["exec", *(["--sandbox", "workspace-write"] if shell else []), prompt]
 
     def trust(self, folder):
-        with (self.home / ".codex/config.toml").open("a") as settings:
-            settings.write(f'\n[projects.{json.dumps(str(folder))}]\ntrust_level = "trusted"\n')
+        settings = tomlkit.parse((self.home / ".codex/config.toml").read_text())
+        settings.setdefault("projects", {})[str(folder)] = {"trust_level": "trusted"}
+        self._write(".codex/config.toml", tomlkit.dumps(settings))
 
     def trust_hooks(self, folder):
         """By the same requests to Codex's own server as its `/hooks` screen makes."""
@@ -183,6 +186,13 @@ wire_api = "responses"
             [listed] = ask("hooks/list", cwds=[str(folder)])["data"]
             state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listed["hooks"]}
             ask("config/batchWrite", edits=[{"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}])
+
+
+class CodexOnAnotherModel(Codex):
+    """For a model that it does not know, Codex offers each tool by itself and cuts results shorter."""
+
+    def headless(self, prompt, shell):
+        return [*super().headless(prompt, shell), "--model", "another"]
 
 
 class Gemini(Program):

@@ -38,7 +38,7 @@ def whole(step, step_id):
     }
 
 
-def events(step, step_id):
+def events(step, step_id, request):
     message = whole(step, step_id)
     [block] = message["content"]
     if isinstance(step, Say):

@@ -34,5 +34,5 @@ def whole(step, step_id):
     }
 
 
-def events(step, step_id):
+def events(step, step_id, request):
     return [whole(step, step_id)]

@@ -5,32 +5,35 @@ import json
 from tests.agents.model.script import Call, Request, Say, Turn
 
 SHELL = "exec_command"
+# Codex's own models get this one tool, and call the others from the JavaScript that they give it.
+JAVASCRIPT = "functions__exec"
 
 
 def read(body):
-    turns = [Turn("other", body.get("instructions", ""))]
+    turns, offered = [Turn("other", body.get("instructions", ""))], list(body.get("tools", []))
     for item in body["input"]:
-        if item.get("type") == "function_call":
-            turns.append(Turn("model", item["call_id"]))
-        elif item.get("type") == "function_call_output":
-            turns.append(Turn("result", _text(item["output"])))
-        else:
-            turns.append(Turn("model" if item.get("role") == "assistant" else "other", _text(item.get("content", ""))))
+        match item.get("type"):
+            case "function_call" | "custom_tool_call":
+                turns.append(Turn("model", item["call_id"]))
+            case "function_call_output" | "custom_tool_call_output":
+                turns.append(Turn("result", _text(item["output"])))
+            case "additional_tools":
+                offered += item["tools"]
+            case _:
+                kind = "model" if item.get("role") == "assistant" else "other"
+                turns.append(Turn(kind, _text(item.get("content", ""))))
     tools = []
-    for tool in body.get("tools", []):
+    for tool in offered:
         name = tool.get("name", tool["type"])
         tools += [f"{name}__{inner['name']}" for inner in tool["tools"]] if "tools" in tool else [name]
     return Request(turns, tools)
 
 
-def events(step, step_id):
-    call = {"type": "function_call", "call_id": step_id}
+def events(step, step_id, request):
     if isinstance(step, Say):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step.text}]}
-    elif isinstance(step, Call):
-        item = call | {"namespace": "mcp__portal", "name": step.tool, "arguments": json.dumps(step.arguments)}
     else:
-        item = call | {"name": SHELL, "arguments": json.dumps({"cmd": step.command, "login": False})}
+        item = {"call_id": step_id} | (_in_javascript(step) if JAVASCRIPT in request.tools else _directly(step))
     response = {"id": f"resp_{step_id}"}
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     return [
@@ -38,6 +41,22 @@ def events(step, step_id):
         {"type": "response.output_item.done", "output_index": 0, "item": item},
         {"type": "response.completed", "response": response | {"usage": usage}},
     ]
+
+
+def _directly(step):
+    tool = {"namespace": "mcp__portal", "name": step.tool} if isinstance(step, Call) else {"name": SHELL}
+    return {"type": "function_call", "arguments": _arguments(step), **tool}
+
+
+def _in_javascript(step):
+    tool, shown = (f"mcp__portal__{step.tool}", "content[0].text") if isinstance(step, Call) else (SHELL, "output")
+    source = f'// @exec: {{"yield_time_ms": 120000}}\ntext((await tools.{tool}({_arguments(step)})).{shown});'
+    return {"type": "custom_tool_call", "name": "exec", "input": source}
+
+
+def _arguments(step):
+    # A login shell would replace the PATH with the machine's.
+    return json.dumps(step.arguments if isinstance(step, Call) else {"cmd": step.command, "login": False})
 
 
 def _text(content):

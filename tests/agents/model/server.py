@@ -60,7 +60,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif protocol is None:
             self.send_error(404)
         elif body.get("stream") or path.endswith(":streamGenerateContent"):
-            events = protocol.events(*self.server.answer(protocol.read(body)))
+            request = protocol.read(body)
+            events = protocol.events(*self.server.answer(request), request)
             self._send("text/event-stream", "".join(map(_as_event, events)))
         else:
             self._send("application/json", json.dumps(protocol.whole(*self.server.answer(protocol.read(body)))))

@@ -1,0 +1,31 @@
+"""Every test that takes `office` runs on each of the real programs. A program that is not installed fails it."""
+
+from contextlib import closing
+
+import pytest
+
+pytest.register_assert_rewrite("tests.agents.office")
+
+from portal.runtime.scratch import Portal  # noqa: E402
+from tests.agents.model import Model  # noqa: E402
+from tests.agents.office import Admin, Office  # noqa: E402
+from tests.agents.programs import PROGRAMS  # noqa: E402
+
+
+@pytest.fixture(scope="package")
+def portal():
+    with Portal() as shared:
+        yield shared
+
+
+@pytest.fixture(scope="package")
+def admin(portal):
+    signed_in = Admin(portal)
+    with closing(signed_in.pages):
+        yield signed_in
+
+
+@pytest.fixture(params=PROGRAMS, ids=lambda program: program.__name__)
+def office(request, portal, admin, tmp_path):
+    with Model() as model:
+        yield Office(portal, admin, request.param(model, tmp_path / "home"), tmp_path / "shop")
