@@ -34,7 +34,8 @@ def disconnect(name: str | None) -> None:
             for client in (client for client in names if place == folder or client in kept):
                 setup = Setup(client, place, kept.pop(client, {}), changes)
                 staying = {*kept, *(connected.roles if place == owner else ())} - set(names)
-                left += _take_out(setup, staying)
+                # What a worktree leaves in the checkout goes when the checkout's turn comes.
+                left += [path for path in _take_out(setup, staying) if place == folder or path.is_relative_to(place)]
         forgotten = [client for client in names if client in connected.roles] if owner == folder else []
         addresses = {role.address for client in forgotten for role in connected.roles[client] if role.address}
         for client in forgotten:

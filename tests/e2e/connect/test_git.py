@@ -45,7 +45,7 @@ def test_a_worktree_needs_no_token_and_is_disconnected_with_its_checkout(
     monkeypatch.chdir(where)
     assert shell("whoami")["address"] == f"{project}/lead"
     monkeypatch.chdir(main)
-    shell("disconnect")
+    assert shell("disconnect")["left"] == []
     assert snapshot(tmp_path) == before
 
 
