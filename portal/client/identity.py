@@ -13,6 +13,8 @@ from portal.spelling import fold
 
 __all__ = ["Lasting", "choose", "find", "locate", "named"]
 
+PERSON_PREFIX = "portal_person_"
+
 
 def find(
     *, token: str | None = None, name: str | None = None, folder: Path | None = None, session: Sequence[str] = ()
@@ -29,7 +31,7 @@ def choose(
     url, wanted = _variable("PORTAL_URL").rstrip("/"), _variable("PORTAL_ROLE")
     given = (token or "").strip() or _variable("PORTAL_TOKEN")
     client = name or _variable("PORTAL_PROFILE")
-    is_person = given.startswith("portal_person_")
+    is_person = given.startswith(PERSON_PREFIX)
     # An agent that was started from a person's shell must not become that person.
     if given and not (name and is_person):
         profile = Profile(url or nearest_url(folder, client) or DEFAULT_URL, given)

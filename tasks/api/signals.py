@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from rest_framework import serializers
@@ -6,6 +7,7 @@ from messaging.models import Letter
 from portal.api.serializers import Input, Output, Text, TextOrNull
 from portal.api.views import ApiView, operation
 from portal.refs import Kind
+from tasks.models import Task
 from tasks.selectors import signals
 
 _BODY_CHARS = 3000
@@ -56,7 +58,10 @@ class Signals(ApiView):
             "letters_from_people": [_in_their_words(letter) for letter in signals.unread_from_people(role)][::-1],
         }
         if claims:
-            held = {"task": signals.tasks_left_open(role), "letter": signals.letters_left_open(role)}
+            held: dict[str, Iterable[Task | Letter]] = {
+                "task": signals.tasks_left_open(role),
+                "letter": signals.letters_left_open(role),
+            }
             answer["open_claims"] = [
                 {"kind": kind, "ref": one.ref, "attempt": one.attempt} for kind, some in held.items() for one in some
             ]

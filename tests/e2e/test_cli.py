@@ -261,6 +261,4 @@ def test_odd_input_gets_one_line_and_no_traceback(portal, team, lead, person):
     for url in (f"{portal.url}/ü", f"{portal.url}/a b"):
         assert "not a portal's URL" in Shell(PORTAL_URL=url, PORTAL_TOKEN=team.lead)("whoami", status=1)["detail"]
     for name in ("prompt", "stop"):
-        # On a busy machine a hook may give up, and prints nothing.
-        said = eventually(lambda name=name: person.run("hook", name).stderr)
-        assert said == "This is a person's token. Use the token of a role.\n"
+        assert person.run("hook", name).stderr == "This is a person's token. Use the token of a role.\n"

@@ -60,6 +60,8 @@ def _session(event: Event, *, starting: bool) -> Session:
     earlier = [] if source in ("startup", "resume") else process if source == "clear" else known_as
     name = event.program or _first_release_client(event)
     profile, connected = identity.choose(name=name, folder=event.folder, session=earlier)
+    if profile.token.startswith(identity.PERSON_PREFIX):
+        raise Refused("role_required", "This is a person's token. Use the token of a role.")
     if connected:
         for session in known_as + process:
             if starting or not sessions.role_of(session, connected):

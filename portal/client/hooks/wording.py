@@ -2,6 +2,7 @@
 
 import json
 
+from portal import limits
 from portal.client import output
 from portal.client.rest import Json
 
@@ -65,4 +66,5 @@ def _quoted(words: str) -> str:
 def _count(refs: list[str], noun: str, after: str = "") -> str:
     newest = sorted(refs, key=lambda ref: (len(ref), ref), reverse=True)[:_REFS_SHOWN]
     more = ", …" if len(refs) > len(newest) else ""
-    return f"{len(refs)} {noun}{'s' if len(refs) != 1 else ''}{after} ({', '.join(newest)}{more})"
+    number = f"{len(refs)} or more" if len(refs) >= limits.WORK_LISTED else len(refs)
+    return f"{number} {noun}{'s' if len(refs) != 1 else ''}{after} ({', '.join(newest)}{more})"
