@@ -10,6 +10,8 @@ Entry = dict[str, Any]
 _VARIABLES = ["PORTAL_URL", "PORTAL_TOKEN", "XDG_CONFIG_HOME", "PORTAL_ROLE", "XDG_CACHE_HOME"]
 # Gemini CLI hides variables named like tokens unless they are listed, and in GitHub Actions nearly all the others.
 _GEMINI_ENV = {name: f"${{{name}:-}}" for name in _VARIABLES}
+# For a model that it does not know, Codex cuts a result at 12,000 bytes, which would hide some of what was claimed.
+_CODEX_LIMITS = {tool: {"output_token_limit": 10_000} for tool in ("claim_letters", "claim_task", "get")}
 HOOKS = {"SessionStart": "start", "UserPromptSubmit": "prompt", "Stop": "stop", "PreToolUse": "tool"}
 
 
@@ -60,7 +62,7 @@ CLIENTS = {
         # Codex gives a server only the variables that are listed.
         stdio={"env_vars": _VARIABLES},
         # It waits only a second for a server that is not required.
-        startup={"required": True, "startup_timeout_sec": 60},
+        startup={"required": True, "startup_timeout_sec": 60, "tools": _CODEX_LIMITS},
         allow={"default_tools_approval_mode": "approve"},
         http=lambda url: {"url": url, "bearer_token_env_var": "PORTAL_TOKEN"},
     ),

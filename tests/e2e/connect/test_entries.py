@@ -15,7 +15,12 @@ from tests.e2e.connect.folders import EXISTING, every_client, hook_commands, loa
 pytestmark = [pytest.mark.sqlite, pytest.mark.usefixtures("lived_in")]
 
 
-CODEX_HEADLESS = {"required": True, "startup_timeout_sec": 60, "default_tools_approval_mode": "approve"}
+CODEX_HEADLESS = {
+    "required": True,
+    "startup_timeout_sec": 60,
+    "tools": {name: {"output_token_limit": 10_000} for name in ("claim_letters", "claim_task", "get")},
+    "default_tools_approval_mode": "approve",
+}
 
 
 def environment(shell):
