@@ -17,7 +17,9 @@ _SETTINGS = [
     *(".mcp.json", ".claude/settings.json", ".claude/settings.local.json"),
     *(".codex/config.toml", ".codex/hooks.json", ".cursor/mcp.json", ".gemini/settings.json"),
 ]
-_WRITTEN_BY_CONNECT = re.compile(rb"\"mcp\",\s*\"--profile\"|portal['\"]? hook (start|tool)\b")
+_WRITTEN_BY_CONNECT = re.compile(
+    rb'"mcp",\s*"--profile",\s*"(claude-code|codex|cursor|gemini)"' rb"|(?<![\w.-])portal['\"]? hook (start|tool)\b"
+)
 
 
 def locate(folder: Path) -> Connected:

@@ -12,9 +12,13 @@ from portal.client.connect.changes import Setup
 from portal.client.connect.clients import CLIENTS, Entry
 from portal.client.connect.places import Place
 from portal.client.errors import Refused
+from portal.client.mcp.table import DIALECTS
 
 _STDIO_KEYS = {"type", "command", "args", "env", "env_vars", "cwd"}
 _HTTP_KEYS = {"type", "url", "httpUrl", "headers", "bearer_token_env_var", "http_headers", "env_http_headers"}
+_WITH_A_PROFILE = rf"\bmcp --profile ({'|'.join(CLIENTS)})\b"
+# `portal` by name or by path, but not the package `@scope/portal`.
+_RUNS_THE_SERVER = re.compile(rf"""(^|[\s'"])([^\s@]\S*/)?portal['"]? mcp\b|{_WITH_A_PROFILE}""")
 
 
 def portal_command() -> list[str]:
@@ -37,7 +41,12 @@ def server_entry(name: str, dialect: str, *, url: str | None) -> Entry:
 
 
 def is_ours(entry: Any) -> bool:
-    return bool(re.search(r'portal"[^\]]*"mcp"|PORTAL_TOKEN|portal_role_', json.dumps(entry, default=str)))
+    """Other servers have `portal` in their names and variables too, and a user's own program may hold a token."""
+    if not isinstance(entry, dict):
+        return False
+    if "command" not in entry:
+        return bool(re.search(r"\bPORTAL_TOKEN\b|portal_role_", json.dumps(entry, default=str)))
+    return bool(_RUNS_THE_SERVER.search(_command_line(entry)))
 
 
 def find(setup: Setup) -> dict[str, list[Place]]:
@@ -79,13 +88,15 @@ def add_missing(setup: Setup, place: Place, server: str, fields: Entry) -> None:
 
 
 def uninstall(setup: Setup) -> list[Path]:
-    """Puts back a server that `--replace` displaced. Returns the files where an entry stays for other folders."""
+    """Puts back a server that `--replace` displaced. Returns the files where an entry of the portal's stays."""
     left = []
     for server, found in find(setup).items():
         for place in found:
             keys = [*place.keys, server]
             former = [entry for path, at, entry in setup.noted("replaced") if (path, at) == (place.path, keys)]
-            if place.common:
+            command = _command_line(setup.file(place.path).read(keys, dict))
+            by_hand = server not in DIALECTS and not re.search(_WITH_A_PROFILE, command)
+            if place.common or by_hand:
                 left.append(place.path)
             elif former:
                 setup.put(place.path, keys, former[-1])
@@ -96,6 +107,11 @@ def uninstall(setup: Setup) -> list[Path]:
 
 def names_a_path(entry: Entry) -> bool:
     return Path(str(entry.get("command", ""))).is_absolute()
+
+
+def _command_line(entry: Entry) -> str:
+    args = entry.get("args")
+    return " ".join(map(str, [entry.get("command", ""), *(args if isinstance(args, list) else [])]))
 
 
 def _belongs_in_local_scope(setup: Setup, server: str, wanted: Entry, found: list[Place]) -> bool:

@@ -40,7 +40,7 @@ class Hook(NamedTuple):
 
 
 def find(setup: Setup, event: str) -> Iterator[Hook]:
-    ours = re.compile(rf"\bportal['\"]? hook {CLIENTS[setup.name].events[event]}\b")
+    ours = re.compile(rf"(?<![\w.-])portal['\"]? hook {CLIENTS[setup.name].events[event]}\b")
     for place in {place.path: place for place in reversed(places.hooks(setup.name, setup.folder))}.values():
         for outer, group in enumerate(setup.file(place.path).read(["hooks", event], list)):
             if isinstance(group, dict) and isinstance(group.get("hooks"), list):
