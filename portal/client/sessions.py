@@ -72,8 +72,8 @@ def role_of(session: str, connected: Connected) -> Profile | None:
     return same[0] if same else began
 
 
-def untold(session: str, profile: Profile, things: Iterable[str]) -> set[str]:
-    """Those of the things that the session has not been told. From now on they count as told."""
+def untold(session: str, profile: Profile, things: Iterable[str], *, telling: bool = True) -> set[str]:
+    """Those of the things that the session has not been told. With `telling`, they count as told from now on."""
     new = set(things)
     with suppress(OSError):
         if new:
@@ -81,7 +81,7 @@ def untold(session: str, profile: Profile, things: Iterable[str]) -> set[str]:
                 fcntl.flock(told, fcntl.LOCK_EX)  # A program runs the hooks of parallel tool calls at once.
                 told.seek(0)
                 new -= set(told.read().splitlines())
-                told.writelines(f"{thing}\n" for thing in new)
+                told.writelines(f"{thing}\n" for thing in new if telling)
     return new
 
 

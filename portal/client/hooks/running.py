@@ -24,7 +24,12 @@ class Session:
 
     def untold(self, things: Iterable[str]) -> set[str]:
         """Call it after the last request: a hook that gives up must leave its news untold."""
-        return sessions.untold(self.event.session, self.client.profile, things)
+        listener, profile = self.event.session, self.client.profile
+        if subagent := self.event.fields.get("agent_id"):
+            # It has the session of the agent that started it, which must still hear these things itself.
+            things = sessions.untold(listener, profile, things, telling=False)
+            listener = f"{listener} {subagent}"
+        return sessions.untold(listener, profile, things)
 
 
 def run(event: Event, work: Callable[[Session], str], *, starting: bool = False) -> None:

@@ -31,6 +31,13 @@ class Shell:
 
 
 @dataclass
+class Delegate:
+    """Have one of Claude Code's subagents play the conversation that has this prompt."""
+
+    prompt: str
+
+
+@dataclass
 class Say:
     """End the turn. The script goes on only if the program does, for a stop hook or another prompt."""
 
