@@ -21,7 +21,7 @@ test-sqlite: $(READY)
 
 # Skipped where PostgreSQL or Redis is missing, except in CI.
 test-postgresql: $(READY)
-	@if $(BIN)/python -m portal.runtime.scratch_servers; then TEST_ON=postgresql $(PYTEST); else test -z "$$CI"; fi
+	@if $(BIN)/python -m devtools.servers.stores; then TEST_ON=postgresql $(PYTEST); else test -z "$$CI"; fi
 
 # The real Claude Code, Codex and Gemini CLI, against a scripted model. Needs Node 22 or later.
 test-agents: $(READY) $(AGENTS)/.installed
@@ -35,16 +35,16 @@ lint: $(READY)
 	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
 
 messages: $(READY)
-	@$(BIN)/python -m translations
+	@$(BIN)/python -m devtools.translations
 
 demo: $(READY)
-	@exec $(BIN)/python -m demo $(ARGS)
+	@exec $(BIN)/python -m devtools.demo $(ARGS)
 
 bench: $(READY)
-	@exec $(BIN)/python -m benchmarks $(ARGS)
+	@exec $(BIN)/python -m devtools.benchmarks $(ARGS)
 
 chaos: $(READY)
-	@exec $(BIN)/python -m chaos $(ARGS)
+	@exec $(BIN)/python -m devtools.chaos $(ARGS)
 
 $(READY): requirements.txt pyproject.toml
 	$(if $(PYTHON),,$(error Python 3.11 or later is needed. Install it, or name it: make PYTHON=/path/to/python))

@@ -11,8 +11,8 @@ class GovernanceConfig(AppConfig):
         from governance.selectors.memory import in_force_for
         from governance.services import upkeep
         from messaging.services.notifications import register_events
+        from portal.db.search import keep_indexed
         from portal.refs import Kind
-        from portal.search import keep_indexed
         from portal.selectors import search
         from tasks.hooks import task_ended
 

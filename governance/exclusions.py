@@ -8,7 +8,7 @@ from governance.credentials import find_credential
 from governance.errors import NotMemory, SecretDetected
 from portal import limits
 from portal.errors import Invalid
-from portal.text import require_line, require_text
+from portal.text.checks import require_line, require_text
 
 _FRAME = re.compile(
     r"""

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 
 from rapidfuzz import fuzz
 
-from portal.text import fold
+from portal.text.spelling import fold
 
 SEATS = 8
 NEAR = 75

@@ -21,10 +21,10 @@ class MessagingConfig(AppConfig):
             uploads,
         )
         from portal.backups import stored_names
+        from portal.db.search import keep_indexed
         from portal.imports import kinds
-        from portal.metrics import gauges_for
+        from portal.monitoring.metrics import gauges_for
         from portal.refs import Kind
-        from portal.search import keep_indexed
         from portal.selectors import search
         from portal.selectors.me import facts_about
         from portal.selectors.work import work_for

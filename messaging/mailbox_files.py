@@ -11,11 +11,13 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from messaging.models import ConfirmationStatus, LetterStatus
-from portal import limits, names
+from portal import limits
 from portal.errors import Invalid, TooLarge
 from portal.imports.archives import is_archive, too_large, unpack
 from portal.imports.kinds import Problems, Source, quoted
-from portal.text import fold, require_line, require_slug, require_text
+from portal.text import names
+from portal.text.checks import require_line, require_slug, require_text
+from portal.text.spelling import fold
 
 _STATUSES = {
     "unread": LetterStatus.UNREAD,

@@ -6,7 +6,7 @@ from messaging.models import ConfirmationStatus, LetterStatus, Notification, Not
 from messaging.selectors.confirmations import confirmations_visible_to
 from messaging.selectors.letters import letters_visible_to
 from portal.actors import Actor
-from portal.metrics import age_of_oldest, depths
+from portal.monitoring.metrics import age_of_oldest, depths
 from portal.selectors.book import responsible_for
 
 

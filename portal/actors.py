@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 
-from portal import names
 from portal.errors import Forbidden, PersonRequired
 from portal.models import ActorKind, Role, Token
+from portal.text import names
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

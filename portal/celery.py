@@ -21,8 +21,8 @@ app.autodiscover_tasks(related_name="jobs")
 
 @app.task(name="portal.worker_heartbeat")
 def worker_heartbeat() -> None:
-    from portal import health
     from portal.models import Heartbeat
+    from portal.monitoring import health
 
     health.record_heartbeat(Heartbeat.Process.WORKER)
 
@@ -30,7 +30,7 @@ def worker_heartbeat() -> None:
 @worker_ready.connect
 def start_heartbeat(sender: Any, **kwargs: Any) -> None:
     """The worker sends itself a job. That proves its broker and its pool, and does not depend on beat."""
-    from portal import health
+    from portal.monitoring import health
 
     def send() -> None:
         worker_heartbeat.apply_async(expires=health.silence_allowed().total_seconds())

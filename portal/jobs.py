@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from portal import wakeups
+from portal.db import wakeups
 from portal.services import idempotency, retention, roles
 
 

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import environ
 from django.http.request import split_domain_port
 
-from portal.environment import broker_url, database, json_object, one_of, origin, seconds, setting
-from portal.home import data_folder, secret_key
+from portal.conf.data_folder import data_folder, secret_key
+from portal.conf.environment import broker_url, database, json_object, one_of, origin, seconds, setting
 
 env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
@@ -197,7 +197,7 @@ _log_level = setting("PORTAL_LOG_LEVEL", "warning", one_of("warning", "info"), "
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"text": {"()": "portal.logs.TextFormatter"}, "json": {"()": "portal.logs.JsonFormatter"}},
+    "formatters": {"text": {"()": "portal.conf.logs.TextFormatter"}, "json": {"()": "portal.conf.logs.JsonFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

@@ -3,7 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from portal.api.metrics import Metrics
-from portal.health import healthz
+from portal.monitoring.health import healthz
 
 urlpatterns = [
     path("api/v1/", include("tasks.api.routes")),

@@ -11,9 +11,9 @@ class TasksConfig(AppConfig):
         from messaging.selectors.citations import other_citers_visible_to
         from messaging.selectors.files import other_carriers_visible_to
         from messaging.services import confirmations, notifications
-        from portal.metrics import gauges_for
+        from portal.db.search import keep_indexed
+        from portal.monitoring.metrics import gauges_for
         from portal.refs import Kind
-        from portal.search import keep_indexed
         from portal.selectors import search
         from portal.selectors.work import work_for
         from portal.services.projects import check_project

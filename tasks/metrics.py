@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from prometheus_client import Metric
 
 from portal.actors import Actor
-from portal.metrics import depths
+from portal.monitoring.metrics import depths
 from tasks.models import TaskStatus
 from tasks.selectors.tasks import whole_tasks
 

@@ -11,7 +11,7 @@ os.environ["PORTAL_HOME"] = tempfile.mkdtemp(prefix="portal-tests-")
 atexit.register(shutil.rmtree, os.environ["PORTAL_HOME"], ignore_errors=True)
 
 if os.environ.get("TEST_ON") == "postgresql":
-    from portal.runtime.scratch_servers import Postgres
+    from devtools.servers.stores import Postgres
 
     if "TEST_POSTGRES_URL" not in os.environ:  # pytest's workers inherit it, and share the server.
         server = Postgres().start()

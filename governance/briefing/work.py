@@ -14,12 +14,12 @@ from messaging.models import Authority, CitesDecisions, Confirmation, Confirmati
 from messaging.selectors import letters
 from messaging.selectors.citations import load_citations
 from messaging.selectors.confirmations import confirmations_visible_to
-from portal import names
 from portal.actors import Actor
 from portal.errors import LeadOnly
 from portal.models import Pause, Role
 from portal.selectors.book import roles_visible_to
 from portal.services.contact import require_may_approach_a_person
+from portal.text import names
 from tasks.models import Task
 from tasks.selectors import tasks
 

@@ -7,9 +7,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from governance.models.vocabulary import OPEN_STAGES, STAGES, MemoryClass, Scope, Source, Status
-from portal import limits, names
+from portal import limits
 from portal.models import ActorKind, Project, Role
 from portal.refs import Kind
+from portal.text import names
 from tasks.models import Task
 
 _CANDIDATE = Q(memory_class=MemoryClass.CANDIDATES)

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from governance.models import Skill
 from portal.actors import Actor
 from portal.selectors.book import responsible_for
-from portal.text import fold
+from portal.text.spelling import fold
 
 
 def name_key(name: str) -> str:

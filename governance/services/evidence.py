@@ -13,11 +13,11 @@ from governance.places import Place
 from governance.selectors.memory import get_memory
 from messaging.errors import WrongStatus
 from messaging.services.citations import citable
-from portal import audit
 from portal.actors import Actor
+from portal.db.transactions import take_turn, write_transaction
 from portal.errors import Invalid, PersonRequired
 from portal.refs import Kind
-from portal.transactions import take_turn, write_transaction
+from portal.services import audit
 from tasks.models import Task
 from tasks.selectors.tasks import whole_tasks
 

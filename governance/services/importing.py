@@ -11,9 +11,9 @@ from governance.services.routing import Note, Proposal, Verdict, check
 from governance.services.writing import keep
 from portal import limits
 from portal.actors import Actor
+from portal.db.transactions import write_transaction
 from portal.errors import Invalid, Refusal
-from portal.text import require_line
-from portal.transactions import write_transaction
+from portal.text.checks import require_line
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from portal.errors import Forbidden, Invalid
 from portal.models import Project
 from portal.selectors.addresses import resolve_project, resolve_role
 from portal.selectors.book import projects_visible_to
-from portal.text import require_line
+from portal.text.checks import require_line
 
 
 def may_change_global(actor: Actor) -> bool:

@@ -15,10 +15,10 @@ from governance.services.evidence import already_ended, lock_memory, require_ope
 from governance.services.placing import require_may_change
 from governance.services.routing import Proposal, judge_for_person
 from messaging.errors import WrongStatus
-from portal import audit
 from portal.actors import Actor
+from portal.db.transactions import take_turn, write_transaction
 from portal.errors import Invalid
-from portal.transactions import take_turn, write_transaction
+from portal.services import audit
 
 
 def destinations(memory: Memory) -> list[MemoryClass]:

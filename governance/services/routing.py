@@ -19,7 +19,7 @@ from governance.services.evidence import task_for
 from governance.services.placing import place_for
 from portal.actors import Actor
 from portal.errors import Invalid, PersonRequired
-from portal.text import nearest
+from portal.text.checks import nearest
 from tasks.models import Task, TaskStatus
 
 

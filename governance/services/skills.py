@@ -11,11 +11,12 @@ from governance.exclusions import require_label, require_remark
 from governance.models import MemoryClass, Skill
 from governance.selectors.skills import name_key
 from governance.services.placing import project_for
-from portal import audit, limits
+from portal import limits
 from portal.actors import Actor
+from portal.db.transactions import take_turn, write_transaction
 from portal.errors import Invalid, NotFound
-from portal.text import nearest
-from portal.transactions import take_turn, write_transaction
+from portal.services import audit
+from portal.text.checks import nearest
 
 
 @dataclass(frozen=True, slots=True)

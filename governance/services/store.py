@@ -9,9 +9,9 @@ from governance import likeness, policy
 from governance.models import Bucket, Memory, MemoryClass, Scope, Status
 from governance.places import Place
 from governance.selectors.similar import similar_to
-from portal import audit
 from portal.actors import Actor
-from portal.text import fold
+from portal.services import audit
+from portal.text.spelling import fold
 
 
 def draft(*, actor: Actor, place: Place, memory_class: MemoryClass, text: str, **fields: Any) -> Memory:

@@ -13,9 +13,9 @@ from governance.selectors.memory import due, stale_before, with_provenance
 from governance.services import evidence, store
 from governance.services.routing import Proposal, judge
 from governance.services.writing import open_candidate
-from portal import audit
 from portal.actors import SYSTEM, Actor
-from portal.transactions import in_batches, take_turn, write_transaction
+from portal.db.transactions import in_batches, take_turn, write_transaction
+from portal.services import audit
 from tasks.models import Task
 
 log = logging.getLogger(__name__)

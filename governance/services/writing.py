@@ -8,9 +8,9 @@ from governance.models import Memory
 from governance.places import Place
 from governance.services import evidence, store
 from governance.services.routing import Note, Outcome, Proposal, Verdict, check, judge
-from portal import audit
 from portal.actors import Actor
-from portal.transactions import take_turn, write_transaction
+from portal.db.transactions import take_turn, write_transaction
+from portal.services import audit
 
 
 def remember(*, actor: Actor, **note: Any) -> Verdict:

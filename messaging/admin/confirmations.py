@@ -22,11 +22,11 @@ from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import Text
 from portal.admin.lists import Filter, project_filter
+from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from portal.hooks import Hook
 from portal.refs import Kind
 from portal.selectors.book import projects_visible_to
-from portal.transactions import write_transaction
 
 
 @Hook

@@ -20,9 +20,9 @@ from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.forms import RoleChoice, Text
 from portal.admin.lists import Filter, project_filter
+from portal.db.transactions import write_transaction
 from portal.refs import Kind
 from portal.selectors.book import projects_visible_to, responsible_for
-from portal.transactions import write_transaction
 
 _AROUND = 20
 _BOXES = {

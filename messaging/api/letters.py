@@ -9,14 +9,14 @@ from messaging.models import Authority, Letter, LetterStatus
 from messaging.models.letters import mailbox_bell
 from messaging.selectors import letters as selectors
 from messaging.services import breaker, dead_letters, inbox, sending
-from portal import names
 from portal.api.lists import Filters, RefFilter, TimeFilter, WordsFilter
 from portal.api.pauses import Claimed
 from portal.api.views import ApiView, operation, without_wait
 from portal.errors import Invalid
 from portal.refs import Kind
 from portal.selectors.addresses import means_human, resolve_role
-from portal.text import fold
+from portal.text import names
+from portal.text.spelling import fold
 
 Letters = QuerySet[Letter]
 

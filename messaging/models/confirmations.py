@@ -7,9 +7,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from messaging.models.files import CarriesFiles
-from portal import limits, names
+from portal import limits
 from portal.models import Project, Role
 from portal.refs import Kind
+from portal.text import names
 
 
 class ConfirmationStatus(models.TextChoices):

@@ -5,9 +5,9 @@ from messaging.selectors.letters import get_letter, held_with
 from messaging.services.delivery import announce, send_system_letter
 from messaging.services.hops import restart_count
 from messaging.services.inbox import wrong_status
-from portal import audit
 from portal.actors import Actor
-from portal.transactions import write_transaction
+from portal.db.transactions import write_transaction
+from portal.services import audit
 
 
 @write_transaction

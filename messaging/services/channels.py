@@ -15,13 +15,14 @@ from messaging.models.notifications import TEST_EVENT
 from messaging.selectors.channels import get_channel
 from messaging.senders import apprise_urls, webhook
 from messaging.services.notifications import EVENTS, display_name
-from portal import audit, limits
+from portal import limits
 from portal.actors import Actor
+from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from portal.selectors.addresses import resolve_project
+from portal.services import audit
 from portal.services.changes import apply_changes
-from portal.text import nearest, require_line
-from portal.transactions import write_transaction
+from portal.text.checks import nearest, require_line
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

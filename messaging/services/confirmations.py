@@ -16,15 +16,17 @@ from messaging.models import ConfirmationStatus as Status
 from messaging.selectors.confirmations import get_confirmation
 from messaging.services.delivery import deliver
 from messaging.services.files import attach, files_to_attach
-from portal import audit, limits, wakeups
+from portal import limits
 from portal.actors import SYSTEM, Actor
+from portal.db import wakeups
+from portal.db.transactions import in_batches, write_transaction
 from portal.errors import Forbidden, Invalid
 from portal.hooks import Hook
 from portal.models import Role
 from portal.selectors.addresses import resolve_project
+from portal.services import audit
 from portal.services.contact import require_may_approach_a_person
-from portal.text import require_body, require_line, require_slug, require_text
-from portal.transactions import in_batches, write_transaction
+from portal.text.checks import require_body, require_line, require_slug, require_text
 
 EXPIRES_IN = 14 * 24 * 3600
 

@@ -8,14 +8,14 @@ from messaging.selectors.letters import get_letter, with_parties
 from messaging.services.breaker import drop_held
 from messaging.services.delivery import announce, send_system_letter
 from messaging.services.inbox import take_back, wrong_status
-from portal import audit
 from portal.actors import SYSTEM, Actor
+from portal.db.transactions import in_batches, write_transaction
 from portal.errors import Forbidden
 from portal.hooks import Hook
 from portal.models import Role
 from portal.selectors.addresses import require_active
 from portal.selectors.book import projects_visible_to
-from portal.transactions import in_batches, write_transaction
+from portal.services import audit
 
 FATAL_EXPIRY = 5
 

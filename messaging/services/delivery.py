@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from messaging.models import Authority, File, Letter, LetterStatus
 from messaging.models.letters import mailbox_bell
 from messaging.services.files import attach
-from portal import audit, limits, wakeups
+from portal import limits
 from portal.actors import SYSTEM, Actor
+from portal.db import wakeups
+from portal.db.prepared import insert
 from portal.hooks import Hook
 from portal.models import Project, Role
-from portal.prepared import insert
+from portal.services import audit
 
 
 @Hook

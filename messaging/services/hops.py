@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from messaging.models import Letter
 from portal.models import Role
-from portal.text import fold
+from portal.text.spelling import fold
 
 _MEMORY = timedelta(hours=1)
 

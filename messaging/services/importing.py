@@ -18,14 +18,16 @@ from messaging.models import Authority, Confirmation, ConfirmationStatus, Import
 from messaging.models.letters import mailbox_bell
 from messaging.services.confirmations import EXPIRES_IN, digest_of
 from messaging.services.inbox import LEASE_SECONDS
-from portal import audit, names, search, wakeups
 from portal.actors import Actor
+from portal.db import search, wakeups
 from portal.errors import Invalid
 from portal.imports.kinds import Action, ImportKind, Problems, Report
 from portal.models import Project, Role
 from portal.selectors.book import get_project
+from portal.services import audit
 from portal.services.roles import create_role, update_role
-from portal.text import fold
+from portal.text import names
+from portal.text.spelling import fold
 
 # The sender of whatever a file says that a person or the portal wrote.
 UNVERIFIED = "unverified"

@@ -14,12 +14,12 @@ from messaging.models import Letter, LetterStatus
 from messaging.selectors.letters import claimable_by, get_letter
 from messaging.services.delivery import announce
 from messaging.services.hops import note_taken
-from portal import audit
 from portal.actors import Actor
+from portal.db.transactions import write_transaction
 from portal.errors import Forbidden
-from portal.leases import require_latest_attempt
 from portal.models import Role
-from portal.transactions import write_transaction
+from portal.services import audit
+from portal.services.leases import require_latest_attempt
 
 LEASE_SECONDS = 900
 # About what a letter takes in JSON besides its subject and body.

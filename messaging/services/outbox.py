@@ -13,9 +13,9 @@ from messaging.models import NotificationStatus as Status
 from messaging.models.notifications import TEST_EVENT
 from messaging.senders import apprise_urls, webhook
 from messaging.senders.failures import CRASHED, DeliveryFailed
-from portal import audit
 from portal.actors import SYSTEM
-from portal.transactions import in_batches, write_transaction
+from portal.db.transactions import in_batches, write_transaction
+from portal.services import audit
 
 log = logging.getLogger(__name__)
 

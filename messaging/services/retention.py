@@ -3,11 +3,12 @@ from functools import partial
 
 from messaging.models import File, Letter, LetterStatus
 from messaging.services.files import letting_go
-from portal import audit, search
 from portal.actors import SYSTEM
+from portal.db import search
+from portal.db.transactions import for_each_batch
 from portal.models import Project
+from portal.services import audit
 from portal.services.retention import past_retention
-from portal.transactions import for_each_batch
 
 
 def forget_letters_before(project: Project, cutoff: datetime) -> None:

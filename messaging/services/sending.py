@@ -14,14 +14,16 @@ from messaging.services.delivery import deliver
 from messaging.services.files import files_to_attach
 from messaging.services.hops import count_hops
 from messaging.services.inbox import finish_letter
-from portal import limits, names
+from portal import limits
 from portal.actors import Actor
+from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from portal.models import Project, Role
 from portal.selectors.addresses import means_human, resolve_role
 from portal.services.contact import require_may_approach_a_person, require_may_reach
-from portal.text import fold, require_body, require_line, require_slug
-from portal.transactions import write_transaction
+from portal.text import names
+from portal.text.checks import require_body, require_line, require_slug
+from portal.text.spelling import fold
 
 _DERIVED_SUBJECT_CHARS = 120
 _RE_PREFIXES = re.compile(r"^(?:\s*re:\s*)+", re.IGNORECASE)

@@ -11,11 +11,12 @@ from django.utils.translation import gettext as _
 
 from messaging.models import File, LooseContent
 from messaging.storage import DurableStorage, attachments, storage_name
-from portal import audit, limits
+from portal import limits
 from portal.actors import SYSTEM, Actor
+from portal.db.transactions import in_batches, write_transaction
 from portal.errors import DiskUnavailable, TooLarge
-from portal.text import require_line
-from portal.transactions import in_batches, write_transaction
+from portal.services import audit
+from portal.text.checks import require_line
 
 log = logging.getLogger(__name__)
 KEPT_UNATTACHED = timedelta(days=1)

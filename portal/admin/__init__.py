@@ -4,6 +4,7 @@ An app adds pages by subclassing `base.PortalAdmin`, and tells the rest of the a
 messaging/admin/confirmations.py is a whole example. The components are at the top of static/portal/components.css.
 """
 
-from portal.admin import activity, events, people, projects, roles, tokens
+from portal.admin import activity, events
+from portal.admin.book import people, projects, roles, tokens
 
 __all__ = ["activity", "events", "people", "projects", "roles", "tokens"]

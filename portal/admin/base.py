@@ -16,8 +16,8 @@ from portal.actors import Actor
 from portal.admin.actions import Done, Route, actor_of, go_on
 from portal.admin.forms import add_refusal
 from portal.admin.lists import PAGE, Filter, ListForm
+from portal.db.search import matching
 from portal.errors import NotFound, Refusal
-from portal.search import matching
 from portal.selectors.book import projects_visible_to
 
 _PROJECTS_READ_APART = 20

@@ -18,7 +18,7 @@ from portal.admin.forms import add_refusal
 from portal.admin.lists import ListForm
 from portal.admin.queue import SHOWN, count_waiting, oldest_cards
 from portal.errors import Refusal
-from portal.health import stopped_processes
+from portal.monitoring.health import stopped_processes
 from portal.selectors.book import roles_visible_to
 
 _FOUND_PER_KIND = 8

@@ -16,9 +16,9 @@ from rest_framework.request import Request
 from portal import limits
 from portal.actors import Actor
 from portal.api.serializers import Output, refuse_unknown
+from portal.db.search import matching
 from portal.errors import Invalid
 from portal.refs import Kind
-from portal.search import matching
 from portal.selectors.addresses import resolve_project
 
 

@@ -3,7 +3,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from rest_framework.request import Request
 
 from portal.api.views import ApiView
-from portal.metrics import report_for
+from portal.monitoring.metrics import report_for
 
 
 class Metrics(ApiView):

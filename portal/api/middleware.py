@@ -9,8 +9,8 @@ from django.utils import translation
 
 from portal.api.errors import refusal_response
 from portal.errors import NotFound
-from portal.metrics import REQUEST_SECONDS
-from portal.text import UNSTORABLE
+from portal.monitoring.metrics import REQUEST_SECONDS
+from portal.text.checks import UNSTORABLE
 
 log = logging.getLogger("portal.requests")
 Handler = Callable[[HttpRequest], HttpResponseBase]

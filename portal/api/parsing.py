@@ -9,7 +9,7 @@ from rest_framework.parsers import BaseParser
 
 from portal import limits
 from portal.errors import Invalid
-from portal.text import UNSTORABLE
+from portal.text.checks import UNSTORABLE
 
 
 class OneFormat(BaseContentNegotiation):

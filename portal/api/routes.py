@@ -1,6 +1,8 @@
 from django.urls import path
 
-from portal.api import book, docs, events, imports, me, search, tokens, work
+from portal.api import docs, events, search, work
+from portal.api.book import imports, me, tokens
+from portal.api.book import projects as book
 
 urlpatterns = [
     path("me", me.Me.as_view()),

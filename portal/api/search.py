@@ -9,7 +9,7 @@ from portal.api.serializers import Input, Line, Output, Text
 from portal.api.views import ApiView, operation
 from portal.errors import Invalid
 from portal.selectors import search
-from portal.text import require_text
+from portal.text.checks import require_text
 
 _PLACE = r"([a-z-]+):([0-9]{1,18})"
 

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from portal import limits
 from portal.errors import Invalid
 from portal.refs import Kind
-from portal.text import nearest
+from portal.text.checks import nearest
 
 
 def refuse_unknown(given: Iterable[str], known: Iterable[str]) -> None:

@@ -24,7 +24,7 @@ from portal.models import Token
 from portal.refs import Kind
 from portal.services.idempotency import Answer, answer_once, answer_repeat
 from portal.services.rate_limit import count_request
-from portal.web.visit import ENVIRON_KEY, Visit
+from portal.web.wait_state import ENVIRON_KEY, Visit
 
 Handler = Callable[..., Any]
 

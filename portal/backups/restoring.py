@@ -16,12 +16,12 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from portal import search
 from portal.backups import FILES, FORMAT, MANIFEST, SEARCH_INDEX, BackupError, lasting_models, sequences, table_entry
 from portal.backups.upgrades import applied_migrations, require_known
+from portal.db import search
+from portal.db.transactions import write_transaction
 from portal.models import Event, Project
 from portal.refs import Kind
-from portal.transactions import write_transaction
 
 _BATCH = 500
 _CONTENT_NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{64}")

@@ -16,7 +16,7 @@ from django.core.files.storage import storages
 from django.db import connection, transaction
 from django.utils import timezone
 
-from portal import __version__, search
+from portal import __version__
 from portal.backups import (
     FILES,
     FORMAT,
@@ -29,6 +29,7 @@ from portal.backups import (
     table_entry,
 )
 from portal.backups.upgrades import applied_migrations, pending_migrations
+from portal.db import search
 
 
 def write_backup(path: Path) -> dict[str, Any]:

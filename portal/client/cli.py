@@ -9,7 +9,7 @@ from portal import __version__
 COMMANDS = {
     "ask": "portal.client.commands.asking:ask",
     "backup": "portal.runtime.backup:backup",
-    "beat": "portal.runtime.apart:beat",
+    "beat": "portal.runtime.single_process:beat",
     "book": "portal.client.commands.me:book",
     "brief": "portal.client.commands.me:brief",
     "check": "portal.client.commands.asking:check",
@@ -41,10 +41,10 @@ COMMANDS = {
     "task": "portal.client.commands.board:task",
     "up": "portal.runtime.up:up",
     "wait": "portal.client.commands.work:wait",
-    "web": "portal.runtime.apart:web",
+    "web": "portal.runtime.single_process:web",
     "whoami": "portal.client.commands.me:whoami",
     "withdraw": "portal.client.commands.asking:withdraw",
-    "worker": "portal.runtime.apart:worker",
+    "worker": "portal.runtime.single_process:worker",
 }
 
 

@@ -9,7 +9,7 @@ from portal.client import profiles, sessions
 from portal.client.errors import Refused
 from portal.client.folders import locate, nearest_url
 from portal.client.profiles import DEFAULT_URL, Connected, Profile
-from portal.spelling import fold
+from portal.text.spelling import fold
 
 __all__ = ["Lasting", "choose", "find", "locate", "named"]
 

@@ -11,7 +11,7 @@ from portal import limits
 from portal.errors import Invalid, TooLarge
 from portal.imports.kinds import Problems, Source, quoted
 from portal.imports.tables import Row, Table, tables_in
-from portal.text import fold
+from portal.text.spelling import fold
 
 # Where a table has several of a field's headers, the first here wins.
 HEADERS = {

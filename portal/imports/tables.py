@@ -13,10 +13,10 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 
 from portal import limits
-from portal.decoding import NotText, text_of
 from portal.errors import Invalid, Refusal, TooLarge
 from portal.imports.archives import is_archive, unpack
 from portal.imports.kinds import Source
+from portal.text.decoding import NotText, text_of
 
 _SEPARATORS = ",;\t|"
 _RULE_CELL = re.compile(r":?[-–—]+:?")

@@ -8,8 +8,8 @@ from typing import Any
 from celery.beat import Scheduler
 from django.db import DatabaseError, connection
 
-from portal import health
 from portal.models import Heartbeat
+from portal.monitoring import health
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import uvicorn
 
 from portal.asgi import application
 from portal.runtime.open_files import allow_many_sockets
-from portal.web.parking import release_all
+from portal.web.waiters import release_all
 
 
 class Server(uvicorn.Server):

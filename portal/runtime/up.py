@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from portal.home import data_folder
+from portal.conf.data_folder import data_folder
 from portal.runtime.manage import typed_command, unusable_folder
 from portal.runtime.supervisor import Child, Supervisor
 

@@ -3,13 +3,15 @@
 from django.db.models import Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
-from portal import limits, names
+from portal import limits
 from portal.actors import Actor
+from portal.db.prepared import Select, Slot
 from portal.errors import AmbiguousAddress, UnknownAddress
 from portal.models import Project, Role
-from portal.prepared import Select, Slot
 from portal.selectors.book import projects_visible_to, roles_visible_to
-from portal.text import fold, nearest
+from portal.text import names
+from portal.text.checks import nearest
+from portal.text.spelling import fold
 
 
 def means_human(address: str) -> bool:

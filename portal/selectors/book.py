@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from portal.actors import Actor
 from portal.errors import NotFound
 from portal.models import Project, Role, Token
-from portal.text import fold
+from portal.text.spelling import fold
 
 
 def responsible_for(actor: Actor, *project_fields: str) -> Q:

@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 
 from portal import refs
 from portal.actors import Actor
-from portal.search import matching
+from portal.db.search import matching
 from portal.selectors.book import projects_visible_to
-from portal.text import fold
+from portal.text.spelling import fold
 
 _EXCERPT_CHARS = 200
 _LEAD_IN_CHARS = 40

@@ -9,11 +9,11 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from portal import limits
+from portal.db.prepared import Select, Slot, insert
+from portal.db.transactions import take_turn, write_transaction
 from portal.errors import IdempotencyConflict
 from portal.models import Event, IdempotencyKey, Token
-from portal.prepared import Select, Slot, insert
-from portal.text import require_text
-from portal.transactions import take_turn, write_transaction
+from portal.text.checks import require_text
 
 
 @dataclass(frozen=True, slots=True)

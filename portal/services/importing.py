@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy
 
 from portal import limits
 from portal.actors import Actor
+from portal.db.transactions import take_turn, write_transaction
 from portal.errors import Invalid
 from portal.imports.archives import too_large
 from portal.imports.book import Entry, read_book
@@ -20,8 +21,7 @@ from portal.imports.kinds import KINDS, ImportKind, Problems, Report, Source, qu
 from portal.selectors.addresses import resolve_project
 from portal.selectors.book import projects_visible_to
 from portal.services.projects import create_project, update_project
-from portal.text import fold
-from portal.transactions import take_turn, write_transaction
+from portal.text.spelling import fold
 
 # Room for the form's other fields and the headers of each part.
 UPLOAD_BYTES = limits.IMPORT_BYTES + 256 * 1024

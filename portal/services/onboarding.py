@@ -1,11 +1,11 @@
 from portal.actors import Actor
-from portal.names import require_name
+from portal.db.transactions import write_transaction
 from portal.selectors.book import projects_visible_to
 from portal.services.projects import create_project
 from portal.services.roles import create_role
 from portal.services.tokens import Issued, issue_role_token
-from portal.text import fold
-from portal.transactions import write_transaction
+from portal.text.names import require_name
+from portal.text.spelling import fold
 
 
 @write_transaction

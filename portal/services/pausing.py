@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from portal import limits
 from portal.errors import Invalid
 from portal.models import Project, Role
-from portal.text import require_text
+from portal.text.checks import require_text
 
 
 def with_pause_reason(subject: Project | Role, wanted: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,11 +7,12 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from portal import audit, wakeups
 from portal.actors import Actor
+from portal.db import wakeups
+from portal.db.transactions import take_turn, write_transaction
 from portal.errors import Forbidden, Invalid, NotFound
+from portal.services import audit
 from portal.services.changes import apply_changes
-from portal.transactions import take_turn, write_transaction
 
 
 class Changes(TypedDict, total=False):

@@ -4,18 +4,21 @@ from typing import Any, TypedDict, Unpack
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
-from portal import audit, limits, wakeups
+from portal import limits
 from portal.actors import Actor
+from portal.db import wakeups
+from portal.db.transactions import take_turn, write_transaction
 from portal.errors import AlreadyExists, Invalid
 from portal.hooks import Hook
 from portal.models import Project, Role
-from portal.names import require_name
 from portal.selectors.book import get_project
+from portal.services import audit
 from portal.services.changes import apply_changes
 from portal.services.pausing import with_pause_reason
 from portal.services.roles import roles_archived
-from portal.text import fold, require_line, require_text
-from portal.transactions import take_turn, write_transaction
+from portal.text.checks import require_line, require_text
+from portal.text.names import require_name
+from portal.text.spelling import fold
 
 
 class Settings(TypedDict, total=False):

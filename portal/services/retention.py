@@ -7,12 +7,12 @@ from django.db.models import DurationField, ExpressionWrapper, IntegerField, Q, 
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from portal import audit
 from portal.actors import SYSTEM
+from portal.db.transactions import for_each_batch
 from portal.hooks import Hook
 from portal.models import Event, Project
 from portal.refs import Kind
-from portal.transactions import for_each_batch
+from portal.services import audit
 
 
 @Hook

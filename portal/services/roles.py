@@ -3,17 +3,20 @@ from typing import TypedDict, Unpack
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from portal import audit, limits, wakeups
+from portal import limits
 from portal.actors import SYSTEM, Actor
+from portal.db import wakeups
+from portal.db.transactions import write_transaction
 from portal.errors import AlreadyExists, Conflict
 from portal.hooks import Hook
 from portal.models import Role
-from portal.names import require_display_name, require_name
 from portal.selectors.book import get_project, get_role
+from portal.services import audit
 from portal.services.changes import apply_changes
 from portal.services.pausing import with_pause_reason
-from portal.text import fold, require_text
-from portal.transactions import write_transaction
+from portal.text.checks import require_text
+from portal.text.names import require_display_name, require_name
+from portal.text.spelling import fold
 
 
 class Changes(TypedDict, total=False):

@@ -12,15 +12,16 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from portal import audit, wakeups
 from portal.actors import Actor
+from portal.db import wakeups
+from portal.db.prepared import Select, Slot
+from portal.db.transactions import write_transaction
 from portal.errors import Forbidden, Invalid, NotFound, Unauthenticated
 from portal.models import Role, Token
-from portal.prepared import Select, Slot
 from portal.selectors.addresses import resolve_role
 from portal.selectors.book import tokens_visible_to
-from portal.text import require_line
-from portal.transactions import write_transaction
+from portal.services import audit
+from portal.text.checks import require_line
 
 ROLE_PREFIX = "portal_role_"
 PERSON_PREFIX = "portal_person_"

@@ -13,14 +13,15 @@ from typing import Any
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 
-from portal import limits, wakeups
+from portal import limits
 from portal.api.errors import refusal_response
+from portal.db import wakeups
 from portal.errors import Refusal, Unavailable
 from portal.web import bodies, wsgi
 from portal.web.asgi_types import Receive, Scope, Send
 from portal.web.bodies import Gone
-from portal.web.parking import parking
-from portal.web.visit import ENVIRON_KEY, Visit
+from portal.web.wait_state import ENVIRON_KEY, Visit
+from portal.web.waiters import parking
 
 _LINGER_SECONDS = 10
 _OUTAGE_RETRY_SECONDS = 1

@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from portal.actors import Actor
 from portal.admin.forms import Text
+from portal.db.transactions import write_transaction
 from portal.errors import Conflict
-from portal.transactions import write_transaction
 from tasks.admin.timeline import latest_step
 from tasks.models import Task
 from tasks.services import decisions

@@ -9,9 +9,9 @@ from messaging.api.attachments import WithFiles
 from messaging.api.citations import WithCitations
 from messaging.selectors.citations import load_citations
 from messaging.selectors.files import load_files
-from portal import names
 from portal.api.pauses import ClaimSerializer
 from portal.api.serializers import Output, Text, TextOrNull
+from portal.text import names
 from tasks.api.inputs import TextOrList
 from tasks.models import ReportKind, Review, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS

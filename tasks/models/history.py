@@ -6,8 +6,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from messaging.models import CarriesFiles
-from portal import names
 from portal.models import Role
+from portal.text import names
 from tasks.models.tasks import Task
 
 

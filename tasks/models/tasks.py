@@ -6,9 +6,10 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from messaging.models import CarriesFiles, CitesDecisions, Confirmation
-from portal import limits, names
+from portal import limits
 from portal.models import Project, Role
 from portal.refs import Kind
+from portal.text import names
 
 
 class TaskStatus(models.TextChoices):

@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from messaging.errors import NotClaimed
 from messaging.services.hops import restart_count
-from portal import audit
 from portal.actors import Actor
+from portal.db.transactions import take_turn, write_transaction
 from portal.errors import Forbidden, StaleClaim
-from portal.leases import require_latest_attempt
 from portal.models import Event, Project, Role
-from portal.transactions import take_turn, write_transaction
+from portal.services import audit
+from portal.services.leases import require_latest_attempt
 from tasks.errors import AlreadyClaimed, AtCapacity, NotHolder, NotReady, Paused, wrong_status
 from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import get_task, has_room, ready_queues, with_parties

@@ -8,13 +8,14 @@ from django.utils.translation import gettext as _
 
 from messaging.services.citations import citable, cite
 from messaging.services.files import attach, files_to_attach
-from portal import audit, wakeups
 from portal.actors import Actor
+from portal.db import wakeups
+from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from portal.models import Project, Role, Topology
 from portal.selectors.addresses import resolve_project
-from portal.text import require_body, require_line, require_slug
-from portal.transactions import write_transaction
+from portal.services import audit
+from portal.text.checks import require_body, require_line, require_slug
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import board_bell
 from tasks.services.dependencies import require_awaitable, set_dependencies

@@ -10,10 +10,10 @@ from django.utils.translation import gettext_noop
 
 from messaging.services.hops import restart_count
 from portal.actors import Actor
+from portal.db.transactions import write_transaction
 from portal.errors import Forbidden, PersonRequired, StaleClaim
 from portal.models import Event, Role
 from portal.stored_text import stored
-from portal.transactions import write_transaction
 from tasks.errors import NobodyToDoIt, wrong_status
 from tasks.models import Review, Task, TaskStatus
 from tasks.selectors.tasks import reviewing_role

@@ -8,12 +8,13 @@ from django.utils.translation import gettext as _
 
 from messaging.services.citations import citable, cite
 from messaging.services.files import attach, files_to_attach, letting_go
-from portal import audit, wakeups
 from portal.actors import Actor
+from portal.db import wakeups
+from portal.db.transactions import write_transaction
 from portal.errors import PersonRequired
+from portal.services import audit
 from portal.services.changes import apply_changes
 from portal.services.contact import require_may_reach
-from portal.transactions import write_transaction
 from tasks.errors import wrong_status
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS, board_bell

@@ -5,12 +5,14 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from portal import audit, limits, wakeups
+from portal import limits
 from portal.actors import SYSTEM, Actor
+from portal.db import wakeups
+from portal.db.transactions import take_turn
 from portal.errors import Forbidden, HubOnly
+from portal.services import audit
 from portal.stored_text import stored
-from portal.text import require_text
-from portal.transactions import take_turn
+from portal.text.checks import require_text
 from tasks.errors import RevisionRequired, StaleRevision
 from tasks.hooks import task_ended
 from tasks.models import LostClaim, Remark, Task, TaskStatus

@@ -1,8 +1,8 @@
 """The portal's letters about a task, once their reader has acted on it."""
 
 from messaging.models import Authority, Letter, LetterStatus
-from portal import audit
 from portal.actors import Actor
+from portal.services import audit
 from tasks.models import Task
 
 # They call a role to a task. The others, such as `overdue` and `blocked`, are news that it has still to read.

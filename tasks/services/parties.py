@@ -10,7 +10,7 @@ from portal.errors import HubOnly, Invalid
 from portal.models import Project, Role
 from portal.selectors.addresses import means_human, require_active, resolve_role
 from portal.services.contact import may_reach, require_may_approach_a_person
-from portal.text import fold
+from portal.text.spelling import fold
 from tasks.models import Task
 
 

@@ -1,8 +1,8 @@
 """What a confirmation that names a task does to it: it holds the lease, and it can approve a proposal."""
 
 from messaging.models import Confirmation, ConfirmationStatus
-from portal import audit
 from portal.actors import SYSTEM, Actor
+from portal.services import audit
 from tasks.models import ApprovalRequest, Task, TaskStatus
 from tasks.selectors.proposals import at_stake
 from tasks.selectors.tasks import whole_tasks

@@ -4,11 +4,11 @@ from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from portal import audit
 from portal.actors import SYSTEM, Actor
+from portal.db.transactions import in_batches
 from portal.models import Role
+from portal.services import audit
 from portal.stored_text import stored
-from portal.transactions import in_batches
 from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import questions_holding_the_lease
 from tasks.services.decisions import why_nobody_can_do

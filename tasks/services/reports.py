@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 
 from messaging.services.files import attach, files_to_attach
 from portal.actors import Actor
+from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from portal.models import Project
-from portal.text import require_body
-from portal.transactions import write_transaction
+from portal.text.checks import require_body
 from tasks.models import Report, ReportKind, Review, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.selectors.tasks import reviewing_role

@@ -3,8 +3,8 @@ import re
 import pytest
 from django.contrib.sessions.models import Session
 
-from portal.health import record_heartbeat
 from portal.models import Event, Heartbeat, Project, Role, Token
+from portal.monitoring.health import record_heartbeat
 from tests.admin.desk import Desk
 from tests.cast import Caller, ok
 

@@ -6,7 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.agents.office")
 
-from portal.runtime.scratch import Portal  # noqa: E402
+from devtools.servers.portal import Portal  # noqa: E402
 from tests.agents.model import Model  # noqa: E402
 from tests.agents.office import Admin, Office  # noqa: E402
 from tests.agents.programs import PROGRAMS  # noqa: E402

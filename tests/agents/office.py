@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import httpx
 
-from portal.runtime.scratch import PATIENCE_SECONDS
+from devtools.servers.portal import PATIENCE_SECONDS
 
 GIT = "git -c user.name=Tests -c user.email=tests@example.com"
 

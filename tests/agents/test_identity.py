@@ -1,6 +1,6 @@
 import threading
 
-from portal.runtime.scratch import PATIENCE_SECONDS
+from devtools.servers.portal import PATIENCE_SECONDS
 from tests.agents.model import Call, Shell
 
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from portal.runtime.scratch import eventually
+from devtools.servers.portal import eventually
 from tests.agents.model import Call, Say
 from tests.agents.programs import PROGRAMS, CodexOnAnotherModel
 

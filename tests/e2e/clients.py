@@ -14,8 +14,8 @@ from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from devtools.servers.portal import PATIENCE_SECONDS, SOURCE_ROOT
 from portal.client.cli import main
-from portal.runtime.scratch import PATIENCE_SECONDS, SOURCE_ROOT
 
 PORTAL = [sys.executable, "-m", "portal"]
 

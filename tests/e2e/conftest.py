@@ -1,4 +1,4 @@
-"""Real portals and a real browser. `portal.runtime.scratch.Portal` lists what a portal can do for a test."""
+"""Real portals and a real browser. `devtools.servers.portal.Portal` lists what a portal can do for a test."""
 
 import os
 import shutil
@@ -11,8 +11,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from portal.runtime.scratch import Portal, eventually
-from portal.runtime.scratch_servers import large_setup
+from devtools.servers.portal import Portal, eventually
+from devtools.servers.stores import large_setup
 
 BROWSER_PATIENCE_MS = 30_000
 

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
+from devtools.servers.portal import Portal, eventually
 from portal.admin import registry
-from portal.runtime.scratch import Portal, eventually
 from tests.e2e.conftest import program
 
 pytestmark = pytest.mark.once

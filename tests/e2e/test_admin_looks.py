@@ -11,9 +11,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import resolve
 
-from demo.scenes import play_all
-from demo.stage import Stage
-from portal.runtime.scratch import Portal
+from devtools.demo.scenes import play_all
+from devtools.demo.stage import Stage
+from devtools.servers.portal import Portal
 from tests.admin.desk import url
 from tests.admin.every_page import patterns
 from tests.admin.furnishing import HOSTILE

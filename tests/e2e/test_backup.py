@@ -9,9 +9,9 @@ from contextlib import closing
 
 import pytest
 
-from demo.scenes import play_all
-from demo.stage import Stage
-from portal.runtime.scratch import Portal, eventually
+from devtools.demo.scenes import play_all
+from devtools.demo.stage import Stage
+from devtools.servers.portal import Portal, eventually
 from tests.e2e.test_durability import inbox
 
 CONTENT = bytes(range(256)) * 4000

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from portal.runtime.scratch import eventually
+from devtools.servers.portal import eventually
 
 pytestmark = pytest.mark.once
 

@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from chaos.run import run
+from devtools.chaos.run import run
 
 
 @pytest.mark.once

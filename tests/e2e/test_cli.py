@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
+from devtools.servers.portal import eventually
 from portal import limits
 from portal.client.http import Client
 from portal.client.profiles import Profile
-from portal.runtime.scratch import eventually
 from tests.e2e.clients import Shell, dead_port
 
 pytestmark = pytest.mark.once

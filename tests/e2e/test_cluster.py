@@ -6,8 +6,8 @@ import psycopg
 import pytest
 import redis
 
-from portal.runtime.scratch import eventually
-from portal.runtime.scratch_cluster import Cluster
+from devtools.servers.cluster import Cluster
+from devtools.servers.portal import eventually
 from tests.e2e.test_board import (  # noqa: F401  They run again here, on this module's `portal`.
     test_of_two_racing_edits_that_would_make_a_cycle_one_is_refused,
     test_sixteen_claimers_take_each_task_once_in_turn_and_within_the_limit,

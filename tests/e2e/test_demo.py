@@ -7,13 +7,14 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from portal.runtime.scratch import SOURCE_ROOT
+from devtools.servers.portal import SOURCE_ROOT
 
 pytestmark = pytest.mark.sqlite
 
 
 def test_the_demo_leaves_a_decision_and_its_agent_wakes_when_it_is_made(sign_in):
-    with subprocess.Popen([sys.executable, "-m", "demo"], cwd=SOURCE_ROOT, stdout=subprocess.PIPE, text=True) as demo:
+    command = [sys.executable, "-m", "devtools.demo"]
+    with subprocess.Popen(command, cwd=SOURCE_ROOT, stdout=subprocess.PIPE, text=True) as demo:
         try:
             greeting = next(line for line in demo.stdout if line.startswith("Good morning"))
             url, password = re.search(r"Open (\S+) .* password (\S+)", greeting).groups()

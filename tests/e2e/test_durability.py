@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from portal.runtime.scratch import eventually
+from devtools.servers.portal import eventually
 
 pytestmark = pytest.mark.once
 

@@ -9,8 +9,8 @@ from http.client import HTTPConnection, HTTPResponse
 import psutil
 import pytest
 
+from devtools.servers.portal import PATIENCE_SECONDS, eventually
 from portal import limits
-from portal.runtime.scratch import PATIENCE_SECONDS, eventually
 
 pytestmark = pytest.mark.once
 

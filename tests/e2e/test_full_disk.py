@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from portal.runtime.scratch import Portal, eventually
+from devtools.servers.portal import Portal, eventually
 from tests.e2e.conftest import missing
 from tests.e2e.test_durability import claim, inbox
 

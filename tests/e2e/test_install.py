@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from portal.runtime.scratch import SOURCE_ROOT, eventually
+from devtools.servers.portal import SOURCE_ROOT, eventually
 from tests.e2e.conftest import program
 
 pytestmark = pytest.mark.sqlite

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from portal.runtime.scratch import eventually
+from devtools.servers.portal import eventually
 from tests.governance.samples import first
 from tests.governance.samples.fakes import Fakes
 

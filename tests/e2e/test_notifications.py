@@ -5,7 +5,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from portal.runtime.scratch import eventually
+from devtools.servers.portal import eventually
 from tests.e2e.conftest import freeze
 
 pytestmark = pytest.mark.once

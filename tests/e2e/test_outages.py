@@ -11,8 +11,8 @@ from select import select
 import psutil
 import pytest
 
+from devtools.servers.portal import PATIENCE_SECONDS, eventually
 from portal.client.http import PAUSES
-from portal.runtime.scratch import PATIENCE_SECONDS, eventually
 from tests.e2e.clients import Shell, dead_port
 
 pytestmark = pytest.mark.once

@@ -13,8 +13,8 @@ import httpx
 import psutil
 import pytest
 
+from devtools.servers.portal import eventually
 from portal import __version__
-from portal.runtime.scratch import eventually
 from portal.runtime.up import address_settings
 from tests.e2e.conftest import freeze
 

@@ -6,8 +6,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from devtools.servers.portal import eventually
 from portal import limits
-from portal.runtime.scratch import eventually
 from tests.imports.files import as_bytes, message, request
 
 pytestmark = pytest.mark.once

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from portal.runtime.scratch import eventually
+from devtools.servers.portal import eventually
 from tests.e2e.clients import Shell
 
 # Well short of the 50 s that a waiter asks for, so an answer at the deadline fails the test.

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
-from portal.runtime.scratch import eventually
+from devtools.servers.portal import eventually
 from tests.cast import ok, refused
 
 pytestmark = [pytest.mark.postgresql, pytest.mark.django_db(transaction=True)]

@@ -1,7 +1,7 @@
 from django.db import connection
 
-from portal import health
 from portal.models import Heartbeat
+from portal.monitoring import health
 
 
 def stopped():

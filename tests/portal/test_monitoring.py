@@ -4,7 +4,7 @@ import logging
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from portal.logs import JsonFormatter, TextFormatter
+from portal.conf.logs import JsonFormatter, TextFormatter
 from tests.cast import Caller, ok, refused
 
 

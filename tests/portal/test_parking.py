@@ -1,7 +1,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from portal.web.parking import Parking
+from portal.web.waiters import Parking
 
 
 async def park(parking, *questions, seconds=30):

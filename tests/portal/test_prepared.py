@@ -1,5 +1,5 @@
+from portal.db.prepared import Select, Slot, insert
 from portal.models import Event, Token
-from portal.prepared import Select, Slot, insert
 
 
 def values(instance):

@@ -3,7 +3,7 @@ from django.db import connection
 from django.utils import timezone
 
 from messaging.jobs import remove_unattached_files
-from portal import search
+from portal.db import search
 from portal.jobs import apply_retention
 from portal.models import Event, Project
 from portal.services.retention import past_retention

@@ -2,10 +2,10 @@
 
 import ast
 
+from devtools.servers.portal import SOURCE_ROOT
 from governance.models import Status
 from messaging.models import ConfirmationStatus
 from portal.admin import registry
-from portal.runtime.scratch import SOURCE_ROOT
 from portal.verbs import SETBACKS, WORDING
 
 # Where the verb is the status that an object ends in.

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from portal.text import require_slug
+from portal.text.checks import require_slug
 from tasks.models import Task
 from tasks.services.commissioning import slug_from
 from tests.cast import refused

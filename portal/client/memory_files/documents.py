@@ -8,7 +8,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from portal import limits
 from portal.client.errors import Refused
-from portal.decoding import NotText, text_of
+from portal.text.decoding import NotText, text_of
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n+([\w-]+ *:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 # What a word processor or a chat leaves of a list, and of spaces.

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from devtools.servers.portal import SOURCE_ROOT
 from portal.client.connect import jsonc
 from portal.client.connect.clients import CLIENTS
-from portal.runtime.scratch import SOURCE_ROOT
 from tests.e2e.clients import dead_port
 from tests.e2e.connect.folders import EXISTING, every_client, hook_commands, load, servers, snapshot
 

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import pytest
 from click.testing import CliRunner
 
+from devtools.servers.portal import eventually
 from portal.client.cli import main
-from portal.runtime.scratch import eventually
 from tests.e2e.clients import dead_port
 
 pytestmark = pytest.mark.once

@@ -1,5 +1,0 @@
-from portal.settings import *  # noqa: F403
-from portal.settings import INSTALLED_APPS
-
-INSTALLED_APPS = [*INSTALLED_APPS, "benchmarks.floor"]
-ROOT_URLCONF = "benchmarks.floor.urls"

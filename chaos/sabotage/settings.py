@@ -1,4 +1,0 @@
-from portal.settings import *  # noqa: F403
-from portal.settings import INSTALLED_APPS
-
-INSTALLED_APPS += ["chaos.sabotage"]

@@ -1,0 +1,1 @@
+"""Tools for those who work on the portal. They are not in the wheel."""

@@ -1,0 +1,1 @@
+"""Throwaway portals and databases on loopback."""

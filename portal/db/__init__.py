@@ -1,0 +1,1 @@
+"""Transactions, prepared reads, the search index and wake-ups."""

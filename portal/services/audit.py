@@ -1,0 +1,37 @@
+"""Writes the audit trail, inside the transaction of the change that it records."""
+
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+from portal.actors import Actor
+from portal.db.prepared import insert
+from portal.models import Event
+
+
+class Subject(Protocol):
+    @property
+    def ref(self) -> str: ...
+    @property
+    def project_id(self) -> int | None: ...
+
+
+def record(*, actor: Actor, verb: str, subject: Subject, **detail: Any) -> None:
+    insert(_event(actor, verb, subject, detail))
+
+
+def record_each(*, actor: Actor, verb: str, subjects: Iterable[Subject]) -> None:
+    Event.objects.bulk_create(_event(actor, verb, subject, {}) for subject in subjects)
+
+
+def _event(actor: Actor, verb: str, subject: Subject, detail: dict[str, Any]) -> Event:
+    home = actor.role.project_id if actor.role else None
+    return Event(
+        actor_kind=actor.kind,
+        actor=actor.name,
+        token=actor.token,
+        verb=verb,
+        ref=subject.ref,
+        project_id=subject.project_id,
+        actor_project_id=None if home == subject.project_id else home,
+        detail=detail,
+    )
