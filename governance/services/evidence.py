@@ -14,7 +14,7 @@ from governance.selectors.memory import get_memory
 from messaging.errors import WrongStatus
 from messaging.services.citations import citable
 from portal.actors import Actor
-from portal.db.transactions import take_turn, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Invalid, PersonRequired
 from portal.refs import Kind
 from portal.services import audit
@@ -48,7 +48,7 @@ def add_evidence(
 
 def lock_memory(actor: Actor, memory_id: int, *, candidate: bool = False) -> Memory:
     """The turn comes before the row, in the order that a write takes them."""
-    take_turn(Place.of(get_memory(actor, memory_id, candidate=candidate)).turn)
+    take_advisory_lock(Place.of(get_memory(actor, memory_id, candidate=candidate)).turn)
     return get_memory(actor, memory_id, lock=True)
 
 

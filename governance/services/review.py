@@ -16,7 +16,7 @@ from governance.services.placing import require_may_change
 from governance.services.routing import Proposal, judge_for_person
 from messaging.errors import WrongStatus
 from portal.actors import Actor
-from portal.db.transactions import take_turn, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Invalid
 from portal.services import audit
 
@@ -85,7 +85,7 @@ def promote(
     require_keepable("text", text)
     grounds = _grounds(origin, signals)
 
-    take_turn(place.turn)
+    take_advisory_lock(place.turn)
     carried = {name: getattr(origin, name) for name in _CARRIED}
     entry = store.draft(actor=actor, place=place, memory_class=memory_class, text=text, signals=grounds, **carried)
     verdict = judge_for_person(Proposal(actor, place, entry, ""))

@@ -13,7 +13,7 @@ from governance.selectors.skills import name_key
 from governance.services.placing import project_for
 from portal import limits
 from portal.actors import Actor
-from portal.db.transactions import take_turn, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Invalid, NotFound
 from portal.services import audit
 from portal.text.checks import nearest
@@ -72,7 +72,7 @@ def check_contract(
 def register(*, actor: Actor, **contract: Any) -> tuple[Skill, bool]:
     """Takes the arguments of `check_contract`. Also says whether the skill is new."""
     skill = check_contract(actor=actor, **contract)
-    take_turn(f"skill:{skill.project_id}:{skill.key}")
+    take_advisory_lock(f"skill:{skill.project_id}:{skill.key}")
     earlier = Skill.objects.filter(project=skill.project, key=skill.key).first()
     terms = ["types", "never_long_term", "write_rules", "adapter"]
     if earlier and all(getattr(earlier, term) == getattr(skill, term) for term in terms):

@@ -14,7 +14,7 @@ from governance.services import evidence, store
 from governance.services.routing import Proposal, judge
 from governance.services.writing import open_candidate
 from portal.actors import SYSTEM, Actor
-from portal.db.transactions import in_batches, take_turn, write_transaction
+from portal.db.transactions import in_batches, take_advisory_lock, write_transaction
 from portal.services import audit
 from tasks.models import Task
 
@@ -86,7 +86,7 @@ def _propose(shelf: str, digest: str) -> Memory | None:
     if len(days) < policy.DAYS_TO_CONSOLIDATE:
         return None
     place = Place.of(days[0])
-    take_turn(place.turn)
+    take_advisory_lock(place.turn)
     candidate = store.draft(
         actor=SYSTEM, place=place, memory_class=MemoryClass.CANDIDATES, text=days[-1].text, type="stable_fact"
     )

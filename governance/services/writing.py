@@ -9,7 +9,7 @@ from governance.places import Place
 from governance.services import evidence, store
 from governance.services.routing import Note, Outcome, Proposal, Verdict, check, judge
 from portal.actors import Actor
-from portal.db.transactions import take_turn, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.services import audit
 
 
@@ -27,7 +27,7 @@ def dry_run(*, actor: Actor, **note: Any) -> Verdict:
 
 @write_transaction
 def keep(proposal: Proposal, *, repeat_counts: bool = True, cites: Sequence[int] = ()) -> Verdict:
-    take_turn(proposal.place.turn)
+    take_advisory_lock(proposal.place.turn)
     actor, written = proposal.actor, proposal.memory
     verdict = judge(proposal)
     if verdict.is_new and written.is_candidate:

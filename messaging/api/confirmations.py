@@ -115,7 +115,7 @@ class ConfirmationDetail(ApiView):
         """One confirmation. With `wait`, answer as soon as it is no longer pending."""
         confirmation = get_confirmation(self.actor, confirmation_id)
         if confirmation.is_pending:
-            self.wait_for(confirmation.bell, seconds=wait)
+            self.wait_for(confirmation.topic, seconds=wait)
         return confirmation
 
 

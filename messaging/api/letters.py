@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from messaging.api import letter_shapes as shapes
 from messaging.api.letter_shapes import LetterSerializer
 from messaging.models import Authority, Letter, LetterStatus
-from messaging.models.letters import mailbox_bell
+from messaging.models.letters import mailbox_topic
 from messaging.selectors import letters as selectors
 from messaging.services import breaker, dead_letters, inbox, sending
 from portal.api.lists import Filters, RefFilter, TimeFilter, WordsFilter
@@ -87,9 +87,9 @@ class ClaimLetters(ApiView):
     def post(self, wait: float, **data: Any) -> Claimed:
         """Take the oldest unread letters. With `wait`, answer as soon as there is one."""
         role = self.actor.require_role()
-        letters = [] if self.visit.gone else inbox.claim_letters(actor=self.actor, **data)
+        letters = [] if self.wait_state.gone else inbox.claim_letters(actor=self.actor, **data)
         if not letters:
-            self.wait_for(mailbox_bell(role.pk), seconds=wait)
+            self.wait_for(mailbox_topic(role.pk), seconds=wait)
         more = bool(letters) and "max_bytes" in data and selectors.claimable_by(role).exists()
         return Claimed(letters, role.pause, more)
 

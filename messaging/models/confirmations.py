@@ -98,6 +98,6 @@ class Confirmation(CarriesFiles):
         return self.imported and self.status in (ConfirmationStatus.APPROVED, ConfirmationStatus.REJECTED)
 
     @property
-    def bell(self) -> str:
-        """One for the project, so that the server remembers a bounded number of bells."""
+    def topic(self) -> str:
+        """One for the project, so that the server remembers a bounded number of topics."""
         return f"confirmations:{self.project_id}"

@@ -149,5 +149,5 @@ class Letter(CarriesFiles, CitesDecisions):
         self.save(update_fields=["status", "lease_expires_at", "lost_attempt", "expiries", "hops", "withheld"])
 
 
-def mailbox_bell(role_id: int) -> str:
+def mailbox_topic(role_id: int) -> str:
     return f"letters:{role_id}"

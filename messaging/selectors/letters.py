@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from messaging import board
 from messaging.models import Authority, Letter, LetterStatus
-from messaging.models.letters import mailbox_bell
+from messaging.models.letters import mailbox_topic
 from portal.actors import Actor
 from portal.errors import NotFound
 from portal.models import Role
@@ -80,7 +80,7 @@ def claimable_by(role: Role) -> QuerySet[Letter]:
 
 
 def letters_to_claim(role: Role) -> Work:
-    return Work("letters", Kind.LETTER, mailbox_bell(role.pk), [claimable_by(role).order_by("id")])
+    return Work("letters", Kind.LETTER, mailbox_topic(role.pk), [claimable_by(role).order_by("id")])
 
 
 def live_task_statuses(letters: Sequence[Letter]) -> dict[int, str]:

@@ -214,7 +214,7 @@ def _end(actor: Actor, confirmation: Confirmation, status: Status) -> None:
     audit.record(actor=actor, verb=status.value, subject=confirmation)
     if confirmation.asker and status in (Status.APPROVED, Status.REJECTED, Status.EXPIRED):
         deliver(actor=actor, to=confirmation.asker, letter=_decision_letter(confirmation))
-    wakeups.ring(confirmation.bell)
+    wakeups.publish(confirmation.topic)
     confirmation_ended(actor=actor, confirmation=confirmation)
 
 

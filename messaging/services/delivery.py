@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from messaging.models import Authority, File, Letter, LetterStatus
-from messaging.models.letters import mailbox_bell
+from messaging.models.letters import mailbox_topic
 from messaging.services.files import attach
 from portal import limits
 from portal.actors import SYSTEM, Actor
@@ -46,7 +46,7 @@ def deliver(*, actor: Actor, to: Role | Project, letter: Letter, files: Sequence
 def announce(letter: Letter) -> None:
     """Tell the recipient that this letter is there to be taken."""
     if letter.recipient_id:
-        wakeups.ring(mailbox_bell(letter.recipient_id))
+        wakeups.publish(mailbox_topic(letter.recipient_id))
     else:
         letter_reached_people(letter)
 

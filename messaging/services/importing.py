@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy
 
 from messaging.mailbox_files import Mailbox, Message, read_mailboxes
 from messaging.models import Authority, Confirmation, ConfirmationStatus, ImportedMessage, Letter, LetterStatus
-from messaging.models.letters import mailbox_bell
+from messaging.models.letters import mailbox_topic
 from messaging.services.confirmations import EXPIRES_IN, digest_of
 from messaging.services.inbox import LEASE_SECONDS
 from portal.actors import Actor
@@ -98,7 +98,7 @@ def _store(*, actor: Actor, project: Project, rows: Sequence[Mailbox], report: R
 
     _insert(actor, project, Letter, letters)
     _insert(actor, project, Confirmation, confirmations)
-    wakeups.ring(project.bell, *{mailbox_bell(letter.recipient_id or 0) for letter in letters.values()})
+    wakeups.publish(project.topic, *{mailbox_topic(letter.recipient_id or 0) for letter in letters.values()})
     if any(not confirmation.is_pending for confirmation in confirmations.values()):
         report.notes.append(_("Decisions in human.json are marked as imported. No agent can cite them as approval."))
 
@@ -177,7 +177,7 @@ def _end_confirmations(actor: Actor, project: Project, known: dict[int, Message]
         one.save(update_fields=["status", "feedback", "ended_at"])
     if confirmations:
         audit.record_each(actor=actor, verb="imported", subjects=confirmations)
-        wakeups.ring(confirmations[0].bell)
+        wakeups.publish(confirmations[0].topic)
     return [one.pk for one in confirmations]
 
 

@@ -24,7 +24,7 @@ from portal.models import Token
 from portal.refs import Kind
 from portal.services.idempotency import Answer, answer_once, answer_repeat
 from portal.services.rate_limit import count_request
-from portal.web.wait_state import ENVIRON_KEY, Visit
+from portal.web.wait_state import ENVIRON_KEY, WaitState
 
 Handler = Callable[..., Any]
 
@@ -35,26 +35,26 @@ class ApiView(APIView):
     http_method_names = ["get", "post", "put", "patch", "delete"]
     actor: Actor
     token: Token
-    visit: Visit
+    wait_state: WaitState
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         self.format_kwarg = None
         request.accepted_renderer, request.accepted_media_type = self.perform_content_negotiation(request)
         self.actor = cast(Actor, request.auth)
         self.token = cast(Token, self.actor.token)
-        self.visit = request.META.get(ENVIRON_KEY) or Visit(runs=1)
-        if self.visit.runs == 1:
+        self.wait_state = request.META.get(ENVIRON_KEY) or WaitState(runs=1)
+        if self.wait_state.runs == 1:
             count_request(self.token)
 
-    def wait_for(self, *bells: str, seconds: float) -> None:
-        """Hold the answer back, and run this view again when a bell rings or the time is up."""
+    def wait_for(self, *topics: str, seconds: float) -> None:
+        """Hold the answer back, and run this view again when a topic is published or the time is up."""
         if self.actor.role:
-            bells += (self.actor.role.project.bell,)
-        if self.token.expires_at and self.visit.runs == 1:
+            topics += (self.actor.role.project.topic,)
+        if self.token.expires_at and self.wait_state.runs == 1:
             # Just past the expiry, so that the last run answers 401.
             seconds = min(seconds, (self.token.expires_at - timezone.now()).total_seconds() + 0.1)
-        self.visit.bells = (*bells, self.token.bell)
-        self.visit.seconds = self.visit.seconds or seconds
+        self.wait_state.topics = (*topics, self.token.topic)
+        self.wait_state.seconds = self.wait_state.seconds or seconds
 
     def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Slow work on the input, done here because the handler may run under the write lock."""

@@ -50,8 +50,8 @@ class MyWork(ApiView):
         role = self.actor.require_role()
         pause, kinds = role.pause, work_for(role)
         lists = {work.name: [] if pause else work.listed(known) for work in kinds}
-        if self.visit.began_with is None:
-            self.visit.began_with = bool(pause)
-        if self.visit.began_with == bool(pause) and all(known.issuperset(listed) for listed in lists.values()):
-            self.wait_for(*(work.bell for work in kinds), seconds=wait)
+        if self.wait_state.began_with is None:
+            self.wait_state.began_with = bool(pause)
+        if self.wait_state.began_with == bool(pause) and all(known.issuperset(listed) for listed in lists.values()):
+            self.wait_for(*(work.topic for work in kinds), seconds=wait)
         return lists | pause_fields(pause) | ({"detail": pause.detail} if pause else {})

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_TURN_SECONDS = 20
+_LOCK_SECONDS = 20
 _DEADLOCK, _DEADLOCK_RETRIES = "40P01", 3
 _BATCH = 100
 # Longer than SQLite's longest retry interval, so that a writer in another process gets in between batches.
@@ -26,7 +26,7 @@ def write_transaction(function: Callable[P, R]) -> Callable[P, R]:
     """All of the function's writes commit together, or none do."""
 
     def once(*args: P.args, **kwargs: P.kwargs) -> R:
-        with _turn_to_write(), transaction.atomic():
+        with _sqlite_write_lock(), transaction.atomic():
             return function(*args, **kwargs)
 
     @wraps(function)
@@ -44,10 +44,10 @@ def write_transaction(function: Callable[P, R]) -> Callable[P, R]:
 
 
 @contextmanager
-def _turn_to_write() -> Iterator[None]:
+def _sqlite_write_lock() -> Iterator[None]:
     if connection.vendor != "sqlite":
         yield
-    elif _sqlite_writer.acquire(timeout=_TURN_SECONDS):
+    elif _sqlite_writer.acquire(timeout=_LOCK_SECONDS):
         try:
             yield
         finally:
@@ -83,7 +83,7 @@ def for_each_batch(rows: QuerySet, write: Callable[[list[int]], None]) -> None:
         last = batch[-1]
 
 
-def take_turn(name: str) -> None:
+def take_advisory_lock(name: str) -> None:
     """Wait for other transactions that took this name, where there is no row to lock. SQLite's writers already do."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:

@@ -60,8 +60,8 @@ class Project(models.Model):
         return self.pk
 
     @property
-    def bell(self) -> str:
-        """Rung when a change to the project or its roles may change the answer to any of its waiters."""
+    def topic(self) -> str:
+        """Published when a change to the project or its roles may change the answer to any of its waiters."""
         return f"project:{self.pk}"
 
     @property

@@ -44,5 +44,5 @@ class Token(models.Model):
         return self.role.project_id if self.role else None
 
     @property
-    def bell(self) -> str:
+    def topic(self) -> str:
         return f"token:{self.pk}"

@@ -3,10 +3,10 @@ from django.utils import timezone
 
 
 class Wakeup(models.Model):
-    """A bell rung outside the web process, left where the web process looks."""
+    """A topic that was published outside the web process, left where the web process looks."""
 
-    bell = models.TextField()
+    topic = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
-        return self.bell
+        return self.topic

@@ -16,7 +16,7 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 _process = CollectorRegistry()
 REQUEST_SECONDS = Histogram(
     "portal_request_seconds",
-    "Time spent working on API requests. Time parked in a wait is not counted.",
+    "Time spent working on API requests. Time spent waiting is not counted.",
     ["method", "route", "status"],
     buckets=[0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5],
     registry=_process,

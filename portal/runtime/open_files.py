@@ -1,7 +1,7 @@
 import resource
 from contextlib import suppress
 
-# Every parked waiter is an open socket, and a shell allows only 256 or 1,024. macOS refuses the larger figure.
+# Every waiter is an open socket, and a shell allows only 256 or 1,024. macOS refuses the larger figure.
 OPEN_FILE_LIMITS = (10_240, 65_536)
 
 

@@ -12,7 +12,7 @@ from portal.web.waiters import release_all
 
 class Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        release_all()  # uvicorn waits for open requests, and a parked one could take 50 s.
+        release_all()  # uvicorn waits for open requests, and a waiting one could take 50 s.
         await super().shutdown(sockets)
 
 

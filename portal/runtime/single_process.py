@@ -42,7 +42,7 @@ def beat(context: click.Context) -> None:
 def _set_up() -> None:
     if not os.environ.get("PORTAL_DATABASE_URL", "").strip():
         raise click.ClickException(
-            "Running apart needs PostgreSQL: set PORTAL_DATABASE_URL. On SQLite use `portal up`."
+            "Running one process by itself needs PostgreSQL: set PORTAL_DATABASE_URL. On SQLite use `portal up`."
         )
     processes.set_up()
     from django.conf import settings

@@ -16,8 +16,8 @@ class Work:
 
     name: str
     kind: refs.Kind
-    # Rung when the list may have grown.
-    bell: str
+    # Published when the list may have grown.
+    topic: str
     # Each is sorted by `order`, which ends with the id.
     queues: Sequence[QuerySet]
     order: tuple[str, ...] = ("id",)

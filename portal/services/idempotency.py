@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from portal import limits
 from portal.db.prepared import Select, Slot, insert
-from portal.db.transactions import take_turn, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import IdempotencyConflict
 from portal.models import Event, IdempotencyKey, Token
 from portal.text.checks import require_text
@@ -75,7 +75,7 @@ def forget_old() -> None:
 
 
 def _lock_kept(token: Token, key: str, seconds: int) -> IdempotencyKey | None:
-    take_turn(f"idempotency:{token.pk}:{key}")
+    take_advisory_lock(f"idempotency:{token.pk}:{key}")
     for earlier in _kept_under(token=token.pk, key=key):
         if earlier.created_at > _oldest_kept(seconds):
             return earlier

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy
 
 from portal import limits
 from portal.actors import Actor
-from portal.db.transactions import take_turn, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Invalid
 from portal.imports.archives import too_large
 from portal.imports.book import Entry, read_book
@@ -57,7 +57,7 @@ def read_upload(*, kind: str, files: Sequence[UploadedFile], project: str = "", 
 def run_import(*, actor: Actor, reading: Reading, dry_run: bool = False) -> Report:
     """A dry run does all the work and takes it back, so it refuses whatever the import would."""
     actor.require_person()
-    take_turn("import")
+    take_advisory_lock("import")
     project = resolve_project(actor, reading.project) if reading.project else None
     report = Report(reading.kind.name, dry_run, notes=list(reading.notes))
     reading.kind.apply(actor=actor, project=project, rows=reading.rows, report=report)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from portal.actors import Actor
 from portal.db import wakeups
-from portal.db.transactions import take_turn, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Forbidden, Invalid, NotFound
 from portal.services import audit
 from portal.services.changes import apply_changes
@@ -65,7 +65,7 @@ def _update(actor: Actor, person_id: int, password_hash: str, changes: Changes) 
         person.save(update_fields=changed)
         audit.record(actor=actor, verb="changed", subject=_Subject(f"@{person.username}"), **changed)
         for token in person.tokens.filter(revoked_at=None):
-            wakeups.ring(token.bell)
+            wakeups.publish(token.topic)
     return person
 
 
@@ -80,6 +80,6 @@ def _set_password(person: User, password: str) -> None:
 
 def _require_superuser(actor: Actor) -> None:
     # Read afresh and in turn, or two superusers could demote each other and leave none.
-    take_turn("people")
+    take_advisory_lock("people")
     if not User.objects.filter(pk=actor.require_person().pk, is_superuser=True, is_active=True).exists():
         raise Forbidden(_("Only a superuser manages people."))

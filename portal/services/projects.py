@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from portal import limits
 from portal.actors import Actor
 from portal.db import wakeups
-from portal.db.transactions import take_turn, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import AlreadyExists, Invalid
 from portal.hooks import Hook
 from portal.models import Project, Role
@@ -49,7 +49,7 @@ def create_project(
     project = Project(address=address, key=fold(address))
     apply_changes(project, with_pause_reason(project, settings))
     _require_sound(project)
-    take_turn(f"project:{project.key}")
+    take_advisory_lock(f"project:{project.key}")
     if Project.objects.filter(key=project.key).exists():
         raise AlreadyExists(_("The address “%(address)s” is taken. Letter case does not count.") % {"address": address})
     project.save()
@@ -84,7 +84,7 @@ def update_project(
         changed["owners"] = sorted(user.username for user in people)
     if changed:
         audit.record(actor=actor, verb="changed", subject=project, **changed)
-        wakeups.ring(project.bell)
+        wakeups.publish(project.topic)
     if changed.get("archived"):
         roles_archived(actor=actor, roles=list(project.roles.filter(archived=False)))
     return project

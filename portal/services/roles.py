@@ -69,7 +69,7 @@ def update_role(*, actor: Actor, project: str, name: str, **changes: Unpack[Chan
     if changed:
         role.save(update_fields=changed)
         audit.record(actor=actor, verb="changed", subject=role, **changed)
-        wakeups.ring(role.project.bell)
+        wakeups.publish(role.project.topic)
     if changed.get("archived"):
         roles_archived(actor=actor, roles=[role])
     return role

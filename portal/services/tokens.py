@@ -58,7 +58,7 @@ def revoke_token(*, actor: Actor, token_id: int) -> Token:
         token.revoked_at = timezone.now()
         token.save(update_fields=["revoked_at"])
         audit.record(actor=actor, verb="revoked", subject=token)
-        wakeups.ring(token.bell)
+        wakeups.publish(token.topic)
     return token
 
 

@@ -1,4 +1,4 @@
-"""The ASGI application: reads a request, runs Django on a small pool of threads, and parks those that wait.
+"""The ASGI application: reads a request, runs Django on a small pool of threads, and holds those that wait.
 
 Django's own ASGI handler starts a thread and a database connection for each request and keeps them while it waits.
 """
@@ -20,8 +20,8 @@ from portal.errors import Refusal, Unavailable
 from portal.web import bodies, wsgi
 from portal.web.asgi_types import Receive, Scope, Send
 from portal.web.bodies import Gone
-from portal.web.wait_state import ENVIRON_KEY, Visit
-from portal.web.waiters import parking
+from portal.web.wait_state import ENVIRON_KEY, WaitState
+from portal.web.waiters import waiters
 
 _LINGER_SECONDS = 10
 _OUTAGE_RETRY_SECONDS = 1
@@ -44,7 +44,7 @@ class Server:
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
         loop = asyncio.get_running_loop()
-        with wakeups.listening(lambda bells: loop.call_soon_threadsafe(parking.ring, bells)):
+        with wakeups.listening(lambda topics: loop.call_soon_threadsafe(waiters.wake, topics)):
             await send({"type": "lifespan.startup.complete"})
             await receive()
         await send({"type": "lifespan.shutdown.complete"})
@@ -77,41 +77,41 @@ class Server:
     async def _answer(self, threads: ThreadPoolExecutor, environ: dict[str, Any], receive: Receive) -> wsgi.Reply:
         loop = asyncio.get_running_loop()
         started = loop.time()
-        visit = environ[ENVIRON_KEY] = Visit()
+        wait_state = environ[ENVIRON_KEY] = WaitState()
         # With the body read, the only message left to receive is the disconnect.
         gone = asyncio.ensure_future(receive())
-        gone.add_done_callback(visit.end)
+        gone.add_done_callback(wait_state.end)
         woken_by: tuple[str, ...] = ()
         question = None
         try:
             while True:
-                since = parking.sequence
-                waited_on, visit.bells = visit.bells, ()
-                visit.runs += 1
+                since = waiters.sequence
+                waited_on, wait_state.topics = wait_state.topics, ()
+                wait_state.runs += 1
                 reply = await loop.run_in_executor(threads, wsgi.run, self._handler, environ)
                 # A waiter outlasts a restart of the database: it is told only if its time runs out first.
                 outage = reply.status == Unavailable.status and bool(waited_on)
                 if outage:
-                    visit.bells = waited_on
-                if gone.done() and visit.bells:
+                    wait_state.topics = waited_on
+                if gone.done() and wait_state.topics:
                     raise Gone
-                seconds = started + visit.seconds - loop.time()
-                if not visit.bells or seconds <= 0 or parking.closed:
+                seconds = started + wait_state.seconds - loop.time()
+                if not wait_state.topics or seconds <= 0 or waiters.closed:
                     return reply
-                question = question or (*_question(environ), visit.began_with)
+                question = question or (*_question(environ), wait_state.began_with)
                 woken_by = ()
                 if outage:
                     seconds = min(seconds, _OUTAGE_RETRY_SECONDS)
-                if await parking.rest(visit.bells, question, since=since, seconds=seconds, gone=gone):
-                    woken_by = visit.bells
+                if await waiters.wait(wait_state.topics, question, since=since, seconds=seconds, gone=gone):
+                    woken_by = wait_state.topics
                 if gone.done():
                     raise Gone
-                if parking.closed:
+                if waiters.closed:
                     return reply
         finally:
-            visit.end()
+            wait_state.end()
             gone.cancel()
-            parking.wake_next(woken_by, question)
+            waiters.wake_next(woken_by, question)
 
 
 def _question(environ: dict[str, Any]) -> tuple[object, ...]:

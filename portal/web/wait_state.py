@@ -1,18 +1,18 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-ENVIRON_KEY = "portal.visit"
+ENVIRON_KEY = "portal.wait_state"
 
 
 @dataclass(slots=True)
-class Visit:
+class WaitState:
     """What the server and a view tell each other about one request, which may run the view several times."""
 
     # From the server.
     runs: int = 0
     gone: bool = False
-    # From the view: "I found nothing. Run me again when one of these bells rings, for up to this long."
-    bells: tuple[str, ...] = ()
+    # From the view: "I found nothing. Run me again when one of these topics is published, for up to this long."
+    topics: tuple[str, ...] = ()
     seconds: float = 0
     # From a view that waits for a change: what its first run saw.
     began_with: Hashable = None

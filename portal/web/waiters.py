@@ -1,4 +1,4 @@
-"""Where waiting requests rest, each as a future on the event loop: no thread and no database connection."""
+"""Where waiting requests are held, each as a future on the event loop: no thread and no database connection."""
 
 import asyncio
 from collections.abc import Hashable, Sequence
@@ -6,45 +6,45 @@ from functools import partial
 from itertools import chain
 
 Ticket = asyncio.Future[bool]
-EVERY_BELL = "*"
+EVERY_TOPIC = "*"
 
 
-class Parking:
+class Waiters:
     """Use it from the event loop only.
 
-    Waiters that ask the same question form a queue, and a bell wakes only the first. If that one finds something,
+    Waiters that ask the same question form a queue, and a topic wakes only the first. If that one finds something,
     it wakes the next; if it finds nothing, neither would they. So one letter does not stampede a thousand waiters.
     """
 
     def __init__(self) -> None:
         self.sequence = 0
         self.closed = False
-        self._last_rung: dict[str, int] = {}
+        self._last_published: dict[str, int] = {}
         self._queues: dict[str, dict[Hashable, dict[Ticket, None]]] = {}
 
-    def ring(self, bells: Sequence[str]) -> None:
+    def wake(self, topics: Sequence[str]) -> None:
         self.sequence += 1
-        for bell in bells:
-            self._last_rung[bell] = self.sequence
-        for bell in self._queues if EVERY_BELL in bells else bells:
-            for question in self._queues.get(bell, ()):
-                self.wake_next([bell], question)
+        for topic in topics:
+            self._last_published[topic] = self.sequence
+        for topic in self._queues if EVERY_TOPIC in topics else topics:
+            for question in self._queues.get(topic, ()):
+                self.wake_next([topic], question)
 
-    def wake_next(self, bells: Sequence[str], question: Hashable) -> None:
-        for bell in bells:
-            for ticket in self._queues.get(bell, {}).get(question, ()):
+    def wake_next(self, topics: Sequence[str], question: Hashable) -> None:
+        for topic in topics:
+            for ticket in self._queues.get(topic, {}).get(question, ()):
                 if not ticket.done():
                     ticket.set_result(True)
                     return
 
-    async def rest(
-        self, bells: Sequence[str], question: Hashable, *, since: int, seconds: float, gone: asyncio.Future
+    async def wait(
+        self, topics: Sequence[str], question: Hashable, *, since: int, seconds: float, gone: asyncio.Future
     ) -> bool:
-        """Return True when a bell rings, or False at the deadline or when the client has gone.
+        """Return True when a topic is published, or False at the deadline or when the client has gone.
 
-        `since` is the sequence number from before the view ran, so a bell that rang while it ran is not missed.
+        `since` is the sequence number from before the view ran, so a wake-up during that run is not missed.
         """
-        if any(self._last_rung.get(bell, 0) > since for bell in (*bells, EVERY_BELL)):
+        if any(self._last_published.get(topic, 0) > since for topic in (*topics, EVERY_TOPIC)):
             return True
         if gone.done():
             return False
@@ -54,19 +54,19 @@ class Parking:
         give_up = partial(_give_up, ticket)
         deadline = loop.call_later(seconds, give_up)
         gone.add_done_callback(give_up)
-        for bell in bells:
-            self._queues.setdefault(bell, {}).setdefault(question, {})[ticket] = None
+        for topic in topics:
+            self._queues.setdefault(topic, {}).setdefault(question, {})[ticket] = None
         try:
             return await ticket
         except asyncio.CancelledError:
             if not ticket.cancelled():
-                self.wake_next(bells, question)
+                self.wake_next(topics, question)
             raise
         finally:
             deadline.cancel()
             gone.remove_done_callback(give_up)
-            for bell in bells:
-                self._leave(bell, question, ticket)
+            for topic in topics:
+                self._leave(topic, question, ticket)
 
     def close(self) -> None:
         self.closed = True
@@ -74,13 +74,13 @@ class Parking:
             for ticket in chain(*queues.values()):
                 _give_up(ticket)
 
-    def _leave(self, bell: str, question: Hashable, ticket: Ticket) -> None:
-        queues = self._queues[bell]
+    def _leave(self, topic: str, question: Hashable, ticket: Ticket) -> None:
+        queues = self._queues[topic]
         del queues[question][ticket]
         if not queues[question]:
             del queues[question]
         if not queues:
-            del self._queues[bell]
+            del self._queues[topic]
 
 
 def _give_up(ticket: Ticket, *cause: object) -> None:
@@ -88,9 +88,9 @@ def _give_up(ticket: Ticket, *cause: object) -> None:
         ticket.set_result(False)
 
 
-parking = Parking()
+waiters = Waiters()
 
 
 def release_all() -> None:
     """Give every waiter its answer now, because the server is stopping."""
-    parking.close()
+    waiters.close()

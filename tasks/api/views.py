@@ -8,7 +8,7 @@ from tasks.api import inputs
 from tasks.api.filters import TaskFilters
 from tasks.api.outputs import ClaimedTaskSerializer, TaskSerializer
 from tasks.models import Task
-from tasks.models.tasks import board_bell
+from tasks.models.tasks import board_topic
 from tasks.selectors.history import details_for
 from tasks.selectors.tasks import get_task, tasks_visible_to, with_parties
 from tasks.services import claims, commissioning, decisions, editing, reports
@@ -50,9 +50,9 @@ class ClaimNextTask(TaskView):
     def post(self, wait: float, **data: Any) -> Claimed:
         """Take the next ready task, by priority and then age. With `wait`, answer as soon as there is one."""
         role = self.actor.require_role()
-        task = None if self.visit.gone else claims.claim_next(actor=self.actor, **data)
+        task = None if self.wait_state.gone else claims.claim_next(actor=self.actor, **data)
         if task is None:
-            self.wait_for(board_bell(role.project_id), seconds=wait)
+            self.wait_for(board_topic(role.project_id), seconds=wait)
         return Claimed([self.shown(task)] if task else [], role.pause)
 
     def fingerprint(self, data: dict[str, Any]) -> Any:

@@ -218,9 +218,9 @@ class ApprovalRequest(models.Model):
         return f"{Kind.CONFIRMATION.ref(self.pk)} for {Kind.TASK.ref(self.task_id)}"
 
 
-def board_bell(project_id: int) -> str:
+def board_topic(project_id: int) -> str:
     return f"tasks:{project_id}"
 
 
-def review_bell(role_id: int) -> str:
+def review_topic(role_id: int) -> str:
     return f"reviews:{role_id}"

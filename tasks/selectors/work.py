@@ -4,7 +4,7 @@ from portal.models import Role
 from portal.refs import Kind
 from portal.selectors.work import Work
 from tasks.models import Task, TaskStatus
-from tasks.models.tasks import board_bell, review_bell
+from tasks.models.tasks import board_topic, review_topic
 from tasks.selectors.tasks import awaits_a_persons_review, has_room, ready_queues
 
 _ORDER = ("priority", "id")
@@ -12,10 +12,10 @@ _ORDER = ("priority", "id")
 
 def tasks_to_claim(role: Role) -> Work:
     queues = ready_queues(role) if has_room(role.project) else []
-    return Work("tasks", Kind.TASK, board_bell(role.project_id), queues, _ORDER)
+    return Work("tasks", Kind.TASK, board_topic(role.project_id), queues, _ORDER)
 
 
 def tasks_to_review(role: Role) -> Work:
     submitted = Task.objects.filter(status=TaskStatus.SUBMITTED, commissioner=role)
     queue = submitted.exclude(awaits_a_persons_review()).order_by(*_ORDER)
-    return Work("reviews", Kind.TASK, review_bell(role.pk), [queue], _ORDER)
+    return Work("reviews", Kind.TASK, review_topic(role.pk), [queue], _ORDER)

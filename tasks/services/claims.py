@@ -7,7 +7,7 @@ from django.utils import timezone
 from messaging.errors import NotClaimed
 from messaging.services.hops import restart_count
 from portal.actors import Actor
-from portal.db.transactions import take_turn, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Forbidden, StaleClaim
 from portal.models import Event, Project, Role
 from portal.services import audit
@@ -103,7 +103,7 @@ def start_lease(task: Task, seconds: int) -> None:
 def _lock_room(project: Project) -> bool:
     """Whether the project has room for a claim. No other claim can take that room before the commit."""
     if project.max_active_tasks is not None:
-        take_turn(f"claims:{project.pk}")
+        take_advisory_lock(f"claims:{project.pk}")
     return has_room(project)
 
 

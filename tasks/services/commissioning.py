@@ -17,7 +17,7 @@ from portal.selectors.addresses import resolve_project
 from portal.services import audit
 from portal.text.checks import require_body, require_line, require_slug
 from tasks.models import Review, Task, TaskStatus
-from tasks.models.tasks import board_bell
+from tasks.models.tasks import board_topic
 from tasks.services.dependencies import require_awaitable, set_dependencies
 from tasks.services.lifecycle import alert, announce
 from tasks.services.moves import lock_board, require_not_member
@@ -85,7 +85,7 @@ def create_task(
     else:
         announce(actor, task, "created", words=task.title)
     if task.is_ready:
-        wakeups.ring(board_bell(home.pk))
+        wakeups.publish(board_topic(home.pk))
     return task
 
 

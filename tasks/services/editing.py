@@ -17,7 +17,7 @@ from portal.services.changes import apply_changes
 from portal.services.contact import require_may_reach
 from tasks.errors import wrong_status
 from tasks.models import Review, Task, TaskStatus
-from tasks.models.tasks import TEXT_FIELDS, board_bell
+from tasks.models.tasks import TEXT_FIELDS, board_topic
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.commissioning import require_sound_wording, slug_from
 from tasks.services.dependencies import require_awaitable, set_dependencies
@@ -81,7 +81,7 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
     if had_role_reviewer and not reviewing_role(task):
         alert(actor, task, "needs_review")
     if task.is_ready:
-        wakeups.ring(board_bell(task.project_id))
+        wakeups.publish(board_topic(task.project_id))
     wake_reviewer(task)
     return task
 

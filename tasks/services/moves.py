@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
-from portal.db.transactions import take_turn
+from portal.db.transactions import take_advisory_lock
 from portal.errors import Forbidden, HubOnly
 from portal.services import audit
 from portal.stored_text import stored
@@ -16,7 +16,7 @@ from portal.text.checks import require_text
 from tasks.errors import RevisionRequired, StaleRevision
 from tasks.hooks import task_ended
 from tasks.models import LostClaim, Remark, Task, TaskStatus
-from tasks.models.tasks import UNFINISHED, board_bell, review_bell
+from tasks.models.tasks import UNFINISHED, board_topic, review_topic
 from tasks.selectors.tasks import get_task, with_parties
 from tasks.services.lifecycle import alert, announce
 
@@ -27,7 +27,7 @@ _NEEDS_CANCELLED = stored(
 
 def lock_board() -> None:
     """Take this before any task's row. A move can reach other tasks through dependencies, in no fixed order."""
-    take_turn("board")
+    take_advisory_lock("board")
 
 
 def lock_task(actor: Actor, task_id: int) -> Task:
@@ -81,7 +81,7 @@ def move(actor: Actor, task: Task, status: TaskStatus, verb: str, **detail: Any)
     task.save_state()
     audit.record(actor=actor, verb=verb, subject=task, **detail)
     if task.is_ready or frees_a_place:
-        wakeups.ring(board_bell(task.project_id))
+        wakeups.publish(board_topic(task.project_id))
     wake_reviewer(task)
     if status == TaskStatus.PROPOSED:
         alert(actor, task, "proposed")
@@ -89,7 +89,7 @@ def move(actor: Actor, task: Task, status: TaskStatus, verb: str, **detail: Any)
 
 def wake_reviewer(task: Task) -> None:
     if task.status == TaskStatus.SUBMITTED and task.commissioner_id:
-        wakeups.ring(review_bell(task.commissioner_id))
+        wakeups.publish(review_topic(task.commissioner_id))
 
 
 def lose_claim(task: Task) -> None:
@@ -127,7 +127,7 @@ def close(actor: Actor, task: Task, verb: str, *, words: str) -> None:
         if dependent.is_ready:
             audit.record(actor=SYSTEM, verb="readied", subject=dependent)
             announce(SYSTEM, dependent, "ready")
-            wakeups.ring(board_bell(dependent.project_id))
+            wakeups.publish(board_topic(dependent.project_id))
     task_ended(actor=actor, task=task)
 
 

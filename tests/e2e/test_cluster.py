@@ -38,11 +38,11 @@ def task_count(request):
 
 
 @pytest.fixture
-def parked(portal):
-    """`parked(role)` starts a claim that waits on the second web process, and returns its future."""
+def start_waiting(portal):
+    """`start_waiting(role)` starts a claim that waits on the second web process, and returns its future."""
     with ThreadPoolExecutor() as threads:
 
-        def park(role):
+        def start(role):
             token = portal.token(role)
             waiter = threads.submit(claim, portal.client(token, through="web-2"), wait=50)
             eventually(lambda: portal.person.get(f"/projects/{role.replace('/', '/roles/')}").json()["last_seen_at"])
@@ -50,16 +50,16 @@ def parked(portal):
             portal.client(token, through="web-2").get("/letters").raise_for_status()
             return waiter
 
-        yield park
+        yield start
 
 
 def send(portal, token, through="web-1"):
     return portal.client(token, through=through).post("/letters", json={"to": "writer", "body": "Wake up"})
 
 
-def test_a_send_through_one_process_wakes_a_waiter_on_the_other(portal, project, parked):
+def test_a_send_through_one_process_wakes_a_waiter_on_the_other(portal, project, start_waiting):
     portal.project(project, "lead", "writer")
-    waiter = parked(f"{project}/writer")
+    waiter = start_waiting(f"{project}/writer")
     letter = send(portal, portal.token(f"{project}/lead")).json()
     assert [got["id"] for got in waiter.result(PATIENCE)] == [letter["id"]]
 
@@ -105,10 +105,10 @@ def test_the_rate_limit_counts_both_processes_together(portal, project):
     assert [lead.get("/me").status_code for _ in range(12)] == [200] * 10 + [429] * 2
 
 
-def test_a_stopped_database_is_a_503_and_waiters_outlast_it(portal, project, parked):
+def test_a_stopped_database_is_a_503_and_waiters_outlast_it(portal, project, start_waiting):
     portal.project(project, "lead", "writer")
     token = portal.token(f"{project}/lead")
-    waiter = parked(f"{project}/writer")
+    waiter = start_waiting(f"{project}/writer")
 
     portal.postgres.stop()
     try:
@@ -123,7 +123,7 @@ def test_a_stopped_database_is_a_503_and_waiters_outlast_it(portal, project, par
     test_a_dead_agents_letter_comes_back_and_its_old_attempt_is_refused(portal, f"{project}-after")
 
 
-def test_with_redis_stopped_letters_still_flow_and_recovery_follows_later(portal, project, parked):
+def test_with_redis_stopped_letters_still_flow_and_recovery_follows_later(portal, project, start_waiting):
     lead, writer = portal.team(project, "lead", "writer")
 
     portal.redis.kill()

@@ -28,8 +28,8 @@ def answer(connection):
 
 
 @pytest.fixture
-def park():
-    """`park(portal, token)` starts a claim that waits, and returns its connection."""
+def start_waiting():
+    """`start_waiting(portal, token)` starts a claim that waits, and returns its connection."""
     with ExitStack() as stack:
 
         def start_waiting(portal, token):
@@ -43,30 +43,30 @@ def park():
         yield start_waiting
 
 
-def test_a_send_wakes_a_waiter(portal, project, park):
+def test_a_send_wakes_a_waiter(portal, project, start_waiting):
     lead, _ = portal.team(project, "lead", "writer")
-    waiter = park(portal, portal.token(f"{project}/writer"))
+    waiter = start_waiting(portal, portal.token(f"{project}/writer"))
 
     lead.post("/letters", json={"to": "writer", "body": "Wake up"})
 
     assert [letter["body"] for letter in answer(waiter)[1]["results"]] == ["Wake up"]
 
 
-def test_recovery_in_the_worker_wakes_a_waiter_in_the_web_server(portal, project, park):
+def test_recovery_in_the_worker_wakes_a_waiter_in_the_web_server(portal, project, start_waiting):
     lead, writer = portal.team(project, "lead", "writer")
     token = portal.token(f"{project}/writer")
     lead.post("/letters", json={"to": "writer", "body": "Dropped"})
     writer.post("/inbox/claim", json={"lease_seconds": 2})
 
-    [letter] = answer(park(portal, token))[1]["results"]
+    [letter] = answer(start_waiting(portal, token))[1]["results"]
 
     assert (letter["body"], letter["attempt"]) == ("Dropped", 2)
 
 
-def test_a_waiter_that_has_hung_up_takes_nothing(portal, project, park):
+def test_a_waiter_that_has_hung_up_takes_nothing(portal, project, start_waiting):
     lead, _ = portal.team(project, "lead", "writer")
     token = portal.token(f"{project}/writer")
-    gone, staying = park(portal, token), park(portal, token)
+    gone, staying = start_waiting(portal, token), start_waiting(portal, token)
     gone.sock.shutdown(socket.SHUT_WR)
     assert gone.sock.recv(1) == b""
 
@@ -76,10 +76,10 @@ def test_a_waiter_that_has_hung_up_takes_nothing(portal, project, park):
     assert letter["attempt"] == 1
 
 
-def test_revoking_a_token_ends_its_wait(portal, project, park):
+def test_revoking_a_token_ends_its_wait(portal, project, start_waiting):
     portal.project(project)
     issued = portal.person.post("/tokens", json={"role": f"{project}/lead"}).json()
-    waiter = park(portal, issued["token"])
+    waiter = start_waiting(portal, issued["token"])
 
     portal.person.delete(f"/tokens/{issued['id']}").raise_for_status()
 
@@ -87,11 +87,11 @@ def test_revoking_a_token_ends_its_wait(portal, project, park):
     assert (status, refusal["code"]) == (401, "unauthenticated")
 
 
-def test_waiters_hold_no_thread_and_are_answered_at_shutdown(new_portal, park):
+def test_waiters_hold_no_thread_and_are_answered_at_shutdown(new_portal, start_waiting):
     portal = new_portal()
     portal.project("shop")
     token = portal.token("shop/lead")
-    waiters = [park(portal, token) for _ in range(50)]
+    waiters = [start_waiting(portal, token) for _ in range(50)]
     assert max(child.num_threads() for child in psutil.Process(portal.process.pid).children()) < 25
 
     assert portal.stop() == 0

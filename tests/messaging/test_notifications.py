@@ -213,16 +213,16 @@ def test_a_row_held_by_a_dead_worker_is_sent_when_its_lease_ends(manager, channe
 
 
 def test_a_broker_that_hangs_or_fails_does_not_touch_the_request(transactional_db, manager, channel, monkeypatch):
-    rung, answered = threading.Event(), threading.Event()
+    published, answered = threading.Event(), threading.Event()
 
     def hang_then_fail(*arguments, **options):
-        rung.set()
+        published.set()
         answered.wait(60)
         raise ConnectionError
 
     monkeypatch.setattr(app, "send_task", hang_then_fail)
     manager.ask()
-    assert rung.wait(60)
+    assert published.wait(60)
     manager.ask()
     answered.set()
     assert outbox.channels_with_work() == [channel["id"]]

@@ -65,7 +65,7 @@ def wake(portal: Portal) -> Iterator[Row]:
 
     def wake_up() -> float:
         reader.ask("POST", "inbox/claim", {"wait": 50})
-        time.sleep(0.03)  # For the claim to find nothing and be parked.
+        time.sleep(0.03)  # For the claim to find nothing and begin to wait.
         milliseconds = timed(send_and_receive)()
         lead.answer()
         return milliseconds
@@ -101,7 +101,7 @@ def waiters(portal: Portal) -> Iterator[Row]:
         return milliseconds
 
     alone, crowded = medians(partial(send_beside, 0), partial(send_beside, WAITERS), rounds=3)
-    label = f"{WAITERS:,} parked waiters"
+    label = f"{WAITERS:,} waiters"
     yield Row(f"{label}: threads", max(threads), unit="", at_most=16, detail=f"{threads[0]} before")
     yield Row(f"{label}: more memory", max(memory) - memory[0], unit=" MB", at_most=WAITERS / 50)
     yield compare(f"{label}: a send / with none", crowded, alone, at_most=1.3)

@@ -59,5 +59,5 @@ class TokenList(ApiView):
 class TokenDetail(ApiView):
     @operation("revoke_token", who="person", gives=TokenSerializer)
     def delete(self, token_id: int) -> Token:
-        """Revoke a token. It stops working at once, in a parked wait too."""
+        """Revoke a token. It stops working at once, in a wait too."""
         return tokens.revoke_token(actor=self.actor, token_id=token_id)
