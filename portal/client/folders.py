@@ -18,7 +18,9 @@ _SETTINGS = [
     *(".codex/config.toml", ".codex/hooks.json", ".cursor/mcp.json", ".gemini/settings.json"),
 ]
 _WRITTEN_BY_CONNECT = re.compile(
-    rb'"mcp",\s*"--profile",\s*"(claude-code|codex|cursor|gemini)"' rb"|(?<![\w.-])portal['\"]? hook (start|tool)\b"
+    rb"""(?x) "mcp", \s* "--profile", \s* "(claude-code|codex|cursor|gemini)"
+    | (?<![\w.-]) portal ['"]? [ ]hook[ ] (start|tool) \b
+    | `claim_letters`"""
 )
 
 
@@ -30,8 +32,8 @@ def locate(folder: Path) -> Connected:
             if (connected := profiles.read(candidate)).roles:
                 _refuse_if_replaced(connected)
                 return replace(connected, borrowed=not folder.is_relative_to(place) or candidate != place)
-        if _was_connected(place) or (twin and _was_connected(twin)):
-            raise _moved(twin if twin and _was_connected(twin) else place)
+        if _trace_in(place) or (twin and _trace_in(twin)):
+            raise _moved(twin if twin and _trace_in(twin) else place)
     return Connected(folder)
 
 
@@ -88,16 +90,15 @@ def _linked(file: Path) -> Path | None:
     return None
 
 
-def _was_connected(place: Path) -> bool:
+def _trace_in(place: Path) -> str | None:
+    """A file that `connect` wrote there. A user's own skill may be named `portal` too."""
     if place == Path.home():
-        return False  # Settings there are the user's own, for every folder.
+        return None  # Settings there are the user's own, for every folder.
     for name in (*_SKILL_PAGES, *_SETTINGS):
         with suppress(OSError):
-            if (place / name).is_file() and (
-                name in _SKILL_PAGES or _WRITTEN_BY_CONNECT.search((place / name).read_bytes())
-            ):
-                return True
-    return False
+            if (place / name).is_file() and _WRITTEN_BY_CONNECT.search((place / name).read_bytes()):
+                return name
+    return None
 
 
 def _refuse_if_replaced(connected: Connected) -> None:
@@ -115,8 +116,11 @@ def _former_path(place: Path) -> Path | None:
 
 def _moved(place: Path) -> Refused:
     former = _former_path(place)
-    cause = f"was connected as {former}" if former else "was connected under another path or on another machine"
+    advice = "Run there the line that “Connect an agent” in the admin gives."
+    if former:
+        return Refused("moved_folder", f"{place} was connected as {former}, and has no token of its own. {advice}")
     return Refused(
         "moved_folder",
-        f"{place} {cause}, and has no token of its own. Run there the line that “Connect an agent” in the admin gives.",
+        f"{place} has the portal in {_trace_in(place)} but no token: it was moved, cloned or disconnected. {advice} "
+        "Or take the portal out of that file.",
     )

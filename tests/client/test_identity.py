@@ -33,7 +33,7 @@ def save(folder, text):
 def connect(folder, profile, client="codex", *, default=True):
     save(folder, profiles.read(folder).adding(client, profile, default=default).as_text())
     (page := folder / ".agents/skills/portal/SKILL.md").parent.mkdir(parents=True, exist_ok=True)
-    page.touch()
+    page.write_text("Take your mail with `claim_letters`.")
 
 
 def worktree(main, path):

@@ -96,3 +96,12 @@ def test_a_broken_file_stops_it_before_anything_is_taken_out(shell, connect, tmp
 
     assert "hooks.json: Expecting" in shell("disconnect", status=1)["detail"]
     assert snapshot(tmp_path) == before
+
+
+def test_a_page_that_stayed_is_named_as_the_reason_why_the_folder_is_refused(shell, connect):
+    connect("codex")
+    page = Path(".agents/skills/portal/SKILL.md")
+    page.write_text(page.read_text() + "Ours")
+    shell("disconnect")
+
+    assert str(page) in shell("whoami", status=1)["detail"]

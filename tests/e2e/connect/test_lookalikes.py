@@ -60,3 +60,11 @@ def test_an_entry_for_the_portal_that_the_user_wrote_stays_with_its_token(shell,
 
     assert shell("disconnect")["left"] == [".mcp.json"]
     assert json.loads(Path(".mcp.json").read_text()) == {"mcpServers": theirs}
+
+
+def test_a_skill_of_the_users_that_is_named_portal_is_no_sign_of_a_move(shell, connect, project, monkeypatch):
+    connect("claude-code")
+    lay("web", {".claude/skills/portal/SKILL.md": "How to deploy our customer portal."})
+    monkeypatch.chdir("web")
+
+    assert shell("whoami")["address"] == f"{project}/writer"
