@@ -38,4 +38,5 @@ def test_a_headless_agent_claims_a_task_asks_a_person_and_completes_it(office):
     assert office.summary_of(task) == "approved: By 4% at most."
     assert lead in conversation.opening, "The start hook gives the briefing before the model's first step."
     offered = " ".join([*conversation.requests[0].tools, conversation.opening])
-    assert re.search("mcp_+portal", offered), "The tools are there in the first turn."
+    # On a busy machine Claude Code names the server as still connecting, and holds a call until it has.
+    assert re.search(r"mcp_+portal|still connecting.*\nportal\n", offered), "The first turn knows of the tools."
