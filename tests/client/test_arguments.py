@@ -1,10 +1,9 @@
-"""How commands read their arguments, and that they offer what their routes take."""
+"""How commands read their arguments."""
 
 import socket
 
 import click
 import pytest
-from drf_spectacular.generators import SchemaGenerator
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -104,43 +103,3 @@ def test_a_sandbox_is_named_and_not_waited_out(monkeypatch, arguments):
     assert "sandbox" in refusal["detail"]
     assert "MCP tools" in refusal["detail"]
     assert "portal up" not in refusal["detail"]
-
-
-# With the fields that the command fills in itself.
-ROUTES = {
-    "ask": ("ask", ""),
-    "brief": ("briefing", ""),
-    "check": ("get_confirmation", ""),
-    "claim": ("claim_letters", ""),
-    "done": ("finish_letter", ""),
-    "extend": ("extend_letter", ""),
-    "inbox": ("list_letters", "cursor"),
-    "recall": ("recall", "cursor q"),
-    "recover": ("recover_letters", ""),
-    "release": ("release_letter", ""),
-    "remember": ("remember", ""),
-    "review list": ("list_confirmations", "cursor limit status"),
-    "search": ("search", "cursor q"),
-    "send": ("send_letter", "from"),
-    "wait": ("my_work", "wait"),
-    "task list": ("list_tasks", "cursor"),
-    "task claim": ("claim_next_task", ""),
-    **{
-        f"task {verb}": (f"{verb}_task", "")
-        for verb in "create edit extend release complete block approve reject accept return unblock cancel".split()  # noqa: SIM905
-    },
-}
-
-
-def test_each_command_offers_every_field_of_its_route():
-    schema = SchemaGenerator().get_schema(public=True)
-    operations = {one["operationId"]: one for methods in schema["paths"].values() for one in methods.values()}
-    lacking = {}
-    for words, (name, own) in ROUTES.items():
-        fields = {one["name"] for one in operations[name].get("parameters", []) if one["in"] == "query"}
-        for content in operations[name].get("requestBody", {}).get("content", {}).values():
-            fields |= set(schema["components"]["schemas"][content["schema"]["$ref"].split("/")[-1]]["properties"])
-        if missing := fields - {one.name for one in command(words).params} - set(own.split()):
-            lacking[words] = missing
-
-    assert lacking == {}

@@ -1,0 +1,100 @@
+"""The operations behind each command and MCP tool, and every deliberate difference from them.
+
+`portal task VERB` stands for the operation `VERB_task`, and so does each `action` of the tool `update_task`.
+"""
+
+from typing import NamedTuple
+
+
+class Face(NamedTuple):
+    """One command or tool. Each is a string of names."""
+
+    operations: str
+    # Fields of those operations that it does not offer.
+    lacks: str = ""
+    # Its own arguments, which are no field of theirs. `ref` is always one.
+    adds: str = ""
+
+
+# A command follows `cursor` by itself. `source` is --file, and `words` become `q`.
+COMMANDS = {
+    "ask": Face("ask get_confirmation", adds="source"),
+    "book": Face("list_projects", lacks="archived cursor limit q", adds="words"),
+    "brief": Face("briefing", adds="as_text"),
+    "check": Face("get_confirmation"),
+    "claim": Face("claim_letters", lacks="max_bytes"),  # A pipe has no limit to fit.
+    "done": Face("finish_letter"),
+    "evidence": Face("add_evidence", adds="source"),
+    "extend": Face("extend_letter"),
+    "files get": Face("download_file", adds="path"),
+    "files put": Face("upload_file", lacks="file", adds="name path"),
+    "import": Face("run_import", lacks="file", adds="path"),
+    "inbox": Face("list_letters", lacks="cursor"),
+    "memory import": Face("import_memory", lacks="items role scope", adds="path type"),  # The file gives these.
+    "recall": Face("recall", lacks="cursor q", adds="words"),
+    "recover": Face("recover_letters"),
+    "release": Face("release_letter"),
+    "remember": Face("remember route_memory", adds="dry_run external"),
+    "review list": Face("list_confirmations", lacks="cursor limit status"),  # All that are pending.
+    "review respond": Face("decide", lacks="decision", adds="answer"),
+    "search": Face("search", lacks="cursor q", adds="words"),
+    "send": Face("send_letter", lacks="from", adds="source words"),  # The token says who is speaking.
+    "show": Face("get_letter get_task get_confirmation get_memory", lacks="wait"),
+    # SKILL.md gives these.
+    "skills check": Face("check_skill", lacks="adapter never_long_term types write_rules", adds="path"),
+    "skills register": Face("register_skill", lacks="adapter never_long_term types write_rules", adds="path"),
+    "task block": Face("block_task", adds="source"),
+    "task claim": Face("claim_task claim_next_task"),
+    "task complete": Face("complete_task", adds="source"),
+    "task create": Face("create_task", adds="source"),
+    "task edit": Face("edit_task", adds="clear source"),
+    "task list": Face("list_tasks", lacks="cursor"),
+    "task show": Face("get_task"),
+    "wait": Face("my_work", lacks="wait", adds="seconds"),
+    "whoami": Face("me"),
+    "withdraw": Face("withdraw"),
+}
+
+# These run or connect something, or speak another tool's language. None translates one operation.
+OTHER_COMMANDS = [
+    *("backup", "beat", "manage", "restore", "up", "web", "worker"),
+    *("connect", "disconnect", "doctor", "hook", "mcp", "mailbox", "memory pull"),
+]
+
+# Every argument costs each agent context, so a tool leaves out rare filters and what only a person would give.
+TOOLS = {
+    "add_evidence": Face("add_evidence"),
+    "address_book": Face("list_projects", lacks="archived limit"),
+    "ask_human": Face("ask get_confirmation"),
+    "block_task": Face("block_task"),
+    "briefing": Face("briefing", lacks="role"),
+    "check_confirmation": Face("get_confirmation"),
+    "claim_letters": Face("claim_letters", lacks="max_bytes only"),
+    "claim_task": Face("claim_task claim_next_task", lacks="finish_notices"),  # It always does.
+    "complete_task": Face("complete_task"),
+    "create_task": Face("create_task"),
+    "finish_letter": Face("finish_letter release_letter extend_letter", adds="action refs"),
+    "get": Face("get_letter get_task get_confirmation get_memory download_file", lacks="wait", adds="field offset"),
+    "list_tasks": Face("list_tasks", lacks="holder"),
+    "put_file": Face("upload_file", lacks="file", adds="name path text"),
+    "recall": Face("recall", lacks="key project role task type"),
+    "remember": Face("remember", lacks="project role"),
+    "search": Face("search", lacks="cursor"),
+    "send_letter": Face("send_letter", lacks="from"),
+    "update_task": Face("", lacks="attachments escalation finish_notices review revision slug", adds="action clear"),
+}
+
+# Operations that an agent may call and that neither a command nor a tool stands for. A person's are in the admin.
+ONLY_IN_REST = [
+    "my_signals",  # The hooks call it.
+    "list_task_letters",  # A dialect calls it.
+    *("get_project", "get_role"),  # The address book lists both.
+    *("list_candidates", "get_candidate", "list_skills", "get_skill"),  # These are reviewed in the admin.
+]
+
+# Those that have a command but no tool.
+NOT_IN_MCP = [
+    *("me", "my_work", "list_letters", "list_confirmations"),  # The briefing and the claims tell the same.
+    *("import_memory", "route_memory", "check_skill", "register_skill"),  # Setting up, from a shell.
+    *("recover_letters", "withdraw"),  # A lease and a question both run out by themselves.
+]
