@@ -1,7 +1,7 @@
 """When two texts are the same, and when they are near.
 
 Near-duplicates are found by MinHash. A text falls in one bucket for each of 16 bands, and texts with many words in
-common share some. A bucket has 8 seats and a newcomer takes one over, so a lookup never grows with the store.
+common share some. A bucket has 8 cells and a newcomer takes one over, so a lookup never grows with the store.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from rapidfuzz import fuzz
 
 from portal.text.spelling import fold
 
-SEATS = 8
+CELLS = 8
 NEAR = 75
 _BANDS = 16
 _HASHES = struct.Struct(f"<{2 * _BANDS}I")
@@ -42,15 +42,15 @@ def bands_of(text: str) -> list[bytes]:
     return [struct.pack("<BII", band, least[2 * band], least[2 * band + 1]) for band in range(_BANDS)]
 
 
-def seats_to_search(bands: Iterable[bytes], shelves: Iterable[str]) -> list[int]:
-    firsts = [_first_seat(band, shelf) for shelf in shelves for band in bands]
-    return [first + seat for first in firsts for seat in range(SEATS)]
+def cells_to_search(bands: Iterable[bytes], namespaces: Iterable[str]) -> list[int]:
+    firsts = [_first_cell(band, namespace) for namespace in namespaces for band in bands]
+    return [first + cell for first in firsts for cell in range(CELLS)]
 
 
-def seats_to_take(bands: Iterable[bytes], shelf: str, pk: int) -> list[int]:
-    # Another seat in each bucket, so that no later text unseats this one everywhere.
+def cells_to_take(bands: Iterable[bytes], namespace: str, pk: int) -> list[int]:
+    # Another cell in each bucket, so that no later text displaces this one everywhere.
     choices = hashlib.shake_128(str(pk).encode()).digest(_BANDS)
-    return sorted(_first_seat(band, shelf) + choice % SEATS for band, choice in zip(bands, choices, strict=True))
+    return sorted(_first_cell(band, namespace) + choice % CELLS for band, choice in zip(bands, choices, strict=True))
 
 
 def nearness(one: str, other: str) -> float:
@@ -65,5 +65,5 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(fold(text))
 
 
-def _first_seat(band: bytes, shelf: str) -> int:
-    return int.from_bytes(hashlib.blake2b(band + shelf.encode(), digest_size=7).digest()) * SEATS
+def _first_cell(band: bytes, namespace: str) -> int:
+    return int.from_bytes(hashlib.blake2b(band + namespace.encode(), digest_size=7).digest()) * CELLS

@@ -6,7 +6,7 @@ from typing import Self
 from governance.models import Memory, Scope
 from portal.models import Project, Role
 
-GLOBAL_SHELF = "global"
+GLOBAL_NAMESPACE = "global"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,26 +26,26 @@ class Place:
         return cls(Scope.ROLE, role.project, role)
 
     @property
-    def shelf(self) -> str:
-        return self._shelves()[self.scope]
+    def namespace(self) -> str:
+        return self._namespaces()[self.scope]
 
     @property
     def in_view(self) -> list[str]:
-        """Every shelf that its role or project reads."""
-        return list(self._shelves().values())
+        """Every namespace that its role or project reads."""
+        return list(self._namespaces().values())
 
     @property
     def shared_view(self) -> list[str]:
-        """The shelves that all of its readers read: its own and the wider ones."""
-        return self.in_view[self.in_view.index(self.shelf) :]
+        """The namespaces that all of its readers read: its own and the wider ones."""
+        return self.in_view[self.in_view.index(self.namespace) :]
 
     @property
-    def turn(self) -> str:
-        """Writers take turns by project, since a text that is not there yet has no row to lock."""
-        return f"memory:{self.project.pk if self.project else GLOBAL_SHELF}"
+    def lock_name(self) -> str:
+        """Writers lock by project, since a text that is not there yet has no row to lock."""
+        return f"memory:{self.project.pk if self.project else GLOBAL_NAMESPACE}"
 
-    def _shelves(self) -> dict[Scope, str]:
-        shelves = {Scope.ROLE: f"role:{self.role.pk}"} if self.role else {}
+    def _namespaces(self) -> dict[Scope, str]:
+        namespaces = {Scope.ROLE: f"role:{self.role.pk}"} if self.role else {}
         if self.project:
-            shelves[Scope.PROJECT] = f"project:{self.project.pk}"
-        return shelves | {Scope.GLOBAL: GLOBAL_SHELF}
+            namespaces[Scope.PROJECT] = f"project:{self.project.pk}"
+        return namespaces | {Scope.GLOBAL: GLOBAL_NAMESPACE}

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from messaging import couriers
+from messaging import delivery_threads
 from messaging.services import confirmations, dead_letters, outbox, uploads
 
 
@@ -21,7 +21,7 @@ def remove_unattached_files() -> None:
 
 @shared_task
 def deliver_notifications() -> None:
-    couriers.dispatch(outbox.channels_with_work(), outbox.deliver_due)
+    delivery_threads.dispatch(outbox.channels_with_work(), outbox.deliver_due)
 
 
 @shared_task

@@ -15,7 +15,7 @@ from governance.api.shapes import (
 )
 from governance.models import Memory, MemoryClass, Scope, Signal, Source
 from governance.places import Place
-from governance.selectors.memory import first_on_shelves, get_memory, in_force_for, with_its_past, with_provenance
+from governance.selectors.memory import first_in_namespaces, get_memory, in_force_for, with_its_past, with_provenance
 from governance.services import importing, review, writing
 from governance.services.routing import Verdict
 from portal import limits
@@ -100,17 +100,17 @@ class MemoryFilters(Filters):
         rows: QuerySet[Memory] = super().filter_queryset(queryset)
         if self.actor.role:
             page = self.form.cleaned_data["limit"] or limits.DEFAULT_PAGE
-            first = first_on_shelves(rows, Place.of_role(self.actor.role).in_view, ["-pk"], page + 1)
+            first = first_in_namespaces(rows, Place.of_role(self.actor.role).in_view, ["-pk"], page + 1)
             # Fetched apart: left in one query with the joins and the page's order, PostgreSQL plans them badly.
             rows = Memory.objects.filter(pk__in=list(first.values_list("pk", flat=True)[: page + 1]))
         return with_provenance(rows)
 
     def for_project(self, rows: QuerySet[Memory], name: str, address: str) -> QuerySet[Memory]:
         project = resolve_project(self.actor, address, archived_too=True)
-        return rows.filter(shelf__in=Place(Scope.PROJECT, project).in_view)
+        return rows.filter(namespace__in=Place(Scope.PROJECT, project).in_view)
 
     def for_role(self, rows: QuerySet[Memory], name: str, address: str) -> QuerySet[Memory]:
-        return rows.filter(shelf__in=Place.of_role(resolve_role(self.actor, address, archived_too=True)).in_view)
+        return rows.filter(namespace__in=Place.of_role(resolve_role(self.actor, address, archived_too=True)).in_view)
 
 
 class MemoryList(ApiView):

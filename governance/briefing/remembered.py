@@ -8,7 +8,7 @@ from governance import policy
 from governance.briefing.sections import MOST_COUNTED, Item, Section, in_own_voice, quoted
 from governance.models import Memory, MemoryClass, Scope, Status
 from governance.places import Place
-from governance.selectors.memory import first_on_shelves
+from governance.selectors.memory import first_in_namespaces
 from portal.models import Role
 from portal.refs import Kind
 
@@ -31,7 +31,7 @@ _COLUMNS = [
 
 
 def memory_section(role: Role, memory_class: MemoryClass) -> Section:
-    shelves = Place.of_role(role).in_view
+    namespaces = Place.of_role(role).in_view
     rows = Memory.objects.filter(status=Status.IN_FORCE, memory_class=memory_class)
     if memory_class in _MAX_AGE:
         # Every such entry has no weight. Saying so lets the index narrow by date.
@@ -40,8 +40,8 @@ def memory_section(role: Role, memory_class: MemoryClass) -> Section:
         name=memory_class.value,
         title=_TITLES[memory_class],
         fetch=f"GET /memory?class={memory_class}",
-        read=lambda limit: map(_entry, first_on_shelves(rows, shelves, _ORDER, limit).values(*_COLUMNS)[:limit]),
-        count=lambda: rows.filter(shelf__in=shelves).values("pk")[:MOST_COUNTED].count(),
+        read=lambda limit: map(_entry, first_in_namespaces(rows, namespaces, _ORDER, limit).values(*_COLUMNS)[:limit]),
+        count=lambda: rows.filter(namespace__in=namespaces).values("pk")[:MOST_COUNTED].count(),
     )
 
 

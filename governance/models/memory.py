@@ -58,7 +58,7 @@ class Memory(Authored):
     # Whose it is: set for the scope `role`, and for state and buffer in any scope.
     role = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
     # The scope and its owner as one value, so that all that a role is told is three ranges of one index.
-    shelf = models.CharField(max_length=24)
+    namespace = models.CharField(max_length=24)
     key = models.CharField(_("key"), max_length=limits.NAME_CHARS, blank=True)
     # The place that a keyed entry holds while it is in force. Being unique, it allows one current value.
     slot = models.TextField(null=True, blank=True, unique=True)
@@ -101,10 +101,10 @@ class Memory(Authored):
         verbose_name_plural = _("memory")
         indexes = [
             models.Index(
-                name="memory_briefing", fields=["shelf", "status", "memory_class", "weight", "created_at", "id"]
+                name="memory_briefing", fields=["namespace", "status", "memory_class", "weight", "created_at", "id"]
             ),
-            models.Index(name="memory_listing", fields=["shelf", "status", "id"]),
-            models.Index(name="memory_same_text", fields=["digest", "shelf", "status"]),
+            models.Index(name="memory_listing", fields=["namespace", "status", "id"]),
+            models.Index(name="memory_same_text", fields=["digest", "namespace", "status"]),
             models.Index(name="memory_by_class", fields=["memory_class", "status", "created_at"]),
             models.Index(name="memory_by_task", fields=["task", "memory_class", "status"]),
         ]
@@ -196,13 +196,13 @@ class Evidence(Authored):
 
 
 class Bucket(models.Model):
-    """One seat in the index of near-duplicates: see governance/likeness.py."""
+    """One cell in the index of near-duplicates: see governance/likeness.py."""
 
-    seat = models.BigIntegerField(primary_key=True)
+    cell = models.BigIntegerField(primary_key=True)
     memory = models.ForeignKey(Memory, models.DO_NOTHING, related_name="buckets", db_index=False)
 
     def __str__(self) -> str:
-        return str(self.seat)
+        return str(self.cell)
 
 
 class Consolidation(models.Model):

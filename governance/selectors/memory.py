@@ -21,7 +21,7 @@ _LOOKALIKES_SHOWN = 5
 def memory_visible_to(actor: Actor) -> QuerySet[Memory]:
     """Entries and candidates, past and present."""
     if actor.role:
-        return Memory.objects.filter(shelf__in=Place.of_role(actor.role).in_view)
+        return Memory.objects.filter(namespace__in=Place.of_role(actor.role).in_view)
     return Memory.objects.filter(responsible_for(actor, "project") | Q(scope=Scope.GLOBAL))
 
 
@@ -38,11 +38,11 @@ def in_force_for(actor: Actor) -> QuerySet[Memory]:
     return memory_visible_to(actor).filter(not_stale(), status=Status.IN_FORCE)
 
 
-def first_on_shelves(
-    rows: QuerySet[Memory], shelves: Sequence[str], order: Sequence[str], limit: int
+def first_in_namespaces(
+    rows: QuerySet[Memory], namespaces: Sequence[str], order: Sequence[str], limit: int
 ) -> QuerySet[Memory]:
-    """Holds the first so many of these rows. Asked for several shelves at once, a database would sort them whole."""
-    tops = [rows.filter(shelf=shelf).order_by(*order).values("pk")[:limit] for shelf in shelves]
+    """Holds the first so many of these rows. Asked for several namespaces at once, a database would sort them whole."""
+    tops = [rows.filter(namespace=namespace).order_by(*order).values("pk")[:limit] for namespace in namespaces]
     # A union, since PostgreSQL tests an OR of subqueries on every row. SQLite allows no LIMIT directly inside one.
     first, *others = (Memory.objects.filter(pk__in=top).values("pk") for top in tops)
     return Memory.objects.filter(pk__in=first.union(*others, all=True)).order_by(*order)
@@ -100,7 +100,7 @@ def load_lookalikes(rows: Sequence[Memory]) -> None:
 
 def lookalikes(memory: Memory) -> list[Memory]:
     """The near-duplicates that all of its readers may see. Beside an entry, no candidate's text is shown."""
-    newer = [other for other in getattr(memory, "newer_alike", ()) if other.shelf == memory.shelf]
+    newer = [other for other in getattr(memory, "newer_alike", ()) if other.namespace == memory.namespace]
     found = [*getattr(memory, "older_alike", ()), *newer]
     return [other for other in found if memory.is_candidate or other.is_in_force][:_LOOKALIKES_SHOWN]
 
@@ -110,7 +110,7 @@ def _walk_back(actor: Actor, memory: Memory, link: str, limit: int) -> list[Memo
     found: list[Memory] = []
     step = [memory]
     while step and len(found) < limit:
-        # By id, or the database would walk the caller's shelves in search of them.
+        # By id, or the database would walk the caller's namespaces in search of them.
         ids = list(Memory.objects.filter(**{f"{link}__in": step}).values_list("pk", flat=True)[: limit - len(found)])
         step = list(visible.filter(pk__in=ids))
         found += step

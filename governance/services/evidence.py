@@ -48,7 +48,7 @@ def add_evidence(
 
 def lock_memory(actor: Actor, memory_id: int, *, candidate: bool = False) -> Memory:
     """The turn comes before the row, in the order that a write takes them."""
-    take_advisory_lock(Place.of(get_memory(actor, memory_id, candidate=candidate)).turn)
+    take_advisory_lock(Place.of(get_memory(actor, memory_id, candidate=candidate)).lock_name)
     return get_memory(actor, memory_id, lock=True)
 
 

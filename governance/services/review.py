@@ -57,7 +57,7 @@ def scopes_for(memory: Memory) -> list[Scope]:
 def at_stake(memory: Memory) -> list[Memory]:
     """What a person stands behind, and promoting this could replace through its key."""
     place = Place.of(memory)
-    slots = {store.slot_of(memory, to, place, shelf) for to in destinations(memory) for shelf in place.in_view}
+    slots = {store.slot_of(memory, to, place, namespace) for to in destinations(memory) for namespace in place.in_view}
     return list(Memory.objects.filter(slot__in=slots - {None}, reviewer__isnull=False).order_by("pk"))
 
 
@@ -85,7 +85,7 @@ def promote(
     require_keepable("text", text)
     grounds = _grounds(origin, signals)
 
-    take_advisory_lock(place.turn)
+    take_advisory_lock(place.lock_name)
     carried = {name: getattr(origin, name) for name in _CARRIED}
     entry = store.draft(actor=actor, place=place, memory_class=memory_class, text=text, signals=grounds, **carried)
     verdict = judge_for_person(Proposal(actor, place, entry, ""))

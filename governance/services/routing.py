@@ -121,7 +121,7 @@ def judge_for_person(proposal: Proposal) -> Verdict:
     memory = proposal.memory
     replacing = _holders([memory.slot])
     if memory.memory_class != MemoryClass.STATE:
-        same = _same_text(memory, [memory.shelf]).filter(status=Status.IN_FORCE, memory_class=memory.memory_class)
+        same = _same_text(memory, [memory.namespace]).filter(status=Status.IN_FORCE, memory_class=memory.memory_class)
         replacing += [twin for twin in same if twin not in replacing and not (twin.slot and memory.slot)]
     if len(replacing) == 1 and _is_restated(replacing[0], memory):
         return Verdict(Outcome.MERGED, replacing[0], _ALREADY_KEPT)
@@ -204,11 +204,11 @@ def _merge(proposal: Proposal) -> Verdict:
     memory, place = proposal.memory, proposal.place
     known = _same_text(memory, place.in_view).filter(status__in=[Status.IN_FORCE, Status.RETIRED, *STAGES])
     twins = list(known.filter(memory_class__in=[*policy.LASTING, MemoryClass.CANDIDATES]))
-    slots = [store.slot_of(memory, kind, place, shelf) for shelf in place.in_view for kind in policy.LASTING]
+    slots = [store.slot_of(memory, kind, place, namespace) for namespace in place.in_view for kind in policy.LASTING]
     holders = [] if memory.challenges else _holders(slots)
     rivals = [holder for holder in holders if holder.digest != memory.digest]
     # What an agent wrote for its own role gives way to what it writes for the project, but not the other way.
-    replaceable = [rival for rival in rivals if place.scope == Scope.PROJECT or rival.shelf == place.shelf]
+    replaceable = [rival for rival in rivals if place.scope == Scope.PROJECT or rival.namespace == place.namespace]
 
     for twin in twins:
         if twin.is_in_force and _covers(twin, memory) and (twin in holders or not replaceable):
@@ -233,7 +233,9 @@ def _merge(proposal: Proposal) -> Verdict:
         return _new(proposal, [])
     # The same text, kept without a key, would otherwise stay in force beside the keyed one.
     loose = [
-        twin for twin in twins if twin.is_in_force and twin.shelf == place.shelf and not (twin.key or twin.reviewer_id)
+        twin
+        for twin in twins
+        if twin.is_in_force and twin.namespace == place.namespace and not (twin.key or twin.reviewer_id)
     ]
     return _new(proposal, [*replaceable, *loose])
 
@@ -246,7 +248,7 @@ def _covers(twin: Memory, memory: Memory) -> bool:
 
 
 def _is_restated(old: Memory, new: Memory) -> bool:
-    same = (old.digest, old.memory_class, old.shelf) == (new.digest, new.memory_class, new.shelf)
+    same = (old.digest, old.memory_class, old.namespace) == (new.digest, new.memory_class, new.namespace)
     return same and old.reviewer_id is not None and new.slot in (None, old.slot)
 
 
@@ -276,8 +278,8 @@ def _new(proposal: Proposal, replacing: Sequence[Memory]) -> Verdict:
     return Verdict(outcome, proposal.memory, proposal.reason, list(replacing))
 
 
-def _same_text(memory: Memory, shelves: Sequence[str]) -> QuerySet[Memory]:
-    return with_provenance(Memory.objects.filter(digest=memory.digest, shelf__in=shelves))
+def _same_text(memory: Memory, namespaces: Sequence[str]) -> QuerySet[Memory]:
+    return with_provenance(Memory.objects.filter(digest=memory.digest, namespace__in=namespaces))
 
 
 def _holders(slots: Sequence[str | None]) -> list[Memory]:

@@ -17,7 +17,7 @@ from portal.text.spelling import fold
 def draft(*, actor: Actor, place: Place, memory_class: MemoryClass, text: str, **fields: Any) -> Memory:
     """An unsaved row."""
     memory = Memory(author=actor.role, person=actor.user, text=text, digest=likeness.digest_of(text), **fields)
-    memory.memory_class, memory.scope, memory.shelf = memory_class, place.scope, place.shelf
+    memory.memory_class, memory.scope, memory.namespace = memory_class, place.scope, place.namespace
     memory.project = place.project
     memory.role = place.role if place.scope == Scope.ROLE or memory_class in policy.PERSONAL else None
     if not memory.is_candidate:
@@ -27,14 +27,14 @@ def draft(*, actor: Actor, place: Place, memory_class: MemoryClass, text: str, *
     return memory
 
 
-def slot_of(memory: Memory, memory_class: str, place: Place, shelf: str = "") -> str | None:
-    """Rules have keys of their own, so that a lesson on the same subject does not unseat one."""
+def slot_of(memory: Memory, memory_class: str, place: Place, namespace: str = "") -> str | None:
+    """Rules have keys of their own, so that a lesson on the same subject does not displace one."""
     key = fold(memory.key).strip()
     if memory_class == MemoryClass.STATE and place.role:
         kind = f"{memory.skill}/{memory.skill_type}" if memory.skill_type not in ("", memory.type) else memory.type
         return f"state {place.role.pk} {kind} {key}"
     if key and memory_class in policy.LASTING:
-        return f"{'rule' if memory_class in policy.RULES else 'fact'} {shelf or place.shelf} {key}"
+        return f"{'rule' if memory_class in policy.RULES else 'fact'} {namespace or place.namespace} {key}"
     return None
 
 
@@ -63,13 +63,13 @@ def link_replaced(replaced: Sequence[Memory], successor: Memory) -> None:
 
 
 def index(rows: Sequence[Memory]) -> None:
-    seats = {
-        seat: memory
+    cells = {
+        cell: memory
         for memory in rows
-        for seat in likeness.seats_to_take(likeness.bands_of(memory.text), memory.shelf, memory.pk)
+        for cell in likeness.cells_to_take(likeness.bands_of(memory.text), memory.namespace, memory.pk)
     }
-    buckets = [Bucket(seat=seat, memory=memory) for seat, memory in seats.items()]
-    Bucket.objects.bulk_create(buckets, update_conflicts=True, unique_fields=["seat"], update_fields=["memory"])
+    buckets = [Bucket(cell=cell, memory=memory) for cell, memory in cells.items()]
+    Bucket.objects.bulk_create(buckets, update_conflicts=True, unique_fields=["cell"], update_fields=["memory"])
 
 
 def end(*, actor: Actor, memory: Memory, status: Status) -> None:

@@ -39,7 +39,7 @@ def consolidate_once_a_day() -> None:
 
 
 def consolidate() -> Consolidated:
-    proposed = [_propose(shelf, digest) for shelf, digest in _recurring()]
+    proposed = [_propose(namespace, digest) for namespace, digest in _recurring()]
     return Consolidated([one for one in proposed if one], clear_stale_buffers(), _list_overdue())
 
 
@@ -70,23 +70,25 @@ def _daily() -> QuerySet[Memory]:
 
 
 def _recurring() -> list[tuple[str, str]]:
-    """A text is kept once a day on a shelf, so its rows count its days."""
+    """A text is kept once a day in a namespace, so its rows count its days."""
     ever_proposed = Memory.objects.filter(
-        digest=OuterRef("digest"), shelf=OuterRef("shelf"), memory_class=MemoryClass.CANDIDATES
+        digest=OuterRef("digest"), namespace=OuterRef("namespace"), memory_class=MemoryClass.CANDIDATES
     )
-    groups = _daily().filter(project__archived=False).values("shelf", "digest")
+    groups = _daily().filter(project__archived=False).values("namespace", "digest")
     counted = groups.annotate(days=Count("*"), promoted=Count("promoted_to"))
     recurring = counted.filter(days__gte=policy.DAYS_TO_CONSOLIDATE, promoted=0)
-    return [(one["shelf"], one["digest"]) for one in recurring.exclude(Exists(ever_proposed))]
+    return [(one["namespace"], one["digest"]) for one in recurring.exclude(Exists(ever_proposed))]
 
 
 @write_transaction
-def _propose(shelf: str, digest: str) -> Memory | None:
-    days = list(with_provenance(_daily().filter(shelf=shelf, digest=digest)).order_by("-pk")[:_DAYS_CITED])[::-1]
+def _propose(namespace: str, digest: str) -> Memory | None:
+    days = list(with_provenance(_daily().filter(namespace=namespace, digest=digest)).order_by("-pk")[:_DAYS_CITED])[
+        ::-1
+    ]
     if len(days) < policy.DAYS_TO_CONSOLIDATE:
         return None
     place = Place.of(days[0])
-    take_advisory_lock(place.turn)
+    take_advisory_lock(place.lock_name)
     candidate = store.draft(
         actor=SYSTEM, place=place, memory_class=MemoryClass.CANDIDATES, text=days[-1].text, type="stable_fact"
     )

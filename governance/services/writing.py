@@ -27,7 +27,7 @@ def dry_run(*, actor: Actor, **note: Any) -> Verdict:
 
 @write_transaction
 def keep(proposal: Proposal, *, repeat_counts: bool = True, cites: Sequence[int] = ()) -> Verdict:
-    take_advisory_lock(proposal.place.turn)
+    take_advisory_lock(proposal.place.lock_name)
     actor, written = proposal.actor, proposal.memory
     verdict = judge(proposal)
     if verdict.is_new and written.is_candidate:

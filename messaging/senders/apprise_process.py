@@ -38,6 +38,7 @@ class Causes(logging.Handler):
         logger = logging.getLogger("apprise")
         logger.setLevel(logging.DEBUG)
         logger.addHandler(self)
+        # Apprise has no hook for its HTTP answers. This process runs nothing else, so the patch reaches no other code.
         send = requests.adapters.HTTPAdapter.send
 
         def send_and_note(*args: Any, **kwargs: Any) -> requests.Response:

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from messaging.couriers import ring_worker
+from messaging.delivery_threads import wake_worker
 from messaging.errors import WrongStatus
 from messaging.models import Channel, ChannelKind, Notification, NotificationStatus
 from messaging.models.notifications import TEST_EVENT
@@ -112,7 +112,7 @@ def send_test(*, actor: Actor, channel_id: int) -> Notification:
     with translation.override(settings.LANGUAGE_CODE):
         headline = _("%(who)s sent a test from %(project)s") % {"who": display_name(actor), "project": channel.project}
     audit.record(actor=actor, verb="tested", subject=channel)
-    transaction.on_commit(ring_worker, robust=True)
+    transaction.on_commit(wake_worker, robust=True)
     return channel.notifications.create(
         event=TEST_EVENT, about=channel.ref, headline=headline, path=f"/admin/messaging/channel/{channel.pk}/"
     )
@@ -149,7 +149,7 @@ def _try_again_now(channel: Channel) -> None:
     channel.failures_in_a_row, channel.rests_until = 0, now
     channel.save(update_fields=["failures_in_a_row", "rests_until"])
     channel.notifications.filter(status=NotificationStatus.PENDING, due_at__gt=now).update(due_at=now)
-    transaction.on_commit(ring_worker, robust=True)
+    transaction.on_commit(wake_worker, robust=True)
 
 
 def _known(events: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from django.utils import translation
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from messaging.couriers import ring_worker
+from messaging.delivery_threads import wake_worker
 from messaging.models import Channel, Notification
 from portal import limits
 from portal.actors import Actor
@@ -72,7 +72,7 @@ def notify(
             )
             for channel in wanting
         )
-    transaction.on_commit(ring_worker, robust=True)
+    transaction.on_commit(wake_worker, robust=True)
 
 
 def display_name(who: Actor | Role) -> str:

@@ -134,7 +134,7 @@ def test_feedback_that_cannot_be_staged_decides_nothing_and_is_not_lost(desk, ma
     assert (manager.read(f"confirmations/{asked['id']}")["status"], Memory.objects.count()) == ("pending", 0)
 
 
-def test_a_lesson_shows_the_rule_that_its_key_would_unseat(desk, owner, writer):
+def test_a_lesson_shows_the_rule_that_its_key_would_displace(desk, owner, writer):
     remember(owner, "workflow_rule", "Never push to main", key="pushing")
     lesson = distil(owner, remember(writer, "workflow_rule", "Sign each commit", key="Pushing"), "Sign commits")
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from governance.briefing import remembered, sections
 from governance.models import Memory
-from governance.selectors.memory import first_on_shelves
+from governance.selectors.memory import first_in_namespaces
 from tests.cast import ok, refused
 from tests.governance.notes import DAY, new_task, remember, told
 
@@ -195,7 +195,7 @@ def test_a_hubs_members_share_project_memory_under_their_own_names_and_nothing_o
 
 
 @pytest.mark.postgresql
-def test_postgresql_fetches_the_tops_of_shelves_and_does_not_test_every_entry_against_them(db):
-    plan = first_on_shelves(Memory.objects.all(), ["one", "another"], ["-pk"], 10).explain()
+def test_postgresql_fetches_the_tops_of_namespaces_and_does_not_test_every_entry_against_them(db):
+    plan = first_in_namespaces(Memory.objects.all(), ["one", "another"], ["-pk"], 10).explain()
     assert "Append" in plan
     assert "SubPlan" not in plan

@@ -109,7 +109,7 @@ def test_two_candidates_distilled_to_one_text_make_one_lesson_with_both_sources(
     assert (len(lesson["sources"]), in_force(writer)) == (2, ["Install with uv"])
 
 
-def test_a_lesson_does_not_unseat_the_rule_with_its_key_until_it_is_a_rule_too(owner, writer):
+def test_a_lesson_does_not_displace_the_rule_with_its_key_until_it_is_a_rule_too(owner, writer):
     remember(owner, "tool_gotcha", "Use pip", key="installer")
     lesson = distil(owner, remember(writer, "tool_gotcha", "pip is slow", key="installer"), "Use uv")
     assert in_force(writer) == ["Use uv", "Use pip"]

@@ -5,7 +5,8 @@ import time
 import pytest
 from django.db import transaction
 
-from messaging.couriers import Errands
+from devtools.servers.portal import eventually
+from messaging.delivery_threads import BackgroundThreads
 from messaging.jobs import forget_old_notifications, recover_stale_letters
 from messaging.models import Channel, Notification
 from messaging.senders.failures import DeliveryFailed
@@ -228,16 +229,16 @@ def test_a_broker_that_hangs_or_fails_does_not_touch_the_request(transactional_d
     assert outbox.channels_with_work() == [channel["id"]]
 
 
-def test_an_errand_asked_for_while_it_runs_runs_once_more():
-    errands, runs, go_on = Errands(most=1), threading.Semaphore(0), threading.Event()
+def test_a_job_asked_for_while_it_runs_runs_once_more():
+    threads, runs, go_on = BackgroundThreads(most=1), threading.Semaphore(0), threading.Event()
 
-    def errand():
+    def job():
         runs.release()
         go_on.wait(60)
 
-    errands.start("one", errand)
+    threads.start("one", job)
     assert runs.acquire(timeout=60)
-    errands.start("one", errand)
+    threads.start("one", job)
     assert not runs.acquire(blocking=False)
     go_on.set()
     assert runs.acquire(timeout=60)
@@ -325,3 +326,13 @@ def test_deliveries_are_forgotten_after_a_week_but_failures_are_not(manager, cha
     clock.shift(7 * DAY)
     forget_old_notifications()
     assert [one["status"] for one in deliveries(channel)] == ["failed"]
+
+
+def test_a_job_that_fails_logs_its_cause_and_where(caplog):
+    def job():
+        raise RuntimeError("The broker is full")
+
+    BackgroundThreads(most=1).start("one", job)
+
+    assert "The broker is full" in eventually(lambda: caplog.text, 10)
+    assert ", in job" in caplog.text

@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.anyio, pytest.mark.once]
 
 
 class Seat:
-    """One role's session. `await seat.send_to_hub(...)` calls `etunel_send_to_hub`."""
+    """One role's session. `await session.send_to_hub(...)` calls `etunel_send_to_hub`."""
 
     def __init__(self, agent, api, folder):
         self.agent, self.api, self.folder = agent, api, folder
@@ -98,8 +98,8 @@ async def test_a_task_with_a_file_goes_through_question_relay_block_and_review(j
 
     closed = await coder.receive()
     assert (closed["kind"], closed["authority"], closed["task_status"]) == ("status", "system", "closed")
-    for seat in (hub, coder):
-        nothing = await seat.receive()
+    for session in (hub, coder):
+        nothing = await session.receive()
         assert (nothing["message_id"], nothing["unfinished"]) == (None, [])
 
 

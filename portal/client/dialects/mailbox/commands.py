@@ -8,7 +8,7 @@ import click
 from portal import limits
 from portal.client import output
 from portal.client.dialects import terms
-from portal.client.dialects.mailbox import human, ids, seats, shim
+from portal.client.dialects.mailbox import callers, human, ids, shim
 from portal.client.errors import Refused
 from portal.client.rest import Json, path_of
 from portal.refs import Kind
@@ -49,11 +49,11 @@ def mailbox() -> None:
 @click.option("--content", required=True)
 def send(sender: str, to: str, type: str, subject: str, content: str) -> Json:
     """Send a message."""
-    seat = seats.of_role(sender)
+    caller = callers.of_role(sender)
     fields = {"type": type, "subject": subject, "body": content if content.strip() else subject}
     if terms.folded(to) == "human":
-        return human.ask(seat, **fields)
-    letter = seat.client.post("letters", to=seat.address_of(to), **fields)
+        return human.ask(caller, **fields)
+    letter = caller.client.post("letters", to=caller.address_of(to), **fields)
     return {"msg_id": ids.of_letter(letter), **terms.if_held(letter)}
 
 
@@ -61,17 +61,17 @@ def send(sender: str, to: str, type: str, subject: str, content: str) -> Json:
 @_role
 def read(role: str) -> Json:
     """Take all unread messages. Finish each with `done`."""
-    seat = seats.of_role(role)
+    caller = callers.of_role(role)
     messages: list[Json] = []
     while True:
         try:
-            claim = seat.client.post("inbox/claim", limit=limits.LETTERS_PER_CLAIM, lease_seconds=terms.LEASE_SECONDS)
+            claim = caller.client.post("inbox/claim", limit=limits.LETTERS_PER_CLAIM, lease_seconds=terms.LEASE_SECONDS)
         except Refused as refusal:
             if not messages:
                 raise
             # What is claimed already must be shown.
             return {"messages": messages, "note": f"There may be more. {refusal.detail}"}
-        messages += [_message(letter, seat.me["project"]) for letter in claim["results"]]
+        messages += [_message(letter, caller.me["project"]) for letter in claim["results"]]
         if len(claim["results"]) < limits.LETTERS_PER_CLAIM:
             return {"messages": messages, **terms.if_paused(claim)}
 
@@ -81,7 +81,7 @@ def read(role: str) -> Json:
 @click.option("--msg-id", required=True)
 def done(role: str, msg_id: str) -> None:
     """Finish a message. This exits 0 even when it fails: look at `errcode`."""
-    client = seats.of_role(role).client
+    client = callers.of_role(role).client
     path = path_of(Kind.LETTER, ids.letter_number(msg_id))
     try:
         client.post(f"{path}/done", attempt=client.get(path)["attempt"])
@@ -95,14 +95,14 @@ def done(role: str, msg_id: str) -> None:
 def reset_stale(role: str, timeout_minutes: float) -> Json:
     """After a crash, make messages that were taken long ago unread again."""
     seconds = round(min(limits.LIFETIME_SECONDS, timeout_minutes * 60))
-    return {"reset_count": seats.of_role(role).client.post("inbox/recover", older_than_seconds=seconds)["recovered"]}
+    return {"reset_count": callers.of_role(role).client.post("inbox/recover", older_than_seconds=seconds)["recovered"]}
 
 
 @mailbox.command("check-human", cls=Subcommand)
 @click.option("--type", required=True, help="The type that the request was sent with.")
 def check_human(type: str) -> Json:
     """See whether a person has approved the latest request of a type."""
-    return human.check(seats.of_lead(), type)
+    return human.check(callers.of_lead(), type)
 
 
 @mailbox.command("shim", cls=Subcommand)

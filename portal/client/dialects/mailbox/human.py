@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from portal.client.dialects.mailbox import ids
-from portal.client.dialects.mailbox.seats import Seat
+from portal.client.dialects.mailbox.callers import Caller
 from portal.client.errors import Refused
 from portal.client.rest import Json
 
@@ -22,15 +22,15 @@ _IMPORTED = (
 )
 
 
-def ask(seat: Seat, **fields: str) -> Json:
+def ask(caller: Caller, **fields: str) -> Json:
     # `check-human` names no asker, so a second asker would be shown the lead's approval as its own.
-    if not seat.me["is_lead"]:
-        raise Refused("lead_only", f"Only the lead sends to human. Write to {seat.project()['lead']}.")
-    return {"msg_id": ids.of_confirmation(seat.client.post("confirmations", **fields))}
+    if not caller.me["is_lead"]:
+        raise Refused("lead_only", f"Only the lead sends to human. Write to {caller.project()['lead']}.")
+    return {"msg_id": ids.of_confirmation(caller.client.post("confirmations", **fields))}
 
 
-def check(seat: Seat, type: str) -> Json:
-    request = _latest(seat, type)
+def check(caller: Caller, type: str) -> Json:
+    request = _latest(caller, type)
     if request is None:
         return {"confirmed": False, "reason": f"No request of type {type} has been sent to human."}
     status = request["status"]
@@ -49,12 +49,12 @@ def check(seat: Seat, type: str) -> Json:
     return verdict
 
 
-def _latest(seat: Seat, type: str) -> Json | None:
+def _latest(caller: Caller, type: str) -> Json | None:
     """Only the lead's own requests count: a decision that a person recorded answers some other question."""
-    lead = seat.me["address"] if seat.me["is_lead"] else seat.address_of(seat.project()["lead"])
+    lead = caller.me["address"] if caller.me["is_lead"] else caller.address_of(caller.project()["lead"])
 
     def requests(**query: object) -> Iterator[Json]:
-        rows = seat.client.each("confirmations", type=type, limit=20, **query)
+        rows = caller.client.each("confirmations", type=type, limit=20, **query)
         return (request for request in rows if request["from"] == lead and request["type"] == type)
 
     # An import gives old requests new numbers, and one that is then decided here loses its mark.

@@ -14,7 +14,7 @@ _PREFIX = "PORTAL_TOKEN_"
 
 
 @dataclass(frozen=True)
-class Seat:
+class Caller:
     client: Client
     me: Json
 
@@ -30,30 +30,32 @@ class Seat:
         return self.client.get(f"projects/{self.me['project']}")
 
 
-def of_role(name: str) -> Seat:
+def of_role(name: str) -> Caller:
     token = _token_of(name)
-    seat = of_lead() if not token and folded(name) == _MANAGER else _seat(token, name)
-    own = seat.me["address"]
-    if folded(name) != folded(seat.me["role"]) and folded(seat.address_of(name)) != folded(own):
+    caller = of_lead() if not token and folded(name) == _MANAGER else _caller(token, name)
+    own = caller.me["address"]
+    if folded(name) != folded(caller.me["role"]) and folded(caller.address_of(name)) != folded(own):
         raise Refused("wrong_sender", f"This token is {own}'s and cannot act as “{name}”. Set {_variable(name)}.")
-    return seat
+    return caller
 
 
-def of_lead() -> Seat:
+def of_lead() -> Caller:
     """Any of the team's tokens can ask who the lead is."""
     some = _token_of(_MANAGER) or os.environ.get("PORTAL_TOKEN")
-    seat = _seat(some or next((token for name, token in os.environ.items() if name.startswith(_PREFIX)), ""), _MANAGER)
-    if not seat.me["is_lead"] and (token := _token_of(seat.project()["lead"])):
-        return _seat(token, _MANAGER)
-    return seat
+    caller = _caller(
+        some or next((token for name, token in os.environ.items() if name.startswith(_PREFIX)), ""), _MANAGER
+    )
+    if not caller.me["is_lead"] and (token := _token_of(caller.project()["lead"])):
+        return _caller(token, _MANAGER)
+    return caller
 
 
-def _seat(token: str, name: str) -> Seat:
+def _caller(token: str, name: str) -> Caller:
     try:
         client = Client.find(token)
     except Refused as refusal:
         raise Refused(refusal.code, f"{_variable(name)} is not set. {refusal.detail}") from None
-    return Seat(client, require_role(client.get("me")))
+    return Caller(client, require_role(client.get("me")))
 
 
 def _token_of(name: str) -> str:

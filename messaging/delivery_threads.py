@@ -10,8 +10,8 @@ from django.db import connection
 log = logging.getLogger(__name__)
 
 
-class Errands:
-    """Runs each named errand on a thread of its own. Asked again meanwhile, it runs once more afterwards.
+class BackgroundThreads:
+    """Runs each named job on a thread of its own. Asked again meanwhile, it runs once more afterwards.
 
     The threads die with the process. Nothing is lost: the outbox has the work, and beat's next sweep finds it.
     """
@@ -21,20 +21,20 @@ class Errands:
         self._lock = threading.Lock()
         self._asked_again: dict[Hashable, bool] = {}
 
-    def start(self, name: Hashable, errand: Callable[[], object]) -> None:
+    def start(self, name: Hashable, job: Callable[[], object]) -> None:
         with self._lock:
             if name in self._asked_again:
                 self._asked_again[name] = True
             elif len(self._asked_again) < self._most:
-                threading.Thread(target=self._run, args=(name, errand), name=f"errand-{name}", daemon=True).start()
+                threading.Thread(target=self._run, args=(name, job), name=f"job-{name}", daemon=True).start()
                 self._asked_again[name] = False
 
-    def _run(self, name: Hashable, errand: Callable[[], object]) -> None:
+    def _run(self, name: Hashable, job: Callable[[], object]) -> None:
         while True:
             try:
-                errand()
-            except Exception as error:
-                log.warning("Notifications wait for the next sweep, after %s", type(error).__name__)
+                job()
+            except Exception:
+                log.warning("The job “%s” failed, so notifications wait for the next sweep.", name, exc_info=True)
             finally:
                 connection.close()
             with self._lock:
@@ -43,13 +43,13 @@ class Errands:
                 self._asked_again[name] = False
 
 
-_doorbell = Errands(most=1)
-_couriers = Errands(most=32)
+_publishing = BackgroundThreads(most=1)
+_delivering = BackgroundThreads(most=32)
 
 
-def ring_worker() -> None:
+def wake_worker() -> None:
     """Returns at once, even when the broker hangs."""
-    _doorbell.start("doorbell", _publish)
+    _publishing.start("publish", _publish)
 
 
 def _publish() -> None:
@@ -60,4 +60,4 @@ def _publish() -> None:
 
 def dispatch(channel_ids: list[int], deliver: Callable[[int], object]) -> None:
     for channel_id in channel_ids:
-        _couriers.start(channel_id, partial(deliver, channel_id))
+        _delivering.start(channel_id, partial(deliver, channel_id))
