@@ -56,6 +56,7 @@ class Furnished:
     def grow(self):
         """More rows in each list, and more of all that hangs on the objects that have pages."""
         self.rounds += 1
+        self.pause(False)
         owner, lead, worker, task = self.owner, self.lead, self.worker, self.task
         newcomer, words = self.add_role(f"{NAME}{self.rounds}"), f"{HOSTILE} {self.rounds}"
 
@@ -82,6 +83,11 @@ class Furnished:
 
         failed = Notification.objects.filter(pk=Notification.objects.latest("pk").pk)
         failed.update(status=NotificationStatus.FAILED, ended_at=timezone.now(), error=HOSTILE)
+        self.pause(True)
+
+    def pause(self, paused):
+        for path in (f"projects/{self.address}", f"projects/{self.address}/roles/{NAME}"):
+            ok(self.owner.patch(path, paused=paused, pause_reason=HOSTILE))
 
     def add_role(self, name):
         role = self.owner.add_role(f"{self.address}/{name}", display_name=NAME, description=HOSTILE)

@@ -23,6 +23,7 @@ NO_FREE_TEXT = {
     "Evidence": "digest signals cites",
     "File": "sha256",
     "Letter": "type assignment",
+    "LostClaim": "cause",
     "Memory": "digest type namespace evidence_tasks signals",
     "Notification": "event about path",
     "Project": "required_report_fields",

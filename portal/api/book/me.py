@@ -22,6 +22,10 @@ class MeSerializer(Output):
     pause_reason = TextOrNull(required=False, help_text="The person's words.")
     unread = serializers.IntegerField(required=False, help_text="How many letters you could claim now.")
 
+    def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
+        """DRF would give a person `pause_reason` too, as null."""
+        return {name: value for name, value in super().to_representation(instance).items() if name in instance}
+
 
 class Me(ApiView):
     @operation("me", gives=MeSerializer)
