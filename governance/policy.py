@@ -1,4 +1,4 @@
-"""Where each type of memory goes, and what it takes to move it up. docs/memory.md shows the same tables."""
+"""Where each type of memory goes, and what it takes to move it up. docs/reference/memory.md shows the same tables."""
 
 from dataclasses import dataclass
 from datetime import timedelta

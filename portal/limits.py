@@ -1,4 +1,4 @@
-"""Every stated limit, in one place. docs/api.md lists them for users."""
+"""Every stated limit, in one place. docs/reference/api.md lists them for users."""
 
 REQUEST_BYTES = 1024 * 1024
 JSON_DEPTH = 32

@@ -1,1 +1,1 @@
-"""Speed and memory of real processes, as ratios from one run. See docs/performance.md."""
+"""Speed and memory of real processes, as ratios from one run. See docs/explanation/performance.md."""

@@ -1,1 +1,1 @@
-"""Keeps the catalogues in portal/locale in step with the source. See docs/translations.md."""
+"""Keeps the catalogues in portal/locale in step with the source. See CONTRIBUTING.md."""

@@ -5,5 +5,5 @@ from tasks.models.tasks import MOVES
 
 
 def test_the_manuals_diagram_is_the_table_of_moves():
-    manual = (Path(__file__).parents[2] / "docs/board.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/board.md").read_text(encoding="utf-8")
     assert set(re.findall(r"(\w+) --> (\w+):", manual)) == {(old, new) for old in MOVES for new in MOVES[old]}

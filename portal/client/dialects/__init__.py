@@ -1,1 +1,1 @@
-"""Other tools' names and shapes, translated onto the REST API. docs/dialects.md lists each difference."""
+"""Other tools' names and shapes, translated onto the REST API. docs/reference/dialects.md lists each difference."""
