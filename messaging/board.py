@@ -5,29 +5,29 @@ from collections.abc import Collection, Sequence
 from messaging.models import Confirmation
 from portal.actors import Actor
 from portal.errors import Invalid
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.refs import Kind
 
 
-@Hook
+@ExtensionPoint
 def knows_task(actor: Actor, task_id: int) -> bool:
     """Whether the task exists, as far as this actor may know."""
     raise NotImplementedError
 
 
-@Hook
+@ExtensionPoint
 def task_statuses(task_ids: Collection[int]) -> dict[int, str]:
     """The status of each of these tasks now."""
     raise NotImplementedError
 
 
-@Hook
+@ExtensionPoint
 def opens_a_task(confirmations: Sequence[Confirmation]) -> set[int]:
     """The ids of those whose approval would also approve the proposed task that they name."""
     raise NotImplementedError
 
 
-@Hook
+@ExtensionPoint
 def load_tasks(confirmations: Sequence[Confirmation]) -> None:
     """Set `task` on those that name one, for the admin to show."""
 

@@ -2,6 +2,8 @@ from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
 from django.utils.translation import gettext_lazy as _
 
+from portal.extensions import declared
+
 
 class PortalConfig(AppConfig):
     name = "portal"
@@ -9,12 +11,17 @@ class PortalConfig(AppConfig):
 
     def ready(self) -> None:
         import portal.celery  # noqa: F401  Jobs sent from any process must find this app.
-        from portal.imports import kinds
-        from portal.services.importing import BOOK
 
-        kinds.register(BOOK)
+        for plug_in in declared("plug_in"):
+            plug_in()
 
 
 class PortalAdminConfig(admin_apps.AdminConfig):
     default = False
     default_site = "portal.admin_site.PortalSite"
+
+    def ready(self) -> None:
+        # Before Django imports each `admin` module, so that what one of those registers comes after ours.
+        for plug_into_admin in declared("plug_into_admin"):
+            plug_into_admin()
+        super().ready()

@@ -3,13 +3,12 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from portal.api.metrics import Metrics
+from portal.extensions import declared
 from portal.monitoring.health import healthz
 
 urlpatterns = [
-    path("api/v1/", include("tasks.api.routes")),
-    path("api/v1/", include("messaging.api.routes")),
-    path("api/v1/", include("governance.api.routes")),
-    path("api/v1/", include("portal.api.routes")),
+    # Higher apps come first, so that a lower app's `<id>` cannot swallow a path of theirs.
+    *(path("api/v1/", include(routes)) for routes in reversed(declared("API_ROUTES"))),
     path("healthz", healthz),
     path("metrics", Metrics.as_view()),
     path("admin/", admin.site.urls),

@@ -1,10 +1,10 @@
 """What higher apps may want to know of the board."""
 
 from portal.actors import Actor
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from tasks.models import Task
 
 
-@Hook
+@ExtensionPoint
 def task_ended(*, actor: Actor, task: Task) -> None:
     """The task is now closed or cancelled."""

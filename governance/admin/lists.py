@@ -8,15 +8,13 @@ from django.http import HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
-from governance.models import OPEN_STAGES, Candidate, Evidence, Memory, MemoryClass, PastMemory, Scope, Skill, Status
+from governance.models import OPEN_STAGES, Candidate, Evidence, Memory, PastMemory, Skill, Status
 from governance.selectors import memory as selectors
 from governance.selectors.skills import skills_visible_to
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import actor_of
 from portal.admin.base import PortalAdmin
 from portal.admin.lists import PAGE, Filter, project_filter
-from portal.refs import Kind
 
 _ENDED = [Status.RETIRED, Status.SUPERSEDED, Status.PROMOTED, Status.DISCARDED, Status.CLEARED]
 _EVIDENCE_ON_A_CARD = 3
@@ -85,24 +83,11 @@ class SkillAdmin(PortalAdmin):
         return skills_visible_to(actor)
 
 
-def _waiting(actor: Actor) -> QuerySet[Memory]:
+def waiting(actor: Actor) -> QuerySet[Memory]:
     return _open_candidates(actor).filter(selectors.waiting(), project__archived=False)
 
 
-def _load_cards(candidates: list[Any]) -> None:
+def load_cards(candidates: list[Any]) -> None:
     latest = Evidence.objects.select_related("author__project", "person").order_by("-pk")[:_EVIDENCE_ON_A_CARD]
     prefetch_related_objects(candidates, Prefetch("evidence", latest, "latest_evidence"), "challenges")
     selectors.load_lookalikes(candidates)
-
-
-registry.sidebar.append(
-    registry.Link(title=_("Memory review"), icon="rule", url_name="admin:governance_candidate_changelist", order=40)
-)
-registry.needs_you.append(
-    registry.Source(
-        name="memory", waiting=_waiting, template="governance/card.html", since="waiting_since", prepare=_load_cards
-    )
-)
-registry.detail_labels |= {("to", one.value): one.label for one in MemoryClass}
-registry.detail_labels |= {("scope", one.value): one.label for one in Scope}
-registry.waits.append(registry.Wait(kind=Kind.MEMORY, begins=("became ready",), ends=("promoted", "kept", "discarded")))

@@ -16,14 +16,11 @@ from governance.models import Memory, MemoryClass, Scope
 from governance.places import Place
 from governance.selectors import memory as selectors
 from governance.selectors.similar import similar_to
-from governance.services import corrections, review, store, writing
-from messaging.admin.confirmations import correction_given
+from governance.services import review, store, writing
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.lists import Filter, project_filter
-from portal.refs import Kind
 
 _CLASSES = [choice for choice in MemoryClass.choices if choice[0] != MemoryClass.CANDIDATES]
 
@@ -119,10 +116,3 @@ class MemoryAdmin(PortalAdmin):
 
 def _queue_url() -> str:
     return reverse("admin:governance_candidate_changelist")
-
-
-registry.sidebar.append(
-    registry.Link(title=_("Memory"), icon="psychology", url_name="admin:governance_memory_changelist", order=45)
-)
-registry.ref_pages[Kind.MEMORY] = "admin:governance_memory_change"
-correction_given.register(corrections.stage_feedback)

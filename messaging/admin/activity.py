@@ -7,10 +7,9 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
 from messaging.models import Authority, Letter
-from portal.admin import charts, registry
+from portal.admin import charts
 from portal.admin.periods import Window
 from portal.models import Role
-from portal.refs import Kind
 
 _OTHERS = "others"
 
@@ -35,15 +34,3 @@ def who_writes_to_whom(window: Window) -> dict[str, Any]:
     parties: dict[int | None, Hashable] = {pk: f"{project}/{name}" for pk, project, name in roles}
     counts = {(parties.get(sender), parties.get(recipient)): count for sender, recipient, count in pairs}
     return {"flows": charts.flows(counts, others=_OTHERS)}
-
-
-registry.panels += [
-    registry.Panel(order=10, template="messaging/activity_letters.html", load=letters),
-    registry.Panel(order=60, template="messaging/activity_map.html", load=who_writes_to_whom),
-]
-registry.waits += [
-    registry.Wait(kind=Kind.CONFIRMATION, begins=("asked",), ends=("approved", "rejected")),
-    registry.Wait(
-        kind=Kind.LETTER, begins=("sent", "held", "failed"), ends=("finished", "released", "requeued", "dropped")
-    ),
-]

@@ -16,7 +16,6 @@ from messaging.selectors.files import load_files
 from messaging.services import breaker
 from portal import limits
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 
@@ -73,8 +72,3 @@ class ChainPages(PortalAdmin):
                 count,
             )
         return Done(said % {"count": count}, reverse("admin:index"))
-
-
-registry.needs_you.append(
-    registry.Source(name="held-letter", waiting=first_held, template="messaging/held_card.html", prepare=load_whole)
-)

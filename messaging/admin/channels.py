@@ -10,16 +10,14 @@ from django.utils.translation import gettext_lazy as _
 from messaging.admin.channel_forms import ChannelForm, DismissForm, NewChannelForm
 from messaging.models import Channel, ChannelKind
 from messaging.models.notifications import TEST_EVENT
-from messaging.selectors.channels import channels_visible_to, failing_channels, with_failures
+from messaging.selectors.channels import channels_visible_to, with_failures
 from messaging.services import channels
 from messaging.services.notifications import EVENTS
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.lists import project_filter
 from portal.errors import NotFound
-from portal.refs import Kind
 
 RECENT = 30
 _TEST_AWAITED_FOR = timedelta(minutes=1)
@@ -124,14 +122,3 @@ class ChannelAdmin(PortalAdmin):
 
     def _show_secret(self, request: HttpRequest, channel: Channel) -> HttpResponseBase:
         return self.render(request, "messaging/channel_secret.html", title=channel.name, item=channel)
-
-
-registry.sidebar.append(
-    registry.Link(
-        title=_("Notifications"), icon="notifications", url_name="admin:messaging_channel_changelist", order=130
-    )
-)
-registry.needs_you.append(
-    registry.Source(name="channel", waiting=failing_channels, template="messaging/channel_card.html", since="failed_at")
-)
-registry.ref_pages[Kind.CHANNEL] = "admin:messaging_channel_change"

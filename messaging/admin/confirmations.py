@@ -17,19 +17,18 @@ from messaging.selectors.files import load_files
 from messaging.services import confirmations
 from portal import limits
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import Text
 from portal.admin.lists import Filter, project_filter
 from portal.db.transactions import write_transaction
 from portal.errors import Invalid
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.refs import Kind
 from portal.selectors.book import projects_visible_to
 
 
-@Hook
+@ExtensionPoint
 def correction_given(*, actor: Actor, confirmation: Confirmation) -> str:
     """The person who rejected it wants the feedback remembered. Gives the ref that it is kept under."""
     raise NotImplementedError
@@ -169,20 +168,3 @@ class ConfirmationAdmin(PortalAdmin):
         ]
         said = ngettext("Approved %(count)s request: %(refs)s.", "Approved %(count)s requests: %(refs)s.", len(refs))
         return Done(said % {"count": len(refs), "refs": ", ".join(refs)}, reverse("admin:index"))
-
-
-registry.sidebar.append(
-    registry.Link(
-        title=_("Confirmations"), icon="approval", url_name="admin:messaging_confirmation_changelist", order=10
-    )
-)
-registry.needs_you.append(
-    registry.Source(
-        name="confirmation",
-        waiting=pending,
-        template="messaging/confirmation_card.html",
-        prepare=load_whole,
-        bulk=(_("Approve several"), "admin:messaging_confirmation_review_many"),
-    )
-)
-registry.ref_pages[Kind.CONFIRMATION] = "admin:messaging_confirmation_change"

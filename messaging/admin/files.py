@@ -6,10 +6,8 @@ from messaging import downloads
 from messaging.models import File
 from messaging.selectors.files import files_visible_to
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import page
 from portal.admin.base import PortalAdmin
-from portal.refs import Kind
 
 
 @admin.register(File)
@@ -20,6 +18,3 @@ class FileAdmin(PortalAdmin):
     @page("<int:pk>/download/")
     def download(self, request: HttpRequest, file: File) -> HttpResponseBase:
         return downloads.download(file)
-
-
-registry.ref_pages[Kind.FILE] = "admin:messaging_file_download"

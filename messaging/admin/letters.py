@@ -1,7 +1,6 @@
 """Letters as conversations. Looking at one never changes its status."""
 
 from collections import Counter
-from functools import partial
 from typing import Any
 
 from django import forms
@@ -16,7 +15,6 @@ from messaging.models import Authority, Letter, LetterStatus
 from messaging.selectors import letters as selectors
 from messaging.services import dead_letters, inbox, sending
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.forms import RoleChoice, Text
 from portal.admin.lists import Filter, project_filter
@@ -169,17 +167,3 @@ class LetterAdmin(ChainPages):
         return Done(
             _("Sent %(ref)s to %(to)s.") % {"ref": letter.ref, "to": letter.to_address}, self.url("change", letter.pk)
         )
-
-
-registry.sidebar.append(
-    registry.Link(title=_("Letters"), icon="mail", url_name="admin:messaging_letter_changelist", order=20)
-)
-registry.needs_you += [
-    registry.Source(name="letter", waiting=for_people, template="messaging/letter_card.html", prepare=load_whole),
-    registry.Source(name="dead-letter", waiting=dead, template="messaging/dead_letter_card.html"),
-]
-registry.ref_pages[Kind.LETTER] = "admin:messaging_letter_change"
-registry.role_counts += [
-    (_("unread"), partial(count_by_recipient, LetterStatus.UNREAD)),
-    (_("letters claimed"), partial(count_by_recipient, LetterStatus.IN_PROGRESS)),
-]

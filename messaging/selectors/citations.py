@@ -8,10 +8,10 @@ from messaging.models import CitesDecisions, Confirmation, ConfirmationStatus
 from messaging.selectors.confirmations import confirmations_visible_to
 from messaging.selectors.letters import letters_visible_to
 from portal.actors import Actor
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 
 
-@Hook
+@ExtensionPoint
 def other_citers_visible_to(actor: Actor) -> QuerySet:
     """The rows of a higher app's `CitesDecisions` model whose citations this actor is shown."""
     raise NotImplementedError

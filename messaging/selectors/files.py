@@ -10,11 +10,11 @@ from messaging.selectors.confirmations import confirmations_visible_to
 from messaging.selectors.letters import letters_visible_to
 from portal.actors import Actor
 from portal.errors import NotFound
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.refs import Kind
 
 
-@Hook
+@ExtensionPoint
 def other_carriers_visible_to(actor: Actor) -> QuerySet:
     """The rows of a higher app's `CarriesFiles` model whose files this actor may open."""
     raise NotImplementedError

@@ -9,7 +9,7 @@ from typing import Literal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from messaging import board
+from messaging import board, events
 from messaging.errors import AlreadyDecided
 from messaging.models import Confirmation, File, Letter
 from messaging.models import ConfirmationStatus as Status
@@ -21,7 +21,7 @@ from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
 from portal.db.transactions import in_batches, write_transaction
 from portal.errors import Forbidden, Invalid
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.models import Role
 from portal.selectors.addresses import resolve_project
 from portal.services import audit
@@ -31,12 +31,12 @@ from portal.text.checks import require_body, require_line, require_slug, require
 EXPIRES_IN = 14 * 24 * 3600
 
 
-@Hook
+@ExtensionPoint
 def confirmation_asked(confirmation: Confirmation) -> None:
     """A confirmation now waits for a person."""
 
 
-@Hook
+@ExtensionPoint
 def confirmation_ended(*, actor: Actor, confirmation: Confirmation) -> None:
     """It is no longer pending, for whatever reason."""
 
@@ -80,6 +80,7 @@ def ask(
     audit.record(actor=actor, verb="asked", subject=confirmation)
     if earlier and earlier.is_pending:
         _end(actor, earlier, Status.SUPERSEDED)
+    events.confirmation_asked(confirmation)
     confirmation_asked(confirmation)
     return confirmation
 
@@ -215,6 +216,7 @@ def _end(actor: Actor, confirmation: Confirmation, status: Status) -> None:
     if confirmation.asker and status in (Status.APPROVED, Status.REJECTED, Status.EXPIRED):
         deliver(actor=actor, to=confirmation.asker, letter=_decision_letter(confirmation))
     wakeups.publish(confirmation.topic)
+    events.confirmation_ended(actor=actor, confirmation=confirmation)
     confirmation_ended(actor=actor, confirmation=confirmation)
 
 

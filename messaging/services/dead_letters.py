@@ -3,6 +3,7 @@
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from messaging import events
 from messaging.models import Authority, Letter, LetterStatus
 from messaging.selectors.letters import get_letter, with_parties
 from messaging.services.breaker import drop_held
@@ -11,18 +12,12 @@ from messaging.services.inbox import take_back, wrong_status
 from portal.actors import SYSTEM, Actor
 from portal.db.transactions import in_batches, write_transaction
 from portal.errors import Forbidden
-from portal.hooks import Hook
 from portal.models import Role
 from portal.selectors.addresses import require_active
 from portal.selectors.book import projects_visible_to
 from portal.services import audit
 
 FATAL_EXPIRY = 5
-
-
-@Hook
-def letter_died(letter: Letter) -> None:
-    """A dead letter now waits for a person to requeue or drop it."""
 
 
 @in_batches
@@ -37,7 +32,7 @@ def recover_stale_letters(size: int) -> int:
         else:
             reason = f"It was claimed and its lease ran out {FATAL_EXPIRY} times. A person can requeue it."
             _fail(SYSTEM, letter, reason)
-            letter_died(letter)
+            events.letter_died(letter)
     return len(letters)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from messaging import events
 from messaging.models import Authority, File, Letter, LetterStatus
 from messaging.models.letters import mailbox_topic
 from messaging.services.files import attach
@@ -9,19 +10,8 @@ from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
 from portal.db.prepared import insert
-from portal.hooks import Hook
 from portal.models import Project, Role
 from portal.services import audit
-
-
-@Hook
-def letter_reached_people(letter: Letter) -> None:
-    """A letter to `human` now waits for a person."""
-
-
-@Hook
-def letter_held(letter: Letter) -> None:
-    """The circuit breaker has stopped a chain, which now waits for a person."""
 
 
 def deliver(*, actor: Actor, to: Role | Project, letter: Letter, files: Sequence[File] = ()) -> Letter:
@@ -39,7 +29,7 @@ def deliver(*, actor: Actor, to: Role | Project, letter: Letter, files: Sequence
     if not letter.withheld:
         announce(letter)
     elif not Letter.objects.filter(status=LetterStatus.HELD, chain_root=letter.chain, pk__lt=letter.pk).exists():
-        letter_held(letter)
+        events.letter_held(letter)
     return letter
 
 
@@ -48,7 +38,7 @@ def announce(letter: Letter) -> None:
     if letter.recipient_id:
         wakeups.publish(mailbox_topic(letter.recipient_id))
     else:
-        letter_reached_people(letter)
+        events.letter_reached_people(letter)
 
 
 def send_system_letter(

@@ -34,7 +34,7 @@ EVENTS: dict[str, EventKind] = {}
 
 
 def register_events(events: Mapping[str, EventKind]) -> None:
-    """Call it from `AppConfig.ready`, with names such as `task.closed`."""
+    """Call it from your app's `plugins.py`, with names such as `task.closed`."""
     EVENTS.update(events)
 
 

@@ -1,6 +1,6 @@
 """The admin's frame and the address book's pages.
 
-An app adds pages by subclassing `base.PortalAdmin`, and tells the rest of the admin about them through `registry`.
+An app adds pages by subclassing `base.PortalAdmin`, and lists them in `registry` from its `plugins.py`.
 messaging/admin/confirmations.py is a whole example. The components are at the top of static/portal/components.css.
 """
 

@@ -50,9 +50,3 @@ def setbacks(window: Window) -> dict[str, Any]:
 def _duration(seconds: float) -> str:
     now = timezone.now()
     return timesince(now - timedelta(seconds=seconds), now) if seconds >= 60 else _("under a minute")
-
-
-registry.panels += [
-    registry.Panel(order=30, template="portal/activity_waited.html", load=waited),
-    registry.Panel(order=50, template="portal/activity_setbacks.html", load=setbacks),
-]

@@ -144,8 +144,3 @@ class EventAdmin(PortalAdmin):
 def _in_words(name: str, value: object) -> str:
     values = map(str, value if isinstance(value, list) else [value])
     return ", ".join(str(registry.detail_labels.get((name, one), one)) for one in values)
-
-
-registry.sidebar.append(
-    registry.Link(title=_("Activity"), icon="history", url_name="admin:portal_event_activity", order=90)
-)

@@ -9,7 +9,6 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import actor_of, go_on
 from portal.admin.forms import ManyFiles, in_words
 from portal.errors import Refusal
@@ -18,8 +17,6 @@ from portal.imports.kinds import KINDS
 from portal.selectors.book import projects_visible_to
 from portal.services import importing
 from portal.web.bodies import takes_body
-
-registry.sidebar.append(registry.Link(title=_("Import"), icon="upload_file", url_name="admin:imports", order=170))
 
 
 class _Files(forms.FileField):

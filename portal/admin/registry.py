@@ -1,4 +1,4 @@
-"""What each app adds to the admin's shared pages. An app fills these from its own `admin` module."""
+"""What each app adds to the admin's shared pages. An app fills these in its `plugins.py`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

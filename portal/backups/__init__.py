@@ -5,7 +5,7 @@ from typing import Any
 
 from django.apps.registry import Apps
 
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -21,7 +21,7 @@ class BackupError(Exception):
     """Its message is the whole story, for a terminal."""
 
 
-@Hook
+@ExtensionPoint
 def stored_names() -> Iterable[str]:
     """The names, in the `attachments` storage, that an app's rows refer to."""
     raise NotImplementedError

@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, Histogram, Metric, disable_crea
 from prometheus_client.core import GaugeMetricFamily
 
 from portal.actors import Actor
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.monitoring import health
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -23,7 +23,7 @@ REQUEST_SECONDS = Histogram(
 )
 
 
-@Hook
+@ExtensionPoint
 def gauges_for(actor: Actor) -> Iterable[Metric]:
     """An app's gauges, over the rows that this person may see."""
     raise NotImplementedError

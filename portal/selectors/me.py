@@ -1,10 +1,10 @@
 from typing import Any
 
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.models import Role
 
 
-@Hook
+@ExtensionPoint
 def facts_about(role: Role) -> dict[str, Any]:
     """What an app adds to a role's `GET /me`."""
     raise NotImplementedError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from portal import limits, refs
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.models import Role
 
 
@@ -31,7 +31,7 @@ class Work:
         return [self.kind.ref(row[-1]) for row in sorted(new[: limits.WORK_LISTED] + old)]
 
 
-@Hook
+@ExtensionPoint
 def work_for(role: Role) -> Work:
     """One kind of work that an app has for this role."""
     raise NotImplementedError

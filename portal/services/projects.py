@@ -9,7 +9,7 @@ from portal.actors import Actor
 from portal.db import wakeups
 from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import AlreadyExists, Invalid
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.models import Project, Role
 from portal.selectors.book import get_project
 from portal.services import audit
@@ -34,7 +34,7 @@ class Settings(TypedDict, total=False):
     pause_reason: str
 
 
-@Hook
+@ExtensionPoint
 def check_project(project: Project) -> None:
     """Refuse settings that only a higher app understands."""
 

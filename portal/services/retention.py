@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from portal.actors import SYSTEM
 from portal.db.transactions import for_each_batch
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.models import Event, Project
 from portal.refs import Kind
 from portal.services import audit
 
 
-@Hook
+@ExtensionPoint
 def forget_before(project: Project, cutoff: datetime) -> None:
     """An app removes the project's finished rows from before the cutoff."""
 

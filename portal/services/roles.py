@@ -8,7 +8,7 @@ from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
 from portal.db.transactions import write_transaction
 from portal.errors import AlreadyExists, Conflict
-from portal.hooks import Hook
+from portal.extensions import ExtensionPoint
 from portal.models import Role
 from portal.selectors.book import get_project, get_role
 from portal.services import audit
@@ -35,7 +35,7 @@ class ProjectArchived(Conflict):
     code = "project_archived"
 
 
-@Hook
+@ExtensionPoint
 def roles_archived(*, actor: Actor, roles: list[Role]) -> None:
     """These roles will do no more work: each app gives back what they held. It must be safe to repeat."""
 

@@ -5,9 +5,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from portal.admin import charts, registry
+from portal.admin import charts
 from portal.admin.periods import Window
-from portal.refs import Kind
 from tasks.models import Task, TaskStatus
 
 _LATEST = 6
@@ -30,16 +29,3 @@ def closed(window: Window) -> dict[str, Any]:
 def latest_closed(window: Window) -> dict[str, Any]:
     tasks = _ended(window, TaskStatus.CLOSED).select_related("worker__project").order_by("-moved_at")
     return {"tasks": list(tasks[:_LATEST])}
-
-
-registry.panels += [
-    registry.Panel(order=20, template="tasks/activity_closed.html", load=closed),
-    registry.Panel(order=40, template="tasks/activity_latest.html", load=latest_closed),
-]
-registry.waits.append(
-    registry.Wait(
-        kind=Kind.TASK,
-        begins=("proposed", "submitted", "parked"),
-        ends=("approved", "rejected", "accepted", "returned", "unblocked", "cancelled"),
-    )
-)

@@ -3,7 +3,6 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
-from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from messaging.selectors.confirmations import confirmations_visible_to
@@ -11,21 +10,18 @@ from messaging.selectors.letters import letters_visible_to
 from messaging.selectors.letters import with_parties as with_correspondents
 from portal import limits
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import add_refusal
 from portal.admin.lists import Filter, ListForm, project_filter
 from portal.errors import Refusal
-from portal.refs import Kind
 from portal.selectors.book import roles_visible_to
 from tasks.admin import decisions
 from tasks.admin.columns import columns_of
 from tasks.admin.forms import EditTaskForm, NewTaskForm, uploaded
 from tasks.admin.queue import load_whole
 from tasks.admin.timeline import steps_of
-from tasks.models import ReportKind, Task, TaskStatus
-from tasks.models.history import REPORT_FIELDS
+from tasks.models import Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS
 from tasks.selectors.tasks import questions_holding_the_lease, reviewing_role, whole_tasks, with_parties
 from tasks.services.commissioning import create_task
@@ -130,16 +126,6 @@ class TaskAdmin(PortalAdmin):
         return self.form_page(request, form, save, title=title, submit=_("Save"), cancel=back)
 
 
-def _held_by_each(role_ids: list[int]) -> dict[int, int]:
+def held_by_each(role_ids: list[int]) -> dict[int, int]:
     held = Task.objects.filter(worker__in=role_ids, status=TaskStatus.IN_PROGRESS)
     return dict(held.values_list("worker").annotate(count=Count("pk")))
-
-
-registry.sidebar.append(
-    registry.Link(title=_("Board"), icon="view_kanban", url_name="admin:tasks_task_changelist", order=30)
-)
-registry.ref_pages[Kind.TASK] = "admin:tasks_task_change"
-registry.role_counts.append((_("tasks held"), _held_by_each))
-for kind, fields in REPORT_FIELDS.items():
-    optional = [*fields.items(), *([("attachments", _("Attachments"))] if kind == ReportKind.COMPLETION else [])][1:]
-    registry.report_fields |= {name: format_lazy("{} ({})", label, kind.label) for name, label in optional}

@@ -4,17 +4,15 @@ from collections.abc import Callable, Sequence
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
-from messaging import board
 from messaging.models import Confirmation
 from messaging.selectors.citations import load_citations
 from messaging.selectors.files import load_files
 from portal.actors import SYSTEM, Actor
-from portal.admin import registry
 from tasks.admin.decisions import stamp
-from tasks.models import Task, TaskStatus
+from tasks.models import Task
 from tasks.selectors.history import details_for
 from tasks.selectors.proposals import at_stake
-from tasks.selectors.tasks import awaits_a_persons_review, whole_tasks, with_parties
+from tasks.selectors.tasks import whole_tasks, with_parties
 
 
 def load_whole(tasks: list[Task]) -> None:
@@ -39,18 +37,5 @@ def load_tasks(confirmations: Sequence[Confirmation]) -> None:
             vars(one).update(task=task, opens_task=one.pk in opening)
 
 
-def _waiting(condition: Q) -> Callable[[Actor], QuerySet[Task]]:
+def waiting(condition: Q) -> Callable[[Actor], QuerySet[Task]]:
     return lambda actor: with_parties(whole_tasks(actor).filter(condition))
-
-
-board.load_tasks.register(load_tasks)
-registry.needs_you += [
-    registry.Source(
-        name=name, waiting=_waiting(condition), template="tasks/card.html", since="moved_at", prepare=load_whole
-    )
-    for name, condition in {
-        "proposed-task": Q(status=TaskStatus.PROPOSED),
-        "task-to-review": awaits_a_persons_review(),
-        "parked-task": Q(status=TaskStatus.BLOCKED, parked=True),
-    }.items()
-]

@@ -10,7 +10,6 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
 from portal.actors import Actor
-from portal.admin import registry
 from portal.admin.actions import Done, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import EditForm
@@ -93,10 +92,3 @@ class PersonAdmin(PortalAdmin):
             return Done(_("Saved."), back)
 
         return self.form_page(request, form, save, title=item.username, submit=_("Save"), cancel=back)
-
-
-registry.sidebar.append(
-    registry.Link(
-        title=_("People"), icon="group", url_name="admin:auth_user_changelist", order=190, superusers_only=True
-    )
-)

@@ -179,8 +179,3 @@ class ProjectAdmin(PortalAdmin):
     def restore(self, actor: Actor, item: Project) -> str:
         projects.update_project(actor=actor, address=item.address, archived=False)
         return _("%(address)s is restored.") % {"address": item.address}
-
-
-registry.sidebar.append(
-    registry.Link(title=_("Address book"), icon="contacts", url_name="admin:portal_project_changelist", order=100)
-)

@@ -11,13 +11,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from portal.actors import Actor
-from portal.admin import registry, snippets
+from portal.admin import snippets
 from portal.admin.actions import action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import RoleChoice
 from portal.admin.lists import Filter, project_filter
 from portal.models import Token
-from portal.refs import Kind
 from portal.selectors.book import projects_visible_to, tokens_visible_to
 from portal.services import tokens
 from portal.services.onboarding import connect_new_agent
@@ -148,10 +147,3 @@ class TokenAdmin(PortalAdmin):
             clients = [(client.name, client.snippets(connection)) for client in snippets.CLIENTS]
         title = _("%(address)s is ready to connect") % {"address": role.address} if role else _("Your token")
         return self.render(request, "portal/issued.html", title=title, secret=issued.secret, role=role, clients=clients)
-
-
-registry.sidebar += [
-    registry.Link(title=_("Connect an agent"), icon="cable", url_name="admin:portal_token_connect", order=110),
-    registry.Link(title=_("Tokens"), icon="key", url_name="admin:portal_token_changelist", order=120),
-]
-registry.ref_pages[Kind.TOKEN] = "admin:portal_token_change"

@@ -1,0 +1,51 @@
+"""All that memory adds to the lower apps."""
+
+from django.utils.translation import gettext_lazy as _
+
+from governance import notices
+from governance.models import Memory, MemoryClass, Scope
+from governance.selectors.memory import in_force_for
+from governance.services import corrections, upkeep
+from messaging.services.notifications import register_events
+from portal.db.search import keep_indexed
+from portal.refs import Kind
+from portal.selectors import search
+from tasks.hooks import task_ended
+
+API_ROUTES = "governance.api.routes"
+
+
+def plug_in() -> None:
+    register_events(notices.EVENTS)
+    keep_indexed(Memory, "text", "key", "why_it_matters", slot=3)
+    search.register("memory", in_force_for, "text", ref=Kind.MEMORY)
+    task_ended.register(upkeep.clear_buffer_of)
+
+
+def plug_into_admin() -> None:
+    from governance.admin import lists
+    from messaging.admin.confirmations import correction_given
+    from portal.admin import registry
+
+    registry.sidebar.append(
+        registry.Link(title=_("Memory review"), icon="rule", url_name="admin:governance_candidate_changelist", order=40)
+    )
+    registry.needs_you.append(
+        registry.Source(
+            name="memory",
+            waiting=lists.waiting,
+            template="governance/card.html",
+            since="waiting_since",
+            prepare=lists.load_cards,
+        )
+    )
+    registry.detail_labels |= {("to", one.value): one.label for one in MemoryClass}
+    registry.detail_labels |= {("scope", one.value): one.label for one in Scope}
+    registry.waits.append(
+        registry.Wait(kind=Kind.MEMORY, begins=("became ready",), ends=("promoted", "kept", "discarded"))
+    )
+    registry.sidebar.append(
+        registry.Link(title=_("Memory"), icon="psychology", url_name="admin:governance_memory_changelist", order=45)
+    )
+    registry.ref_pages[Kind.MEMORY] = "admin:governance_memory_change"
+    correction_given.register(corrections.stage_feedback)

@@ -1,0 +1,106 @@
+"""All that letters, confirmations, files and channels add to `portal`."""
+
+from functools import partial
+
+from django.utils.translation import gettext_lazy as _
+
+from messaging import events, metrics
+from messaging.models import Confirmation, Letter, LetterStatus
+from messaging.selectors.channels import failing_channels
+from messaging.selectors.confirmations import confirmations_visible_to
+from messaging.selectors.letters import letters_to_claim, letters_visible_to
+from messaging.services import (
+    confirmations,
+    dead_letters,
+    importing,
+    inbox,
+    notifications,
+    retention,
+    uploads,
+)
+from portal.backups import stored_names
+from portal.db.search import keep_indexed
+from portal.imports import kinds
+from portal.monitoring.metrics import gauges_for
+from portal.refs import Kind
+from portal.selectors import search
+from portal.selectors.me import facts_about
+from portal.selectors.work import work_for
+from portal.services.retention import forget_before
+from portal.services.roles import roles_archived
+
+API_ROUTES = "messaging.api.routes"
+
+
+def plug_in() -> None:
+    keep_indexed(Letter, "subject", "body", slot=0)
+    keep_indexed(Confirmation, "subject", "body", "feedback", slot=1)
+    roles_archived.register(dead_letters.fail_letters_to)
+    roles_archived.register(confirmations.withdraw_all_from)
+    search.register("letter", letters_visible_to, "subject", "body", ref=Kind.LETTER)
+    search.register("confirmation", confirmations_visible_to, "subject", "body", ref=Kind.CONFIRMATION)
+    kinds.register(importing.MAILBOXES)
+    stored_names.register(uploads.stored_names)
+    gauges_for.register(metrics.gauges)
+    forget_before.register(retention.forget_letters_before)
+    facts_about.register(inbox.unread_count)
+    work_for.register(letters_to_claim)
+    notifications.register_events(events.EVENTS)
+
+
+def plug_into_admin() -> None:
+    from messaging.admin import activity, chains, letters
+    from messaging.admin import confirmations as confirmation_pages
+    from portal.admin import registry
+
+    registry.sidebar += [
+        registry.Link(
+            title=_("Confirmations"), icon="approval", url_name="admin:messaging_confirmation_changelist", order=10
+        ),
+        registry.Link(title=_("Letters"), icon="mail", url_name="admin:messaging_letter_changelist", order=20),
+        registry.Link(
+            title=_("Notifications"), icon="notifications", url_name="admin:messaging_channel_changelist", order=130
+        ),
+    ]
+    registry.needs_you += [
+        registry.Source(
+            name="channel", waiting=failing_channels, template="messaging/channel_card.html", since="failed_at"
+        ),
+        registry.Source(
+            name="confirmation",
+            waiting=confirmation_pages.pending,
+            template="messaging/confirmation_card.html",
+            prepare=confirmation_pages.load_whole,
+            bulk=(_("Approve several"), "admin:messaging_confirmation_review_many"),
+        ),
+        registry.Source(
+            name="held-letter",
+            waiting=chains.first_held,
+            template="messaging/held_card.html",
+            prepare=chains.load_whole,
+        ),
+        registry.Source(
+            name="letter", waiting=letters.for_people, template="messaging/letter_card.html", prepare=chains.load_whole
+        ),
+        registry.Source(name="dead-letter", waiting=letters.dead, template="messaging/dead_letter_card.html"),
+    ]
+    registry.ref_pages |= {
+        Kind.CHANNEL: "admin:messaging_channel_change",
+        Kind.CONFIRMATION: "admin:messaging_confirmation_change",
+        Kind.FILE: "admin:messaging_file_download",
+        Kind.LETTER: "admin:messaging_letter_change",
+    }
+    registry.role_counts += [
+        (_("unread"), partial(letters.count_by_recipient, LetterStatus.UNREAD)),
+        (_("letters claimed"), partial(letters.count_by_recipient, LetterStatus.IN_PROGRESS)),
+    ]
+    registry.panels += [
+        registry.Panel(order=10, template="messaging/activity_letters.html", load=activity.letters),
+        registry.Panel(order=60, template="messaging/activity_map.html", load=activity.who_writes_to_whom),
+    ]
+    registry.waits += [
+        registry.Wait(kind=Kind.CONFIRMATION, begins=("asked",), ends=("approved", "rejected")),
+        registry.Wait(
+            kind=Kind.LETTER, begins=("sent", "held", "failed"), ends=("finished", "released", "requeued", "dropped")
+        ),
+    ]

@@ -1,0 +1,85 @@
+"""All that the board adds to `portal` and `messaging`."""
+
+from django.db.models import Q
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
+from messaging import board
+from messaging.selectors.citations import other_citers_visible_to
+from messaging.selectors.files import other_carriers_visible_to
+from messaging.services import confirmations, notifications
+from portal.db.search import keep_indexed
+from portal.monitoring.metrics import gauges_for
+from portal.refs import Kind
+from portal.selectors import search
+from portal.selectors.work import work_for
+from portal.services.projects import check_project
+from portal.services.roles import roles_archived
+from tasks import events, metrics
+from tasks.models import ReportKind, Task, TaskStatus
+from tasks.models.history import REPORT_FIELDS
+from tasks.models.tasks import TEXT_FIELDS
+from tasks.selectors import history, proposals, tasks, work
+from tasks.services import questions, recovery, reports
+
+API_ROUTES = "tasks.api.routes"
+
+
+def plug_in() -> None:
+    board.knows_task.register(tasks.knows_task)
+    board.task_statuses.register(tasks.task_statuses)
+    board.opens_a_task.register(proposals.opened_by)
+    gauges_for.register(metrics.gauges)
+    work_for.register(work.tasks_to_claim)
+    work_for.register(work.tasks_to_review)
+    keep_indexed(Task, *TEXT_FIELDS, slot=2)
+    search.register("task", tasks.whole_tasks, *TEXT_FIELDS, ref=Kind.TASK)
+    other_citers_visible_to.register(tasks.whole_tasks)
+    other_carriers_visible_to.register(tasks.whole_tasks)
+    other_carriers_visible_to.register(history.reports_visible_to)
+    confirmations.confirmation_asked.register(questions.note_request_for_approval)
+    confirmations.confirmation_ended.register(questions.act_on_the_answer)
+    notifications.register_events(events.NOTIFICATIONS)
+    check_project.register(reports.require_known_report_fields)
+    roles_archived.register(recovery.block_tasks_of)
+
+
+def plug_into_admin() -> None:
+    from portal.admin import registry
+    from tasks.admin import activity, pages, queue
+
+    registry.sidebar.append(
+        registry.Link(title=_("Board"), icon="view_kanban", url_name="admin:tasks_task_changelist", order=30)
+    )
+    registry.ref_pages[Kind.TASK] = "admin:tasks_task_change"
+    registry.role_counts.append((_("tasks held"), pages.held_by_each))
+    for kind, fields in REPORT_FIELDS.items():
+        files = [("attachments", _("Attachments"))] if kind == ReportKind.COMPLETION else []
+        optional = [*fields.items(), *files][1:]  # The first field is always required.
+        registry.report_fields |= {name: format_lazy("{} ({})", label, kind.label) for name, label in optional}
+    board.load_tasks.register(queue.load_tasks)
+    registry.needs_you += [
+        registry.Source(
+            name=name,
+            waiting=queue.waiting(condition),
+            template="tasks/card.html",
+            since="moved_at",
+            prepare=queue.load_whole,
+        )
+        for name, condition in {
+            "proposed-task": Q(status=TaskStatus.PROPOSED),
+            "task-to-review": tasks.awaits_a_persons_review(),
+            "parked-task": Q(status=TaskStatus.BLOCKED, parked=True),
+        }.items()
+    ]
+    registry.panels += [
+        registry.Panel(order=20, template="tasks/activity_closed.html", load=activity.closed),
+        registry.Panel(order=40, template="tasks/activity_latest.html", load=activity.latest_closed),
+    ]
+    registry.waits.append(
+        registry.Wait(
+            kind=Kind.TASK,
+            begins=("proposed", "submitted", "parked"),
+            ends=("approved", "rejected", "accepted", "returned", "unblocked", "cancelled"),
+        )
+    )
