@@ -143,7 +143,8 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["portal.api.parsing.JsonObjectParser"],
     "DEFAULT_AUTHENTICATION_CLASSES": ["portal.api.authentication.TokenAuthentication"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "portal.api.parsing.OneFormat",
-    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": ["portal.api.permissions.DenyUnlessDeclared"],
+    "DEFAULT_THROTTLE_CLASSES": ["portal.api.throttles.TokenRateThrottle"],
     "EXCEPTION_HANDLER": "portal.api.errors.handle_exception",
     "UNAUTHENTICATED_USER": None,
 }

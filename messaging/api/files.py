@@ -19,6 +19,7 @@ from messaging.models import File
 from messaging.selectors.files import get_file
 from messaging.services import uploads
 from portal import limits
+from portal.api.permissions import AnyCaller
 from portal.api.serializers import Input, refuse_unknown
 from portal.api.views import ApiView, operation, path_value
 from portal.errors import DiskUnavailable, Invalid
@@ -115,6 +116,8 @@ class FileList(ApiView):
 
 
 class FileContent(ApiView):
+    permission_classes = [AnyCaller]
+
     @extend_schema(
         operation_id="download_file",
         responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},

@@ -1,14 +1,24 @@
 """Gives every failure the one flat JSON shape."""
 
 import logging
+import math
 from typing import Any
 
-from django.core.exceptions import SuspiciousOperation
+from django.core.exceptions import PermissionDenied, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import HttpResponseBase, JsonResponse
 from rest_framework import exceptions
 
-from portal.errors import Crashed, Invalid, MethodNotAllowed, Refusal, Unavailable
+from portal.errors import (
+    Crashed,
+    Forbidden,
+    Invalid,
+    MethodNotAllowed,
+    RateLimited,
+    Refusal,
+    Unauthenticated,
+    Unavailable,
+)
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +44,12 @@ def _as_refusal(error: Exception, context: dict[str, Any]) -> Refusal:
             return Invalid.fields({name: _messages(detail) for name, detail in problems.items()})
         case exceptions.MethodNotAllowed():
             return MethodNotAllowed(f"This route takes {', '.join(context['view'].allowed_methods)}.")
+        case exceptions.NotAuthenticated() | exceptions.AuthenticationFailed():
+            return Unauthenticated(str(error))
+        case exceptions.PermissionDenied() | PermissionDenied():
+            return Forbidden(str(error) or "You may not do this.")
+        case exceptions.Throttled():
+            return RateLimited(str(error), retry_after=math.ceil(getattr(error, "wait", None) or 1))
         case exceptions.APIException() | SuspiciousOperation():
             return Invalid(str(error))
         case OperationalError() | InterfaceError():

@@ -1,4 +1,4 @@
-"""What every API view shares: the caller, the rate limit, parsing, retries, waiting and rendering."""
+"""What every API view shares: the caller, permissions, parsing, retries, waiting and rendering."""
 
 import hashlib
 import json
@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 from django.http import HttpResponseBase
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import APIException
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -18,12 +19,12 @@ from rest_framework.views import APIView
 from portal import limits
 from portal.actors import Actor
 from portal.api import lists
+from portal.api.permissions import PERMISSIONS, Who, handler_for
 from portal.api.serializers import Input, Nothing, Output
-from portal.errors import Invalid
+from portal.errors import Invalid, Refusal
 from portal.models import Token
 from portal.refs import Kind
 from portal.services.idempotency import Answer, answer_once, answer_repeat
-from portal.services.rate_limit import count_request
 from portal.web.wait_state import ENVIRON_KEY, WaitState
 
 Handler = Callable[..., Any]
@@ -37,14 +38,27 @@ class ApiView(APIView):
     token: Token
     wait_state: WaitState
 
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        self.format_kwarg = None
-        request.accepted_renderer, request.accepted_media_type = self.perform_content_negotiation(request)
+    def perform_authentication(self, request: Request) -> None:
         self.actor = cast(Actor, request.auth)
         self.token = cast(Token, self.actor.token)
         self.wait_state = request.META.get(ENVIRON_KEY) or WaitState(runs=1)
-        if self.wait_state.runs == 1:
-            count_request(self.token)
+
+    def get_permissions(self) -> list[Any]:
+        """The view's `permission_classes`, then those of the method that was called."""
+        handler = self.request and handler_for(self.request, self)  # The schema generator has no request.
+        of_the_method = getattr(handler, "permission_classes", ())
+        return [*super().get_permissions(), *(permission() for permission in of_the_method)]
+
+    def check_permissions(self, request: Request) -> None:
+        try:
+            super().check_permissions(request)
+        except (Refusal, APIException):
+            self.check_throttles(request)  # DRF would skip them, and let a caller repeat a refused request for free.
+            raise
+
+    def check_throttles(self, request: Request) -> None:
+        if self.wait_state.runs == 1:  # A request that waits runs the view several times, and counts once.
+            super().check_throttles(request)
 
     def wait_for(self, *topics: str, seconds: float) -> None:
         """Hold the answer back, and run this view again when a topic is published or the time is up."""
@@ -57,7 +71,7 @@ class ApiView(APIView):
         self.wait_state.seconds = self.wait_state.seconds or seconds
 
     def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Slow work on the input, done here because the handler may run under the write lock."""
+        """Turn the input into the handler's arguments. Slow work goes here: the handler may hold the write lock."""
         return arguments
 
     def fingerprint(self, data: dict[str, Any]) -> Any:
@@ -69,7 +83,7 @@ class ApiView(APIView):
         return answer
 
     def is_overtaken(self, answer: Any) -> bool:
-        """Whether something has come of a kept answer that the audit trail does not show under its ref."""
+        """Whether a kept answer is out of date for a reason that its object's audit trail does not show."""
         return False
 
 
@@ -89,12 +103,12 @@ def operation(
     filters: type[lists.Filters] | None = None,
     status: int = 200,
     other_status: int | None = None,
-    who: Literal["person", "role"] | None = None,
+    who: Who = "any",
 ) -> Callable[[Handler], Handler]:
     """Make a method into a route: it gets the path's parts and `takes` as keywords, and `gives` renders its result.
 
     `takes` is read from the query string of a GET and from the body otherwise. With `filters`, the method returns a
-    queryset, which is filtered and paged. `who` refuses the wrong kind of caller before its input is looked at.
+    queryset, which is filtered and paged. `who` chooses the method's permission class.
     """
 
     def decorate(handler: Handler) -> Handler:
@@ -102,8 +116,6 @@ def operation(
 
         @wraps(handler)
         def respond(view: ApiView, request: Request, **path: str) -> HttpResponseBase:
-            if who:
-                view.actor.require_person() if who == "person" else view.actor.require_role()
             arguments: dict[str, Any] = {part: path_value(part, value) for part, value in path.items()}
             if filters:
                 return Response(lists.page(request, handler(view, **arguments), filters, gives.shared()))
@@ -118,28 +130,26 @@ def operation(
                     return Answer(result.status, gives.shared().one(result.value))
                 return Answer(status, gives.shared().one(result))
 
-            answer = _once(view, name, arguments, act) if request.method == "POST" else act()
+            answer = _answer_idempotently(view, name, arguments, act) if request.method == "POST" else act()
             headers = {"Idempotent-Replay": "true"} if answer.replayed else None
             return Response(answer.data, status=answer.status, headers=headers)
 
+        vars(respond).update(permission_classes=[PERMISSIONS[who]], takes=takes)
         shape = lists.page_schema(gives) if filters else gives
+        query = [takes] if reads and takes is not Nothing else []
         return extend_schema(
             operation_id=name,
-            parameters=[*lists.filter_parameters(filters)]
-            if filters
-            else [takes]
-            if reads and takes is not Nothing
-            else [],
+            parameters=[*lists.filter_parameters(filters)] if filters else [*query],
             request=None if reads or takes is Nothing else takes,
             responses={code: shape for code in (status, other_status) if code},
-            extensions={"x-caller": who or "any"},
+            extensions={"x-caller": who},
         )(respond)
 
     return decorate
 
 
 def without_wait(data: dict[str, Any]) -> dict[str, Any]:
-    """A claim's fingerprint. Its retry has less time left to wait, and is still the same claim."""
+    """A claim's fingerprint leaves out `wait`, because a retry of the same claim has less time left."""
     return data | {"wait": 0}
 
 
@@ -152,8 +162,8 @@ def path_value(part: str, value: str) -> int | str:
         raise Invalid.field("id", str(error)) from None
 
 
-def _once(view: ApiView, name: str, arguments: dict[str, Any], act: Callable[[], Answer]) -> Answer:
-    """With `Idempotency-Window`, the request itself is the key. A request may have both headers."""
+def _answer_idempotently(view: ApiView, name: str, arguments: dict[str, Any], act: Callable[[], Answer]) -> Answer:
+    """Replay the first answer to a retry: one with the same `Idempotency-Key`, or the same input in its window."""
     key, window = view.request.META.get("HTTP_IDEMPOTENCY_KEY"), view.request.META.get("HTTP_IDEMPOTENCY_WINDOW")
     if not key and not window:
         return act()

@@ -12,6 +12,8 @@ from portal.models import Token
 
 class Floor(APIView):
     authentication_classes = ()
+    permission_classes = ()
+    throttle_classes = ()
 
     def post(self, request: Request) -> Response:
         secret = request.META["HTTP_AUTHORIZATION"].removeprefix("Bearer ")
