@@ -1,4 +1,4 @@
-from typing import Any
+from typing import TypedDict, Unpack
 
 from rest_framework import serializers
 
@@ -18,6 +18,11 @@ class BriefingRequest(Input):
         help_text="The most characters that `text` may have.",
     )
     role = Line(required=False, help_text="For a person: whose briefing to show.")
+
+
+class BriefingForm(TypedDict, total=False):
+    mode: str
+    role: str
 
 
 class You(Output):
@@ -68,7 +73,7 @@ class BriefingSerializer(Output):
 
 
 class Briefing(ApiView):
-    @operation("briefing", takes=BriefingRequest, gives=BriefingSerializer)
-    def get(self, **asked: Any) -> compose.Briefing:
+    @operation("briefing", who="any", takes=BriefingRequest, gives=BriefingSerializer)
+    def get(self, budget: int, **form: Unpack[BriefingForm]) -> compose.Briefing:
         """Who you are, what waits for you and what your team remembers. It changes nothing."""
-        return compose.briefing_for(actor=self.actor, **asked)
+        return compose.briefing_for(actor=self.actor, budget=budget, **form)

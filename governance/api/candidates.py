@@ -1,11 +1,12 @@
-from typing import Any
+from collections.abc import Sequence
+from typing import Unpack
 
 import django_filters
 from django.db.models import QuerySet
 from rest_framework import serializers
 
 from governance import policy
-from governance.api.memory import Promotion
+from governance.api.memory import Promotion, PromotionForm
 from governance.api.shapes import MemoryDetailSerializer, MemorySerializer, MemoryText, signals_field
 from governance.models import STAGES, Memory
 from governance.selectors.memory import candidates_visible_to, due, get_memory, with_its_past, with_provenance
@@ -40,31 +41,35 @@ class CandidateFilters(Filters):
 
 
 class CandidateList(ApiView):
-    @operation("list_candidates", gives=MemorySerializer, filters=CandidateFilters)
+    @operation("list_candidates", who="any", gives=MemorySerializer, filters=CandidateFilters)
     def get(self) -> QuerySet[Memory]:
         """Your project's candidates. None of them is in force."""
         return with_provenance(candidates_visible_to(self.actor))
 
 
 class CandidateDetail(ApiView):
-    @operation("get_candidate", gives=MemoryDetailSerializer)
+    @operation("get_candidate", who="any", gives=MemoryDetailSerializer)
     def get(self, memory_id: int) -> Memory:
         """One candidate, with its evidence."""
         return with_its_past(self.actor, get_memory(self.actor, memory_id, candidate=True))
 
 
 class AddEvidence(ApiView):
-    @operation("add_evidence", takes=NewEvidence, gives=MemorySerializer)
-    def post(self, **data: Any) -> Memory:
+    @operation("add_evidence", who="any", takes=NewEvidence, gives=MemorySerializer)
+    def post(
+        self, memory_id: int, text: str, task: int | None = None, signals: Sequence[str] = (), cites: Sequence[int] = ()
+    ) -> Memory:
         """Say that it came up again, or why it matters."""
-        return evidence.add_evidence(actor=self.actor, **data)
+        return evidence.add_evidence(
+            actor=self.actor, memory_id=memory_id, text=text, task=task, signals=signals, cites=cites
+        )
 
 
 class PromoteCandidate(ApiView):
     @operation("promote_candidate", who="person", takes=Promotion, gives=MemoryDetailSerializer)
-    def post(self, **data: Any) -> Memory:
+    def post(self, memory_id: int, **form: Unpack[PromotionForm]) -> Memory:
         """Distil it into a lesson, or a fact into its own class. Answers with the new entry."""
-        return with_its_past(self.actor, review.promote(actor=self.actor, candidate=True, **data))
+        return with_its_past(self.actor, review.promote(actor=self.actor, memory_id=memory_id, candidate=True, **form))
 
 
 class KeepCandidate(ApiView):

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, NotRequired, TypedDict, Unpack
 
 import django_filters
 from django.db.models import QuerySet
@@ -30,6 +30,12 @@ class Placement(Input):
     scope = Choice(Scope.values, required=False)
     project = Line(required=False, help_text="For a person with several projects.")
     role = Line(required=False, help_text="For a person who writes for one role.")
+
+
+class PlacementForm(TypedDict, total=False):
+    scope: str
+    project: str
+    role: str
 
 
 class NewMemory(Placement):
@@ -86,6 +92,13 @@ class Promotion(Input):
     scope = Choice(Scope.values, required=False, help_text="Unchanged by default. Only a superuser chooses `global`.")
 
 
+class PromotionForm(TypedDict):
+    text: str
+    to: NotRequired[str]
+    signals: NotRequired[list[str]]
+    scope: NotRequired[str]
+
+
 class MemoryFilters(Filters):
     class_ = django_filters.ChoiceFilter("memory_class", choices=MemoryClass.choices)
     scope = django_filters.ChoiceFilter(choices=Scope.choices)
@@ -114,21 +127,21 @@ class MemoryFilters(Filters):
 
 
 class MemoryList(ApiView):
-    @operation("recall", gives=MemorySerializer, filters=MemoryFilters)
+    @operation("recall", who="any", gives=MemorySerializer, filters=MemoryFilters)
     def get(self) -> QuerySet[Memory]:
         """The memory that is in force for you. It never includes candidates."""
         return in_force_for(self.actor)
 
-    @operation("remember", takes=NewMemory, gives=VerdictSerializer, status=201, other_status=200)
-    def post(self, **note: Any) -> WithStatus:
+    @operation("remember", who="any", takes=NewMemory, gives=VerdictSerializer, status=201, other_status=200)
+    def post(self, **note: Unpack[writing.NoteFields]) -> WithStatus:
         """Say what you have learned. The portal decides where it belongs; what it already has is a 200."""
         verdict = writing.remember(actor=self.actor, **note)
         return WithStatus(201 if verdict.is_new else 200, verdict)
 
 
 class RouteMemory(ApiView):
-    @operation("route_memory", takes=NewMemory, gives=VerdictSerializer)
-    def post(self, **note: Any) -> Verdict:
+    @operation("route_memory", who="any", takes=NewMemory, gives=VerdictSerializer)
+    def post(self, **note: Unpack[writing.NoteFields]) -> Verdict:
         """The verdict that `POST /memory` would give. Nothing is stored."""
         return writing.dry_run(actor=self.actor, **note)
 
@@ -137,17 +150,19 @@ class RouteMemory(ApiView):
 
 
 class ImportMemory(ApiView):
-    @operation("import_memory", takes=NewMemoryImport, gives=MemoryImportSerializer)
-    def post(self, **data: Any) -> importing.Imported:
+    @operation("import_memory", who="any", takes=NewMemoryImport, gives=MemoryImportSerializer)
+    def post(
+        self, items: list[dict[str, str]], dry_run: bool = False, **placement: Unpack[PlacementForm]
+    ) -> importing.Imported:
         """Turn texts from outside into candidates, all or none. A repeat adds nothing; a refusal gives the `item`."""
-        return importing.import_texts(actor=self.actor, **data)
+        return importing.import_texts(actor=self.actor, items=items, dry_run=dry_run, **placement)
 
     def to_keep(self, answer: Any) -> Any:
         return None if answer["dry_run"] else answer
 
 
 class MemoryDetail(ApiView):
-    @operation("get_memory", gives=MemoryDetailSerializer)
+    @operation("get_memory", who="any", gives=MemoryDetailSerializer)
     def get(self, memory_id: int) -> Memory:
         """An entry or a candidate, with its evidence, its history and all that it came from."""
         return with_its_past(self.actor, get_memory(self.actor, memory_id))
@@ -155,9 +170,9 @@ class MemoryDetail(ApiView):
 
 class PromoteMemory(ApiView):
     @operation("promote_memory", who="person", takes=Promotion, gives=MemoryDetailSerializer)
-    def post(self, **data: Any) -> Memory:
+    def post(self, memory_id: int, **form: Unpack[PromotionForm]) -> Memory:
         """Make a lesson a rule, or daily memory long-term. Answers with the new entry."""
-        return with_its_past(self.actor, review.promote(actor=self.actor, **data))
+        return with_its_past(self.actor, review.promote(actor=self.actor, memory_id=memory_id, **form))
 
 
 class RetireMemory(ApiView):

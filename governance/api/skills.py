@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Unpack
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_field
@@ -75,28 +75,28 @@ class SkillFilters(Filters):
 
 
 class SkillList(ApiView):
-    @operation("list_skills", gives=SkillSerializer, filters=SkillFilters)
+    @operation("list_skills", who="any", gives=SkillSerializer, filters=SkillFilters)
     def get(self) -> QuerySet[Skill]:
         """Your project's skill contracts."""
         return skills_visible_to(self.actor)
 
 
 class SkillDetail(ApiView):
-    @operation("get_skill", takes=InProject, gives=SkillSerializer)
+    @operation("get_skill", who="any", takes=InProject, gives=SkillSerializer)
     def get(self, name: str, project: str = "") -> Skill:
         """One skill's contract."""
         return skills.get_skill(self.actor, name, project)
 
-    @operation("register_skill", takes=Contract, gives=SkillSerializer, other_status=201)
-    def put(self, **contract: Any) -> WithStatus:
+    @operation("register_skill", who="any", takes=Contract, gives=SkillSerializer, other_status=201)
+    def put(self, **contract: Unpack[skills.ContractFields]) -> WithStatus:
         """Declare the memory that a skill produces, in place of its earlier contract."""
         skill, is_new = skills.register(actor=self.actor, **contract)
         return WithStatus(201 if is_new else 200, skill)
 
 
 class CheckSkill(ApiView):
-    @operation("check_skill", takes=Contract, gives=SkillSerializer)
-    def post(self, **contract: Any) -> Skill:
+    @operation("check_skill", who="any", takes=Contract, gives=SkillSerializer)
+    def post(self, **contract: Unpack[skills.ContractFields]) -> Skill:
         """The answer that registering would give. Nothing is stored."""
         return skills.check_contract(actor=self.actor, **contract)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NotRequired, TypedDict, Unpack
 
 from django.utils import timezone
 
@@ -23,6 +23,15 @@ from portal.text.checks import nearest
 class SkillType:
     standard: str
     provenance: dict[str, Any]
+
+
+class ContractFields(TypedDict):
+    name: str
+    types: Mapping[str, str]
+    never_long_term: NotRequired[Sequence[str] | bool]
+    write_rules: NotRequired[Sequence[str]]
+    adapter: NotRequired[str]
+    project: NotRequired[str]
 
 
 def check_contract(
@@ -69,8 +78,8 @@ def check_contract(
 
 
 @write_transaction
-def register(*, actor: Actor, **contract: Any) -> tuple[Skill, bool]:
-    """Takes the arguments of `check_contract`. Also says whether the skill is new."""
+def register(*, actor: Actor, **contract: Unpack[ContractFields]) -> tuple[Skill, bool]:
+    """Also says whether the skill is new."""
     skill = check_contract(actor=actor, **contract)
     take_advisory_lock(f"skill:{skill.project_id}:{skill.key}")
     earlier = Skill.objects.filter(project=skill.project, key=skill.key).first()

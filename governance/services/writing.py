@@ -1,7 +1,7 @@
 """Keeping a note, and trying one out."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NotRequired, TypedDict, Unpack
 
 from governance import policy
 from governance.models import Memory
@@ -13,12 +13,26 @@ from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.services import audit
 
 
-def remember(*, actor: Actor, **note: Any) -> Verdict:
-    """Takes the fields of `Note`. The text is scanned before the transaction, so that other writers do not wait."""
+class NoteFields(TypedDict):
+    type: str
+    text: str
+    scope: NotRequired[str]
+    key: NotRequired[str]
+    skill: NotRequired[str]
+    task: NotRequired[int | None]
+    why_it_matters: NotRequired[str]
+    source: NotRequired[str]
+    evidence_tasks: NotRequired[Sequence[int]]
+    project: NotRequired[str]
+    role: NotRequired[str]
+
+
+def remember(*, actor: Actor, **note: Unpack[NoteFields]) -> Verdict:
+    """The text is scanned before the transaction, so that other writers do not wait."""
     return keep(check(actor, Note(**note)))
 
 
-def dry_run(*, actor: Actor, **note: Any) -> Verdict:
+def dry_run(*, actor: Actor, **note: Unpack[NoteFields]) -> Verdict:
     verdict = judge(check(actor, Note(**note)))
     if verdict.is_new:
         verdict.memory.older_alike = store.lookalikes_of(verdict.memory, verdict.replacing)

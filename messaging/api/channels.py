@@ -70,9 +70,19 @@ class ChannelList(ApiView):
         return channels_visible_to(self.actor)
 
     @operation("add_channel", who="person", takes=NewChannel, gives=NewChannelSerializer, status=201)
-    def post(self, kind: str, url: str, **data: Any) -> Channel:
+    def post(
+        self,
+        project: str,
+        kind: str,
+        url: str,
+        destination: channels.Destination,
+        name: str = "",
+        events: list[str] | None = None,
+    ) -> Channel:
         """Send a project's events to an Apprise URL or a webhook."""
-        return channels.add_channel(actor=self.actor, **data)
+        return channels.add_channel(
+            actor=self.actor, project=project, destination=destination, name=name, events=events
+        )
 
     def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
         return arguments | {"destination": channels.check_destination(kind=arguments["kind"], url=arguments["url"])}
@@ -88,11 +98,21 @@ class ChannelDetail(ApiView):
         return get_channel(self.actor, channel_id)
 
     @operation("change_channel", who="person", takes=ChannelChanges, gives=ChannelSerializer)
-    def patch(self, channel_id: int, url: str | None = None, **data: Any) -> Channel:
+    def patch(
+        self,
+        channel_id: int,
+        url: str | None = None,
+        name: str | None = None,
+        events: list[str] | None = None,
+        paused: bool | None = None,
+    ) -> Channel:
         """Change a channel. What is waiting on it is tried again at once."""
+        destination = None
         if url is not None:
-            data["destination"] = channels.check_destination(kind=get_channel(self.actor, channel_id).kind, url=url)
-        return channels.change_channel(actor=self.actor, channel_id=channel_id, **data)
+            destination = channels.check_destination(kind=get_channel(self.actor, channel_id).kind, url=url)
+        return channels.change_channel(
+            actor=self.actor, channel_id=channel_id, name=name, destination=destination, events=events, paused=paused
+        )
 
     @operation("remove_channel", who="person", gives=ChannelSerializer)
     def delete(self, channel_id: int) -> Channel:

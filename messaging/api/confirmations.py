@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal, NotRequired, TypedDict, Unpack
 
 import django_filters
 from django.db.models import QuerySet
@@ -68,6 +68,17 @@ class NewConfirmation(Input):
     supersedes = Ref(Kind.CONFIRMATION, required=False)
 
 
+class QuestionForm(TypedDict):
+    subject: str
+    body: str
+    type: NotRequired[str]
+    options: NotRequired[list[str]]
+    task: NotRequired[int]
+    attachments: NotRequired[list[int]]
+    expires_in: NotRequired[int]
+    supersedes: NotRequired[int]
+
+
 class Decision(Input):
     decision = serializers.ChoiceField(["approve", "reject"])
     feedback = Text(required=False)
@@ -94,23 +105,23 @@ class ConfirmationFilters(Filters):
 
 
 class ConfirmationList(ApiView):
-    @operation("list_confirmations", gives=ConfirmationSerializer, filters=ConfirmationFilters)
+    @operation("list_confirmations", who="any", gives=ConfirmationSerializer, filters=ConfirmationFilters)
     def get(self) -> QuerySet[Confirmation]:
         """Your project's confirmations."""
         return confirmations_visible_to(self.actor)
 
     @operation("ask", who="role", takes=NewConfirmation, gives=ConfirmationSerializer, status=201)
-    def post(self, **data: Any) -> Confirmation:
+    def post(self, **form: Unpack[QuestionForm]) -> Confirmation:
         """Ask a question that only a person can answer."""
-        return confirmations.ask(actor=self.actor, **data)
+        return confirmations.ask(actor=self.actor, **form)
 
     def is_overtaken(self, answer: Any) -> bool:
-        """Its time is up, though the sweep has yet to mark it."""
+        """An expired request stays pending until the next sweep marks it."""
         return datetime.fromisoformat(answer["expires_at"]) <= timezone.now()
 
 
 class ConfirmationDetail(ApiView):
-    @operation("get_confirmation", takes=Patience, gives=ConfirmationSerializer)
+    @operation("get_confirmation", who="any", takes=Patience, gives=ConfirmationSerializer)
     def get(self, confirmation_id: int, wait: float) -> Confirmation:
         """One confirmation. With `wait`, answer as soon as it is no longer pending."""
         confirmation = get_confirmation(self.actor, confirmation_id)
@@ -121,9 +132,13 @@ class ConfirmationDetail(ApiView):
 
 class DecideConfirmation(ApiView):
     @operation("decide", who="person", takes=Decision, gives=ConfirmationSerializer)
-    def post(self, **data: Any) -> Confirmation:
+    def post(
+        self, confirmation_id: int, decision: Literal["approve", "reject"], feedback: str = "", option: str = ""
+    ) -> Confirmation:
         """Approve or reject. The first decision stands."""
-        return confirmations.decide(actor=self.actor, **data)
+        return confirmations.decide(
+            actor=self.actor, confirmation_id=confirmation_id, decision=decision, feedback=feedback, option=option
+        )
 
 
 class WithdrawConfirmation(ApiView):
@@ -135,6 +150,6 @@ class WithdrawConfirmation(ApiView):
 
 class RecordDecision(ApiView):
     @operation("record_decision", who="person", takes=DecisionMadeElsewhere, gives=ConfirmationSerializer, status=201)
-    def post(self, **data: Any) -> Confirmation:
+    def post(self, project: str, subject: str, body: str = "") -> Confirmation:
         """Record what you decided elsewhere, as an approved confirmation that agents can cite."""
-        return confirmations.record_decision(actor=self.actor, **data)
+        return confirmations.record_decision(actor=self.actor, project=project, subject=subject, body=body)

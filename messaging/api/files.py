@@ -61,7 +61,7 @@ class UploadParser(BaseParser):
         meta, spool = parser_context["request"].META, parser_context["view"].spool
         try:
             fields, files = MultiPartParser(meta, stream, [spool], "utf-8").parse()
-        except (MultiPartParserError, LookupError):  # The second is for a name in an unknown character set.
+        except (MultiPartParserError, LookupError):  # LookupError: a name in an unknown character set.
             raise Invalid.field("file", _HOW) from None
         except OSError as error:
             raise DiskUnavailable(error) from error
@@ -84,7 +84,7 @@ class Upload(Input):
 
 
 def _largest_body(opening: bytes) -> int | None:
-    """The part's head fixes the size of the framing, so even one byte too many shows before the file is read."""
+    """The exact limit of the body, given its multipart headers, so that a file too large is refused unread."""
     head, found, _content = opening.partition(b"\r\n\r\n")
     if not (found and head.startswith(b"--")):
         return None
@@ -109,7 +109,7 @@ class FileList(ApiView):
     def fingerprint(self, data: dict[str, Any]) -> Any:
         return [data["stored"].name, data["stored"].sha256]
 
-    @operation("upload_file", takes=Upload, gives=FileSerializer, status=201)
+    @operation("upload_file", who="any", takes=Upload, gives=FileSerializer, status=201)
     def post(self, stored: uploads.Stored) -> File:
         """Upload a file, then name its ref in `attachments`. One that nothing carries is removed after a day."""
         return uploads.add_file(actor=self.actor, stored=stored)

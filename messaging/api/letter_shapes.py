@@ -1,7 +1,7 @@
 """What the letter routes take and give."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from rest_framework import serializers
 
@@ -91,6 +91,20 @@ class NewLetter(Input):
         return super().to_internal_value(data)
 
 
+class LetterForm(TypedDict):
+    body: str
+    to: NotRequired[str]
+    subject: NotRequired[str]
+    type: NotRequired[str]
+    in_reply_to: NotRequired[int]
+    settle: NotRequired[bool]
+    attempt: NotRequired[int]
+    task: NotRequired[int]
+    attachments: NotRequired[list[int]]
+    cites: NotRequired[list[int]]
+    signed_as: NotRequired[str]
+
+
 class Claim(Input):
     limit = serializers.IntegerField(min_value=1, max_value=limits.LETTERS_PER_CLAIM, required=False)
     wait = Wait()
@@ -102,6 +116,14 @@ class Claim(Input):
     max_bytes = serializers.IntegerField(
         min_value=1, max_value=limits.COUNT, required=False, help_text="Take about this much JSON, or else one letter."
     )
+
+
+class ClaimForm(TypedDict, total=False):
+    limit: int
+    lease_seconds: int
+    type: str
+    only: list[int]
+    max_bytes: int
 
 
 class AsHolder(Input):

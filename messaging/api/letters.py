@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Unpack
 
 import django_filters
 from django.db.models import QuerySet
@@ -23,7 +23,9 @@ Letters = QuerySet[Letter]
 
 class LetterFilters(Filters):
     box = django_filters.ChoiceFilter(
-        choices=[(box, box) for box in ("inbox", "sent", "all")], method="leave", help_text="`inbox` by default."
+        choices=[(box, box) for box in ("inbox", "sent", "all")],
+        method="do_not_filter",
+        help_text="`inbox` by default.",
     )
     status = django_filters.ChoiceFilter(choices=LetterStatus.choices)
     type = django_filters.CharFilter()
@@ -33,14 +35,6 @@ class LetterFilters(Filters):
     task = RefFilter(kind=Kind.TASK, field_name="task_id")
     since = TimeFilter(field_name="created_at", lookup_expr="gte", help_text="ISO 8601.")
     q = WordsFilter("subject", "body")
-
-    def filter_queryset(self, queryset: Letters) -> Letters:
-        box = self.form.cleaned_data["box"] or "inbox"
-        if box != "all":
-            # The box alone implies visibility, and without the OR it reads one index in order.
-            mine = selectors.received_by(self.actor) if box == "inbox" else selectors.sent_by(self.actor)
-            queryset = Letter.objects.filter(mine)
-        return selectors.with_parties(super().filter_queryset(queryset))
 
     def written_by(self, letters: Letters, name: str, address: str) -> Letters:
         if fold(address) in (names.HUMAN, names.SYSTEM):
@@ -60,23 +54,24 @@ class LetterFilters(Filters):
 
 
 class LetterList(ApiView):
-    @operation("list_letters", gives=LetterSerializer, filters=LetterFilters)
+    @operation("list_letters", who="any", gives=LetterSerializer, filters=LetterFilters)
     def get(self) -> Letters:
         """Your letters, done ones included. Listing changes nothing."""
-        return selectors.letters_visible_to(self.actor)
+        box = self.request.query_params.get("box") or "inbox"  # LetterFilters refuses a box that does not exist.
+        return selectors.with_parties(selectors.letters_in_box(self.actor, box))
 
-    @operation("send_letter", takes=shapes.NewLetter, gives=LetterSerializer, status=201)
-    def post(self, **data: Any) -> Letter:
+    @operation("send_letter", who="any", takes=shapes.NewLetter, gives=LetterSerializer, status=201)
+    def post(self, **form: Unpack[shapes.LetterForm]) -> Letter:
         """Write a letter, or answer one."""
-        return sending.send_letter(actor=self.actor, **data)
+        return sending.send_letter(actor=self.actor, **form)
 
     def is_overtaken(self, answer: Any) -> bool:
-        """A letter can be answered without being claimed."""
+        """A reply to an unclaimed letter leaves nothing in that letter's audit trail."""
         return Letter.objects.filter(thread_root=answer["thread"], in_reply_to=answer["id"]).exists()
 
 
 class LetterDetail(ApiView):
-    @operation("get_letter", gives=LetterSerializer)
+    @operation("get_letter", who="any", gives=LetterSerializer)
     def get(self, letter_id: int) -> Letter:
         """One letter. Reading changes nothing."""
         return selectors.get_letter(self.actor, letter_id)
@@ -84,13 +79,13 @@ class LetterDetail(ApiView):
 
 class ClaimLetters(ApiView):
     @operation("claim_letters", who="role", takes=shapes.Claim, gives=shapes.ClaimedLettersSerializer)
-    def post(self, wait: float, **data: Any) -> Claimed:
+    def post(self, wait: float, **form: Unpack[shapes.ClaimForm]) -> Claimed:
         """Take the oldest unread letters. With `wait`, answer as soon as there is one."""
         role = self.actor.require_role()
-        letters = [] if self.wait_state.gone else inbox.claim_letters(actor=self.actor, **data)
+        letters = [] if self.wait_state.gone else inbox.claim_letters(actor=self.actor, **form)
         if not letters:
             self.wait_for(mailbox_topic(role.pk), seconds=wait)
-        more = bool(letters) and "max_bytes" in data and selectors.claimable_by(role).exists()
+        more = bool(letters) and "max_bytes" in form and selectors.claimable_by(role).exists()
         return Claimed(letters, role.pause, more)
 
     def fingerprint(self, data: dict[str, Any]) -> Any:
@@ -102,32 +97,32 @@ class ClaimLetters(ApiView):
 
 class RecoverLetters(ApiView):
     @operation("recover_letters", who="role", takes=shapes.Recovery, gives=shapes.RecoveredSerializer)
-    def post(self, **data: Any) -> dict[str, int]:
+    def post(self, older_than_seconds: int = inbox.LEASE_SECONDS) -> dict[str, int]:
         """After a restart, make your role's old claims unread again."""
-        return {"recovered": inbox.recover_own_letters(actor=self.actor, **data)}
+        return {"recovered": inbox.recover_own_letters(actor=self.actor, older_than_seconds=older_than_seconds)}
 
 
 class FinishLetter(ApiView):
-    @operation("finish_letter", takes=shapes.AsHolder, gives=LetterSerializer)
-    def post(self, **data: Any) -> Letter:
+    @operation("finish_letter", who="any", takes=shapes.AsHolder, gives=LetterSerializer)
+    def post(self, letter_id: int, attempt: int | None = None) -> Letter:
         """Mark a letter done. Repeating it is harmless."""
-        return inbox.finish_letter(actor=self.actor, **data)
+        return inbox.finish_letter(actor=self.actor, letter_id=letter_id, attempt=attempt)
 
 
 class ReleaseLetter(ApiView):
-    @operation("release_letter", takes=shapes.AsHolder, gives=LetterSerializer)
-    def post(self, letter_id: int, **data: Any) -> Letter:
+    @operation("release_letter", who="any", takes=shapes.AsHolder, gives=LetterSerializer)
+    def post(self, letter_id: int, attempt: int | None = None) -> Letter:
         """As an agent, give a claimed letter back. As a person, let a held letter through."""
         if self.actor.user:
             return breaker.release_held_letter(actor=self.actor, letter_id=letter_id)
-        return inbox.release_letter(actor=self.actor, letter_id=letter_id, **data)
+        return inbox.release_letter(actor=self.actor, letter_id=letter_id, attempt=attempt)
 
 
 class ExtendLetter(ApiView):
     @operation("extend_letter", who="role", takes=shapes.Extension, gives=LetterSerializer)
-    def post(self, **data: Any) -> Letter:
+    def post(self, letter_id: int, attempt: int | None = None, lease_seconds: int = inbox.LEASE_SECONDS) -> Letter:
         """Start a claimed letter's lease afresh."""
-        return inbox.extend_letter(actor=self.actor, **data)
+        return inbox.extend_letter(actor=self.actor, letter_id=letter_id, attempt=attempt, lease_seconds=lease_seconds)
 
 
 class RequeueLetter(ApiView):

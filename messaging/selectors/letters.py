@@ -36,6 +36,13 @@ def letters_visible_to(actor: Actor) -> QuerySet[Letter]:
     return Letter.objects.filter(responsible_for(actor, "project", "sender_project"))
 
 
+def letters_in_box(actor: Actor, box: str) -> QuerySet[Letter]:
+    """`inbox`, `sent` or `all`. One box needs no OR of both, so the database reads one index in order."""
+    if box == "all":
+        return letters_visible_to(actor)
+    return Letter.objects.filter(sent_by(actor) if box == "sent" else received_by(actor))
+
+
 def with_parties(letters: QuerySet[Letter]) -> QuerySet[Letter]:
     return letters.select_related("sender__project", "recipient__project", "person")
 

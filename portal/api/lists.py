@@ -86,7 +86,7 @@ class ProjectFilter(django_filters.CharFilter):
 class Filters(django_filters.FilterSet):
     """The base of every list's filters. One named `from_` is `from` in the URL."""
 
-    limit = _WholeNumber(method="leave", min_value=1, max_value=limits.PAGE, help_text="How many to return.")
+    limit = _WholeNumber(method="do_not_filter", min_value=1, max_value=limits.PAGE, help_text="How many to return.")
     cursor = _WholeNumber(field_name="pk", lookup_expr="lt", min_value=1, max_value=limits.ID, help_text="From `next`.")
 
     @classmethod
@@ -98,7 +98,8 @@ class Filters(django_filters.FilterSet):
         actor: Actor = self.request.auth
         return actor
 
-    def leave(self, queryset: QuerySet, name: str, value: Any) -> QuerySet:
+    def do_not_filter(self, queryset: QuerySet, name: str, value: Any) -> QuerySet:
+        """The `method` of a parameter that is validated here and applied elsewhere."""
         return queryset
 
 
@@ -124,7 +125,7 @@ def _choices(chosen: Filters, name: str) -> list[str]:
 def url_after(request: Request, cursor: int | str) -> str:
     query = request.query_params.copy()
     query["cursor"] = str(cursor)
-    # The caller's own name for this server, which may be none of the admin's allowed hosts.
+    # Not get_host(): an agent may reach the API by a name that is not in ALLOWED_HOSTS.
     host = request.META.get("HTTP_HOST") or f"{request.META['SERVER_NAME']}:{request.META['SERVER_PORT']}"
     return f"{request.scheme}://{host}{escape_uri_path(request.path)}?{query.urlencode()}"
 

@@ -37,7 +37,7 @@ class HitPageSerializer(Output):
 
 
 class Search(ApiView):
-    @operation("search", takes=Question, gives=HitPageSerializer)
+    @operation("search", who="any", takes=Question, gives=HitPageSerializer)
     def get(self, q: str, limit: int, kind: str = "", cursor: str = "") -> dict[str, Any]:
         """Find words in everything that you may see, newest first. Searching changes nothing."""
         require_text("q", q, limit=limits.LINE_CHARS)

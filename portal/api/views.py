@@ -103,12 +103,13 @@ def operation(
     filters: type[lists.Filters] | None = None,
     status: int = 200,
     other_status: int | None = None,
-    who: Who = "any",
+    who: Who | None = None,
 ) -> Callable[[Handler], Handler]:
     """Make a method into a route: it gets the path's parts and `takes` as keywords, and `gives` renders its result.
 
     `takes` is read from the query string of a GET and from the body otherwise. With `filters`, the method returns a
     queryset, which is filtered and paged. `who` chooses the method's permission class.
+    Without it any valid token will do, as views written against the first release expect.
     """
 
     def decorate(handler: Handler) -> Handler:
@@ -134,7 +135,7 @@ def operation(
             headers = {"Idempotent-Replay": "true"} if answer.replayed else None
             return Response(answer.data, status=answer.status, headers=headers)
 
-        vars(respond).update(permission_classes=[PERMISSIONS[who]], takes=takes)
+        vars(respond).update(permission_classes=[PERMISSIONS[who or "any"]], takes=takes, who=who)
         shape = lists.page_schema(gives) if filters else gives
         query = [takes] if reads and takes is not Nothing else []
         return extend_schema(
@@ -142,7 +143,7 @@ def operation(
             parameters=[*lists.filter_parameters(filters)] if filters else [*query],
             request=None if reads or takes is Nothing else takes,
             responses={code: shape for code in (status, other_status) if code},
-            extensions={"x-caller": who},
+            extensions={"x-caller": who or "any"},
         )(respond)
 
     return decorate

@@ -24,7 +24,7 @@ class FormParser(BaseParser):
         request = parser_context["request"]
         try:
             fields, files = MultiPartParser(request.META, stream, request.upload_handlers, "utf-8").parse()
-        except (MultiPartParserError, LookupError):  # The second is for a name in an unknown character set.
+        except (MultiPartParserError, LookupError):  # LookupError: a name in an unknown character set.
             raise Invalid.field("file", _HOW) from None
         except OSError as error:
             raise DiskUnavailable(error) from error
@@ -71,7 +71,13 @@ class ImportList(ApiView):
     parser_classes = [FormParser]
 
     def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        return {"dry_run": arguments.pop("dry_run"), "reading": importing.read_upload(**arguments)}
+        reading = importing.read_upload(
+            kind=arguments["kind"],
+            files=arguments["files"],
+            project=arguments.get("project", ""),
+            timezone=arguments.get("timezone", ""),
+        )
+        return {"dry_run": arguments["dry_run"], "reading": reading}
 
     def fingerprint(self, data: dict[str, Any]) -> Any:
         return [data["dry_run"], data["reading"].digest]

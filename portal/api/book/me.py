@@ -28,7 +28,7 @@ class MeSerializer(Output):
 
 
 class Me(ApiView):
-    @operation("me", gives=MeSerializer)
+    @operation("me", who="any", gives=MeSerializer)
     def get(self) -> dict[str, Any]:
         """Who this token is."""
         me: dict[str, Any] = {"kind": self.actor.kind, "address": self.actor.address}

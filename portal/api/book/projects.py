@@ -1,6 +1,6 @@
 """The address book."""
 
-from typing import Any
+from typing import Unpack
 
 from django.db.models import QuerySet
 from rest_framework import serializers
@@ -62,6 +62,11 @@ class ProjectSettings(Input):
     lead = Text(required=False, help_text="The lead role's name. A new project's is `main` unless you name it.")
 
 
+class ProjectForm(projects.Settings, total=False):
+    owners: list[str]
+    lead: str
+
+
 class NewProject(ProjectSettings):
     address = Text(help_text="The name of the project's folder.")
 
@@ -91,43 +96,45 @@ class ProjectFilters(Filters):
 
 
 class ProjectList(ApiView):
-    @operation("list_projects", gives=ProjectSerializer, filters=ProjectFilters)
+    @operation("list_projects", who="any", gives=ProjectSerializer, filters=ProjectFilters)
     def get(self) -> QuerySet[Project]:
         """The address book: each project with its roles."""
         return address_book(self.actor)
 
     @operation("create_project", who="person", takes=NewProject, gives=ProjectSerializer, status=201)
-    def post(self, **data: Any) -> Project:
+    def post(self, address: str, **form: Unpack[ProjectForm]) -> Project:
         """Add a project and its lead role."""
-        return projects.create_project(actor=self.actor, **data)
+        return projects.create_project(actor=self.actor, address=address, **form)
 
 
 class ProjectDetail(ApiView):
-    @operation("get_project", gives=ProjectSerializer)
+    @operation("get_project", who="any", gives=ProjectSerializer)
     def get(self, address: str) -> Project:
         """One project with its roles."""
         return get_project(self.actor, address)
 
     @operation("update_project", who="person", takes=ProjectChanges, gives=ProjectSerializer)
-    def patch(self, **data: Any) -> Project:
+    def patch(self, address: str, archived: bool | None = None, **form: Unpack[ProjectForm]) -> Project:
         """Change a project's settings, owners or lead; pause it; archive or restore it."""
-        return projects.update_project(actor=self.actor, **data)
+        return projects.update_project(actor=self.actor, address=address, archived=archived, **form)
 
 
 class RoleList(ApiView):
     @operation("create_role", who="person", takes=NewRole, gives=RoleSerializer, status=201)
-    def post(self, address: str, **data: Any) -> Role:
+    def post(self, address: str, name: str, display_name: str = "", description: str = "") -> Role:
         """Add a role to a project."""
-        return roles.create_role(actor=self.actor, project=address, **data)
+        return roles.create_role(
+            actor=self.actor, project=address, name=name, display_name=display_name, description=description
+        )
 
 
 class RoleDetail(ApiView):
-    @operation("get_role", gives=RoleSerializer)
+    @operation("get_role", who="any", gives=RoleSerializer)
     def get(self, address: str, name: str) -> Role:
         """One role."""
         return get_role(get_project(self.actor, address), name)
 
     @operation("update_role", who="person", takes=RoleChanges, gives=RoleSerializer)
-    def patch(self, address: str, **data: Any) -> Role:
+    def patch(self, address: str, name: str, **changes: Unpack[roles.Changes]) -> Role:
         """Describe a role; pause it; archive or restore it."""
-        return roles.update_role(actor=self.actor, project=address, **data)
+        return roles.update_role(actor=self.actor, project=address, name=name, **changes)

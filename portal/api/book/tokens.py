@@ -48,9 +48,9 @@ class TokenList(ApiView):
         return tokens_visible_to(self.actor)
 
     @operation("issue_token", who="person", takes=NewToken, gives=IssuedTokenSerializer, status=201)
-    def post(self, **data: Any) -> tokens.Issued:
+    def post(self, role: str, label: str = "", expires_in: int | None = None) -> tokens.Issued:
         """Issue a token for a role."""
-        return tokens.issue_role_token(actor=self.actor, **data)
+        return tokens.issue_role_token(actor=self.actor, role=role, label=label, expires_in=expires_in)
 
     def to_keep(self, answer: Any) -> Any:
         return answer | {"token": None}
