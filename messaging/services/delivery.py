@@ -9,7 +9,6 @@ from messaging.services.files import attach
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
-from portal.db.prepared import insert
 from portal.models import Project, Role
 from portal.services import audit
 
@@ -23,7 +22,7 @@ def deliver(*, actor: Actor, to: Role | Project, letter: Letter, files: Sequence
         letter.sender_project = actor.role.project
     if actor.role and 0 < actor.role.project.max_hops < letter.hops:
         letter.status, letter.withheld = LetterStatus.HELD, True
-    insert(letter)
+    letter.save()
     attach(letter, files)
     audit.record(actor=actor, verb="held" if letter.withheld else "sent", subject=letter, to=letter.to_address)
     if not letter.withheld:

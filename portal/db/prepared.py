@@ -1,16 +1,15 @@
-"""Statements of the hottest routes, turned into SQL once. The ORM takes far longer to build one than to run it.
+"""Reads of the busiest routes, turned into SQL once. The ORM takes far longer to build one than to run it.
 
-`Select` leans on Django's compiler, which is not public API, so a test holds it to the ORM's own answers.
+`Select` uses Django's compiler, which is not public API, so a test holds it to the ORM's own answers.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
-from django.db.models.signals import post_save
 
 M = TypeVar("M", bound=Model)
 
@@ -41,7 +40,7 @@ class Select(Generic[M]):
     @cached_property
     def _run(self) -> Callable[[dict[str, str | int]], list[M]]:
         queryset = self._build()
-        # The proxy, since each thread has a connection of its own.
+        # `connection` is a proxy, so this compiler is not tied to the thread that made it.
         compiler: Any = queryset.query.get_compiler(connection=connection)
         sql, parameters = compiler.as_sql()
         own = compiler.klass_info["select_fields"]
@@ -68,16 +67,6 @@ class Select(Generic[M]):
         return run
 
 
-def insert(instance: Model) -> None:
-    """`save(force_insert=True)`, for a model with an automatic id and no fields that fill themselves in."""
-    database = connections[DEFAULT_DB_ALIAS]
-    sql, fields = _insert_for(type(instance))
-    values = [field.get_db_prep_save(getattr(instance, field.attname), database) for field in fields]
-    [(instance.pk,)] = execute(sql, values)
-    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
-    post_save.send(type(instance), instance=instance, created=True, update_fields=None)
-
-
 def execute(sql: str, parameters: Sequence[Any]) -> list[Any]:
     """PostgreSQL gets the parameters apart from the text, and so plans the statement once for each connection."""
     database: Any = connections[DEFAULT_DB_ALIAS]
@@ -88,11 +77,3 @@ def execute(sql: str, parameters: Sequence[Any]) -> list[Any]:
             cursor.cursor = Cursor(database.connection)
         cursor.execute(sql, parameters)
         return list(cursor.fetchall()) if cursor.description else []
-
-
-@cache
-def _insert_for(model: type[Model]) -> tuple[str, list[Field]]:
-    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    places = ", ".join(["%s"] * len(fields))
-    return f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({places}) RETURNING id', fields

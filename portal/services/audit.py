@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 from portal.actors import Actor
-from portal.db.prepared import insert
 from portal.models import Event
 
 
@@ -16,7 +15,7 @@ class Subject(Protocol):
 
 
 def record(*, actor: Actor, verb: str, subject: Subject, **detail: Any) -> None:
-    insert(_event(actor, verb, subject, detail))
+    _event(actor, verb, subject, detail).save()
 
 
 def record_each(*, actor: Actor, verb: str, subjects: Iterable[Subject]) -> None:

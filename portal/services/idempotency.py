@@ -9,7 +9,7 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from portal import limits
-from portal.db.prepared import Select, Slot, insert
+from portal.db.prepared import Select, Slot
 from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import IdempotencyConflict
 from portal.models import Event, IdempotencyKey, Token
@@ -38,7 +38,7 @@ def answer_once(
         return Answer(earlier.status, earlier.answer, replayed=True)
     answer = act()
     if (kept := to_keep(answer.data)) is not None:
-        insert(IdempotencyKey(token=token, key=key, fingerprint=fingerprint, status=answer.status, answer=kept))
+        IdempotencyKey.objects.create(token=token, key=key, fingerprint=fingerprint, status=answer.status, answer=kept)
     return answer
 
 
@@ -63,7 +63,9 @@ def answer_repeat(
         earlier.delete()
     answer = act()
     if (kept := to_keep(answer.data)) is not None:
-        insert(IdempotencyKey(token=token, key=key, fingerprint=_latest_event(kept), status=answer.status, answer=kept))
+        IdempotencyKey.objects.create(
+            token=token, key=key, fingerprint=_latest_event(kept), status=answer.status, answer=kept
+        )
     return answer
 
 

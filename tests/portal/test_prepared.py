@@ -1,5 +1,5 @@
-from portal.db.prepared import Select, Slot, insert
-from portal.models import Event, Token
+from portal.db.prepared import Select, Slot
+from portal.models import Token
 
 
 def values(instance):
@@ -19,9 +19,3 @@ def test_a_prepared_select_gives_what_the_orm_gives(manager, writer, django_asse
             seen = [values(got), values(got.role), values(got.role.project)]
         assert seen == [values(expected), values(expected.role), values(expected.role.project)]
     assert prepared(name="' OR 1=1 --") == []
-
-
-def test_a_prepared_insert_stores_what_the_orm_reads_back(db):
-    event = Event(actor_kind="system", actor="100%s", verb="tried", ref="i:1", detail={"текст": [1, None]})
-    insert(event)
-    assert values(Event.objects.get(pk=event.pk)) == values(event)

@@ -62,7 +62,7 @@ def test_a_letter_whose_key_cannot_be_stored_is_not_sent(manager, writer, monkey
     def full_disk(*args, **kwargs):
         raise OperationalError("database or disk is full")
 
-    monkeypatch.setattr("portal.services.idempotency.insert", full_disk)
+    monkeypatch.setattr("portal.models.IdempotencyKey.save", full_disk)
     response = manager.request("POST", "letters", LETTER, key="k")
 
     refused(response, 503, "unavailable")
