@@ -15,10 +15,9 @@ from messaging.selectors import letters
 from messaging.selectors.citations import load_citations
 from messaging.selectors.confirmations import confirmations_visible_to
 from portal.actors import Actor
-from portal.errors import LeadOnly
 from portal.models import Pause, Role
 from portal.selectors.book import roles_visible_to
-from portal.services.contact import require_may_approach_a_person
+from portal.services.contact import may_approach_a_person
 from portal.text import names
 from tasks.models import Task
 from tasks.selectors import tasks
@@ -62,12 +61,6 @@ def work_sections(role: Role) -> list[Section]:
 
 
 def introduce(role: Role) -> dict[str, Any]:
-    try:
-        require_may_approach_a_person(role)
-    except LeadOnly:
-        may_ask = False
-    else:
-        may_ask = True
     pause = role.pause
     return {
         "address": role.address,
@@ -75,7 +68,7 @@ def introduce(role: Role) -> dict[str, Any]:
         "is_lead": role.is_lead,
         "paused": pause is not None,
         "pause_reason": pause and pause.reason,
-        "may_ask_a_person": may_ask,
+        "may_ask_a_person": may_approach_a_person(role),
     }
 
 

@@ -21,7 +21,16 @@ def require_may_reach(sender: Role, recipient: Role) -> None:
     raise HubOnly(f"{recipient.address} hears only from its team's hub. Write to {hub}.", hub=hub)
 
 
+def may_commission(role: Role) -> bool:
+    """In a hub team only the hub gives out and steers tasks."""
+    return not role.is_member
+
+
+def may_approach_a_person(role: Role) -> bool:
+    return role.is_lead or role.project.human_contact != HumanContact.LEAD
+
+
 def require_may_approach_a_person(role: Role) -> None:
-    if not role.is_lead and role.project.human_contact == HumanContact.LEAD:
+    if not may_approach_a_person(role):
         lead = role.project.lead.address
         raise LeadOnly(f"In this project only the lead approaches a person. Write to {lead}.", lead=lead)

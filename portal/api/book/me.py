@@ -6,6 +6,7 @@ from portal.api.pauses import pause_fields
 from portal.api.serializers import Output, Text, TextOrNull
 from portal.api.views import ApiView, operation
 from portal.selectors.me import facts_about
+from portal.services import contact
 
 
 class MeSerializer(Output):
@@ -18,6 +19,8 @@ class MeSerializer(Output):
     is_lead = serializers.BooleanField(required=False)
     topology = Text(required=False)
     human_contact = Text(required=False)
+    may_ask_a_person = serializers.BooleanField(required=False, help_text="Whether you may ask or write to `human`.")
+    may_commission = serializers.BooleanField(required=False, help_text="Whether you may create tasks.")
     paused = serializers.BooleanField(required=False, help_text="Your role or its project.")
     pause_reason = TextOrNull(required=False, help_text="The person's words.")
     unread = serializers.IntegerField(required=False, help_text="How many letters you could claim now.")
@@ -44,5 +47,7 @@ class Me(ApiView):
             "is_lead": role.is_lead,
             "topology": role.project.topology,
             "human_contact": role.project.human_contact,
+            "may_ask_a_person": contact.may_approach_a_person(role),
+            "may_commission": contact.may_commission(role),
             **pause_fields(role.pause),
         }

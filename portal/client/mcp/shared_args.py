@@ -14,9 +14,10 @@ def is_role(me: Json) -> bool:
     return bool(me["kind"] == "role")
 
 
+# The server says what a role may do. An older one does not, and then the tool is offered and the server refuses.
 def may_ask_people(me: Json) -> bool:
-    return is_role(me) and (me["is_lead"] or me["human_contact"] == "any")
+    return is_role(me) and bool(me.get("may_ask_a_person", True))
 
 
 def may_commission(me: Json) -> bool:
-    return not is_role(me) or me["is_lead"] or me["topology"] != "hub"
+    return not is_role(me) or bool(me.get("may_commission", True))
