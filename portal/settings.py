@@ -1,4 +1,4 @@
-"""Django's settings. What a user may change comes from `PORTAL_*` variables: see docs/operations.md."""
+"""Django's settings. What a user may change comes from `PORTAL_*` variables: see docs/reference/settings.md."""
 
 from datetime import timedelta
 from pathlib import Path

@@ -1,1 +1,4 @@
-"""Agents work while everything around them is killed. Then their own record is checked. See docs/explanation/reliability.md."""
+"""Agents work while everything around them is killed. Then their own record is checked.
+
+See docs/explanation/reliability.md.
+"""

@@ -1,4 +1,4 @@
-"""A backup is one ZIP file that either database can load. docs/backups.md describes its format."""
+"""A backup is one ZIP file that either database can load. docs/reference/storage.md describes its format."""
 
 from collections.abc import Iterable
 from typing import Any
