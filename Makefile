@@ -5,23 +5,34 @@ AGENTS := .agent-programs
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: run test test-sqlite test-postgresql test-agents lint messages demo bench chaos
+# The tests start hundreds of Python processes, which would each compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
-# ARGS go to the command: make run ARGS="--port 9000", make test-sqlite ARGS="-k claim", make bench ARGS=send
+.PHONY: run test test-slow test-sqlite test-postgresql test-agents lint messages check-messages demo bench chaos
+
+# ARGS go to the command: make run ARGS="--port 9000", make test ARGS="-k claim", make bench ARGS=send
 run: $(READY)
 	@exec $(BIN)/portal up $(ARGS)
 
 # A file's tests stay on one process, so they share its browser. Files keep their order, so the shared portals soon stop.
 PYTEST = $(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-test: test-sqlite test-postgresql
+# The quick tier, on SQLite. It needs only Python and git.
+test: $(READY)
+	$(PYTEST) -m "not slow"
 
+# The rest on SQLite. Tests that need a missing program, such as chromium, are skipped, except in CI.
+test-slow: $(READY)
+	$(PYTEST) -m slow
+
+# Both of those in one run.
 test-sqlite: $(READY)
 	$(PYTEST)
 
-# Skipped where PostgreSQL or Redis is missing, except in CI.
+# Both tiers on a throwaway PostgreSQL and Redis.
 test-postgresql: $(READY)
-	@if $(BIN)/python -m devtools.servers.stores; then TEST_ON=postgresql $(PYTEST); else test -z "$$CI"; fi
+	@$(BIN)/python -m devtools.servers.stores
+	TEST_ON=postgresql $(PYTEST)
 
 # The real Claude Code, Codex and Gemini CLI, against a scripted model. Needs Node 22 or later.
 test-agents: $(READY) $(AGENTS)/.installed
@@ -36,6 +47,9 @@ lint: $(READY)
 
 messages: $(READY)
 	@$(BIN)/python -m devtools.translations
+
+check-messages: $(READY)
+	@$(BIN)/python -m devtools.translations --check
 
 demo: $(READY)
 	@exec $(BIN)/python -m devtools.demo $(ARGS)

@@ -29,17 +29,22 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--twice", action="store_true", help="Run the tests marked `once` on PostgreSQL too.")
+    parser.addoption("--cluster-tasks", type=int, default=90, help="How many tasks the cluster's claimers race for.")
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.startswith("tests/e2e/") and not item.get_closest_marker("quick"):
+        item.add_marker("slow")
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    on_postgresql = ["sqlite"] if config.getoption("--twice") else ["sqlite", "once"]
-    others = on_postgresql if connection.vendor == "postgresql" else ["postgresql"]
-    left_out = [item for item in items if any(map(item.get_closest_marker, others))]
+    other_database = "sqlite" if connection.vendor == "postgresql" else "postgresql"
+    left_out = [item for item in items if item.get_closest_marker(other_database)]
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
-    items.sort(key=lambda item: "e2e" not in item.path.parts)  # The long ones first, so that no process ends alone.
+    # Those with real processes first: they are the long ones, and no process should end alone.
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/e2e/", "tests/upgrade/")))
 
 
 def pytest_collection_finish():

@@ -14,8 +14,6 @@ from portal.models import Event, Token
 from tests.access.table import CALLERS
 from tests.cast import Caller, ok
 
-pytestmark = pytest.mark.once
-
 ROWS = [
     row
     for path in sorted(Path(__file__).parent.glob("rows_*.py"))

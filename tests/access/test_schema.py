@@ -30,7 +30,7 @@ def open_connection(settings, monkeypatch):
     monkeypatch.setattr(connection, "close_if_unusable_or_obsolete", lambda: None)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "row", {(row.method, row.route): row for row in ROWS}.values(), ids=lambda r: f"{r.method} {r.route}"
 )

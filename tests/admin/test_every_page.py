@@ -52,7 +52,7 @@ def test_a_post_without_the_csrf_token_is_refused(shop, boss):
         assert (answer.status_code, "That page was out of date" in answer.text) == (403, True), path
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_looking_changes_nothing_and_takes_no_more_queries_for_more_rows(shop, owner, boss, statements):
     staff, superuser = Desk(owner), Desk(boss)
     with statements() as made:

@@ -29,7 +29,7 @@ NO_FREE_TEXT = {
     "Project": "required_report_fields",
     "Remark": "action",
     "Role": "last_taken",
-    "Task": "slug blocked_reason",
+    "Task": "slug blocked_reasons",
     "Token": "digest hint",
 }
 NEVER_SHOWN = {"IdempotencyKey", "ImportedMessage", "LooseContent", "Wakeup"}
@@ -94,7 +94,7 @@ def test_every_column_of_free_text_is_given_hostile_text(shop):
     assert harmless - {f"{model}.{name}" for model, names in NO_FREE_TEXT.items() for name in names.split()} == set()
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_hostile_text_is_inert_on_every_page_and_after_every_button(shop, boss):
     desk = Desk(boss)
     shown = {path: inspect(path, answer) for path, answer in answers_of(desk, boss).items()}

@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 
 from devtools.servers.portal import eventually
 
-pytestmark = pytest.mark.once
-
 # Well short of the 50 s that a waiter asks for, so an answer at the deadline fails the test.
 PATIENCE = 30
 

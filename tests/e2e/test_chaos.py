@@ -4,7 +4,6 @@ from django.db import connection
 from devtools.chaos.run import run
 
 
-@pytest.mark.once
 def test_killing_each_part_in_mid_traffic_breaks_no_guarantee():
     large = connection.vendor == "postgresql"
     parts = 12 if large else 9

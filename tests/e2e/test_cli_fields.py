@@ -4,8 +4,6 @@ import pytest
 
 from tests.e2e.clients import Shell
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture
 def lead(portal, team):

@@ -34,7 +34,7 @@ def portal():
 
 @pytest.fixture
 def task_count(request):
-    return 300 if request.config.getoption("--twice") else 90
+    return request.config.getoption("--cluster-tasks")
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from tests.e2e.clients import mcp_agent
 from tests.e2e.mcp.calls import both_revisions, both_transports, calling, rpc, until
 
-pytestmark = [pytest.mark.anyio, pytest.mark.once]
+pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
@@ -19,6 +19,7 @@ def anyio_backend():
 
 @both_transports
 @both_revisions
+@pytest.mark.quick
 async def test_an_agent_does_a_whole_job(portal, project, team, transport, mode):
     task = team.rest.post("/tasks", json={"title": "Ship the release", "assignee": "lead"}).json()
     async with mcp_agent(portal, team.lead, transport, mode=mode) as lead:
@@ -61,6 +62,7 @@ async def test_an_agent_does_a_whole_job(portal, project, team, transport, mode)
     assert team.rest.get(f"/files/{notes['id']}").text == "# Готово\n"
 
 
+@pytest.mark.quick
 async def test_a_task_goes_through_every_move(portal, project, team):
     async with mcp_agent(portal, team.lead) as lead, mcp_agent(portal, team.writer) as writer:
         [listed] = (await lead.call("address_book", q=project))["results"]

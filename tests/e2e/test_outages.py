@@ -15,8 +15,6 @@ from devtools.servers.portal import PATIENCE_SECONDS, eventually
 from portal.client.http import PAUSES
 from tests.e2e.clients import Shell, dead_port
 
-pytestmark = pytest.mark.once
-
 
 @contextmanager
 def losing_the_first_answer(portal, token, *, busy):

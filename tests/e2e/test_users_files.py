@@ -10,8 +10,6 @@ from devtools.servers.portal import eventually
 from portal import limits
 from tests.imports.files import as_bytes, message, request
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture
 def run(portal):

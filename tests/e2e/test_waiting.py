@@ -8,8 +8,6 @@ from http.client import HTTPConnection
 import psutil
 import pytest
 
-pytestmark = pytest.mark.once
-
 # Well short of the 50 s that a waiter asks for, so an answer at the deadline fails the test.
 PATIENCE = 30
 

@@ -21,7 +21,7 @@ SIGNALS = st.lists(st.sampled_from(Signal.values), max_size=3)
 MACHINE = settings(max_examples=12, stateful_step_count=18)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_no_sequence_of_agent_calls_gets_past_a_person(boss, owner, manager, writer, editor, clock, settings):
     settings.PORTAL_RATE_LIMIT = "100000/min"
     tasks = [closed_task(manager, writer), closed_task(manager, writer), new_task(manager)]

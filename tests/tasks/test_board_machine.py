@@ -17,7 +17,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from messaging.models import Letter
 from tasks.jobs import announce_overdue_tasks, recover_stale_tasks
-from tasks.models.tasks import MOVES
+from tasks.moves import transitions
 from tests.cast import ok
 
 LEAD, WRITER, TESTER, PERSON, PORTAL = "shop/manager", "shop/writer", "shop/tester", "human", "system"
@@ -70,7 +70,7 @@ def owed(old, new):
     return set()
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, tester, owner, clock):
     callers = {LEAD: manager, WRITER: writer, TESTER: tester, PERSON: owner}
     ok(owner.patch("projects/shop", max_active_tasks=MOST_HELD))
@@ -231,7 +231,7 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
         def check_change(self, who, old, new):
             move = (old["status"], new["status"])
             if move[0] != move[1]:
-                assert move[1] in MOVES[move[0]]
+                assert move in transitions()
                 moves_seen.add(move)
             assert new["reports"][: len(old["reports"])] == old["reports"]
             if new["attempt"] != old["attempt"]:

@@ -16,7 +16,7 @@ def is_anything_held():
     return Letter.objects.filter(withheld=True).exists()
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_lead_that_commissions_and_accepts_200_tasks_with_a_question_on_each_is_never_stopped(manager, writer):
     """All in one thread, and neither reads the board's letters, which would restart the count by themselves."""
     answer = manager.send(to="writer")

@@ -11,8 +11,6 @@ from devtools.servers.portal import eventually
 from portal.client.cli import main
 from tests.e2e.clients import dead_port
 
-pytestmark = pytest.mark.once
-
 MESSAGE = {"id", "from", "to", "type", "subject", "content", "timestamp", "status", "processing_since"}
 
 

@@ -8,7 +8,7 @@ from mcp import MCPError
 from tests.e2e.clients import Shell, dead_port, mcp_agent
 from tests.e2e.mcp.calls import both_revisions, both_transports, calling, message, post, rpc
 
-pytestmark = [pytest.mark.anyio, pytest.mark.once]
+pytestmark = pytest.mark.anyio
 
 BATCH = [
     message("tools/call", calling("send_letter", to="writer", body="Hi"), id="send"),

@@ -3,7 +3,7 @@ import pytest
 from tests.e2e.clients import Shell, mcp_agent
 from tests.e2e.mcp.calls import both_transports
 
-pytestmark = [pytest.mark.anyio, pytest.mark.once]
+pytestmark = pytest.mark.anyio
 
 
 def unfinished(rest):

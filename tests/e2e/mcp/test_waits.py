@@ -5,7 +5,7 @@ import pytest
 from tests.e2e.clients import mcp_agent
 from tests.e2e.mcp.calls import both_transports
 
-pytestmark = [pytest.mark.anyio, pytest.mark.once]
+pytestmark = pytest.mark.anyio
 
 
 async def begun(agent, tool, **arguments):
