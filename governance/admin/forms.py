@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -7,6 +7,7 @@ from governance import policy
 from governance.briefing.compose import BUDGET
 from governance.models import Memory, MemoryClass, Scope, Signal
 from governance.services.placing import may_change_global
+from governance.services.writing import NoteFields
 from portal import limits
 from portal.actors import Actor
 from portal.admin.forms import Text
@@ -70,10 +71,10 @@ class WriteForm(forms.Form):
         return memory.type if own and own[0] == memory.type else policy.TYPE_OF_CLASS[memory_class]
 
     @property
-    def note(self) -> dict[str, str]:
+    def note(self) -> NoteFields:
         fields = dict(self.cleaned_data)
         scope, _colon, address = fields.pop("audience").partition(":")
-        return fields | {"scope": scope} | ({scope: address} if address else {})
+        return cast(NoteFields, fields | {"scope": scope} | ({scope: address} if address else {}))
 
 
 class ToldForm(forms.Form):

@@ -114,7 +114,7 @@ class MemoryFilters(Filters):
         if self.actor.role:
             page = self.form.cleaned_data["limit"] or limits.DEFAULT_PAGE
             first = first_in_namespaces(rows, Place.of_role(self.actor.role).in_view, ["-pk"], page + 1)
-            # Fetched apart: left in one query with the joins and the page's order, PostgreSQL plans them badly.
+            # The ids get a query of their own, because PostgreSQL plans it badly together with the joins and order.
             rows = Memory.objects.filter(pk__in=list(first.values_list("pk", flat=True)[: page + 1]))
         return with_provenance(rows)
 

@@ -92,11 +92,11 @@ class PlainMemory(Provenance):
     def to_representation(self, instance: Memory) -> dict[str, Any]:
         shown = super().to_representation(instance)
         if not instance.is_candidate:
-            shown = {name: value for name, value in shown.items() if name not in _OF_A_CANDIDATE}
+            shown = {name: value for name, value in shown.items() if name not in _CANDIDATE_FIELDS}
         return shown if instance.pk else shown | {"ref": None}
 
 
-_OF_A_CANDIDATE = {
+_CANDIDATE_FIELDS = {
     *("summary", "lifecycle_stage", "evidence_count", "next_review", "bound_for", "wants_global", "challenges")
 }
 
@@ -105,7 +105,7 @@ class MemorySerializer(PlainMemory):
     similar = serializers.SerializerMethodField()
 
     def prepare(self, objects: Sequence[Memory]) -> None:
-        # One that was just written knows its lookalikes, and has no newer ones.
+        # An entry that was just written already has its lookalikes loaded.
         load_lookalikes([one for one in objects if one.pk and not hasattr(one, "older_alike")])
 
     @extend_schema_field(Lookalike(many=True))

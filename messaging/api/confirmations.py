@@ -91,7 +91,7 @@ class DecisionMadeElsewhere(Input):
     body = Text(required=False, help_text="Its conditions and reasons.")
 
 
-class Patience(Input):
+class WaitQuery(Input):
     wait = Wait()
 
 
@@ -121,7 +121,7 @@ class ConfirmationList(ApiView):
 
 
 class ConfirmationDetail(ApiView):
-    @operation("get_confirmation", who="any", takes=Patience, gives=ConfirmationSerializer)
+    @operation("get_confirmation", who="any", takes=WaitQuery, gives=ConfirmationSerializer)
     def get(self, confirmation_id: int, wait: float) -> Confirmation:
         """One confirmation. With `wait`, answer as soon as it is no longer pending."""
         confirmation = get_confirmation(self.actor, confirmation_id)

@@ -25,19 +25,19 @@ from portal.api.views import ApiView, operation, path_value
 from portal.errors import DiskUnavailable, Invalid
 from portal.web.bodies import takes_body
 
-_HOW = "Send one file, with a name, as multipart/form-data in the field `file`: curl -F file=@report.pdf"
+_HOW_TO_UPLOAD = "Send one file, with a name, as multipart/form-data in the field `file`: curl -F file=@report.pdf"
 # Room for the boundaries and the part's headers.
 _ENVELOPE_BYTES = 16 * 1024
 
 
-class _Spool(FileUploadHandler):
+class _TemporaryUpload(FileUploadHandler):
     """Takes one file into a nameless temporary file, which no crash can leave behind."""
 
     file: IO[bytes] | None = None
 
     def new_file(self, *args: Any, **kwargs: Any) -> None:
         if self.file:
-            raise Invalid.field("file", f"This request has several files. {_HOW}")
+            raise Invalid.field("file", f"This request has several files. {_HOW_TO_UPLOAD}")
         super().new_file(*args, **kwargs)
         self.file = TemporaryFile(dir=settings.PORTAL_HOME)  # noqa: SIM115
 
@@ -58,22 +58,22 @@ class UploadParser(BaseParser):
     media_type = "multipart/form-data"
 
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> dict[str, Any]:
-        meta, spool = parser_context["request"].META, parser_context["view"].spool
+        meta, upload = parser_context["request"].META, parser_context["view"].upload
         try:
-            fields, files = MultiPartParser(meta, stream, [spool], "utf-8").parse()
+            fields, files = MultiPartParser(meta, stream, [upload], "utf-8").parse()
         except (MultiPartParserError, LookupError):  # LookupError: a name in an unknown character set.
-            raise Invalid.field("file", _HOW) from None
+            raise Invalid.field("file", _HOW_TO_UPLOAD) from None
         except OSError as error:
             raise DiskUnavailable(error) from error
         refuse_unknown([*fields, *files], ["file"])
         if "file" not in files:
-            raise Invalid.field("file", _HOW)
+            raise Invalid.field("file", _HOW_TO_UPLOAD)
         return {"file": files["file"]}
 
 
 @extend_schema_field(OpenApiTypes.BINARY)
 class _Content(serializers.Field):
-    default_error_messages = {"required": _HOW}
+    default_error_messages = {"required": _HOW_TO_UPLOAD}
 
     def to_internal_value(self, data: Any) -> Any:
         return data
@@ -97,11 +97,11 @@ class FileList(ApiView):
     parser_classes = [UploadParser]
 
     def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        self.spool = _Spool()
+        self.upload = _TemporaryUpload()
         try:
             return super().dispatch(request, *args, **kwargs)
         finally:
-            self.spool.close()
+            self.upload.close()
 
     def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
         return {"stored": uploads.store_content(arguments["file"])}

@@ -43,7 +43,7 @@ def api_shortcut(get_response: Handler) -> Handler:
 
 
 def _record(request: HttpRequest, response: HttpResponseBase, seconds: float) -> None:
-    """By the route's pattern, not the URL: that holds what callers wrote, and would make labels without end."""
+    """Labels by the route's pattern, because URLs hold callers' text and would make a new label each."""
     route = f"/{request.resolver_match.route}" if request.resolver_match else "unknown"
     method = request.method if request.method in HTTPMethod.__members__ else "other"
     REQUEST_SECONDS.labels(method, route, response.status_code).observe(seconds)

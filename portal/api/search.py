@@ -11,10 +11,10 @@ from portal.errors import Invalid
 from portal.selectors import search
 from portal.text.checks import require_text
 
-_PLACE = r"([a-z-]+):([0-9]{1,18})"
+_CURSOR_PART = r"([a-z-]+):([0-9]{1,18})"
 
 
-class Question(Input):
+class SearchQuery(Input):
     q = Line(help_text="Words, all of which must occur; or a ref or a number.")
     kind = Text(required=False, help_text="`project`, `letter`, `confirmation`, `task` or `memory`.")
     limit = serializers.IntegerField(min_value=1, max_value=limits.PAGE, default=limits.DEFAULT_PAGE)
@@ -37,15 +37,15 @@ class HitPageSerializer(Output):
 
 
 class Search(ApiView):
-    @operation("search", who="any", takes=Question, gives=HitPageSerializer)
+    @operation("search", who="any", takes=SearchQuery, gives=HitPageSerializer)
     def get(self, q: str, limit: int, kind: str = "", cursor: str = "") -> dict[str, Any]:
         """Find words in everything that you may see, newest first. Searching changes nothing."""
         require_text("q", q, limit=limits.LINE_CHARS)
         if kind and kind not in search.KINDS:
             raise Invalid.field("kind", f"Use one of: {', '.join(search.KINDS)}.")
-        if cursor and not re.fullmatch(f"{_PLACE}(,{_PLACE}){{0,20}}", cursor):
+        if cursor and not re.fullmatch(f"{_CURSOR_PART}(,{_CURSOR_PART}){{0,20}}", cursor):
             raise Invalid.field("cursor", "Follow the URL in `next`.")
-        before = {name: int(pk) for name, pk in re.findall(_PLACE, cursor)}
+        before = {name: int(pk) for name, pk in re.findall(_CURSOR_PART, cursor)}
         hits, after = search.search(
             self.actor, q, kinds=[kind] if kind else [*search.KINDS], limit=limit, before=before
         )

@@ -1,5 +1,6 @@
 """The bases and fields of every serializer. They check types; services check what the text may hold."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, Self
@@ -48,7 +49,7 @@ class Input(Shape):
 
 class Output(Shape):
     def get_fields(self) -> dict[str, serializers.Field]:
-        """`id` leads, and the fields that a mixin put before it follow the rest."""
+        """Puts `id` first, and a mixin's fields last."""
         fields = list(super().get_fields().items())
         start = next((place for place, (name, _field) in enumerate(fields) if name == "id"), 0)
         return dict(fields[start:] + fields[:start])
@@ -119,7 +120,7 @@ class Wait(serializers.FloatField):
 
     def to_internal_value(self, data: Any) -> float:
         seconds = super().to_internal_value(data)
-        if seconds != seconds:
+        if math.isnan(seconds):
             self.fail("invalid")
         return min(seconds, limits.WAIT_SECONDS)
 

@@ -14,7 +14,7 @@ from portal.services import importing
 from portal.text.checks import UNSTORABLE
 from portal.web.bodies import takes_body
 
-_HOW = "Send multipart/form-data: curl -F kind=book -F file=@book.csv"
+_HOW_TO_UPLOAD = "Send multipart/form-data: curl -F kind=book -F file=@book.csv"
 
 
 class FormParser(BaseParser):
@@ -25,7 +25,7 @@ class FormParser(BaseParser):
         try:
             fields, files = MultiPartParser(request.META, stream, request.upload_handlers, "utf-8").parse()
         except (MultiPartParserError, LookupError):  # LookupError: a name in an unknown character set.
-            raise Invalid.field("file", _HOW) from None
+            raise Invalid.field("file", _HOW_TO_UPLOAD) from None
         except OSError as error:
             raise DiskUnavailable(error) from error
         if any(UNSTORABLE.search(f"{name}{value}") for name, value in fields.items()):
@@ -35,7 +35,7 @@ class FormParser(BaseParser):
 
 @extend_schema_field(OpenApiTypes.BINARY)
 class _Files(serializers.Field):
-    default_error_messages = {"required": _HOW}
+    default_error_messages = {"required": _HOW_TO_UPLOAD}
 
     def to_internal_value(self, data: Any) -> Any:
         return data if isinstance(data, list) else self.fail("required")
