@@ -33,12 +33,24 @@ class StaleRevision(Conflict):
     code = "stale_revision"
 
 
+class StaleStamp(Conflict):
+    """The task has changed since its page was drawn. The admin adds what happened to it."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(f"{task.ref} has changed. Read it again.")
+        self.task = task
+
+
 class RevisionRequired(Conflict):
     code = "revision_required"
 
 
 class NobodyToDoIt(Conflict):
     code = "archived"
+
+
+def not_holder(task: Task) -> NotHolder:
+    return NotHolder(f"You do not hold {task.ref}, and nobody acts for its holder. Claim a task before working on it.")
 
 
 def wrong_status(task: Task, advice: str = "") -> WrongStatus:

@@ -15,7 +15,8 @@ from portal.selectors import search
 from portal.selectors.work import work_for
 from portal.services.projects import check_project
 from portal.services.roles import roles_archived
-from tasks import events, metrics
+from portal.verbs import WORDING
+from tasks import events, metrics, moves
 from tasks.models import ReportKind, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS
@@ -40,6 +41,7 @@ def plug_in() -> None:
     confirmations.confirmation_asked.register(questions.note_request_for_approval)
     confirmations.confirmation_ended.register(questions.act_on_the_answer)
     notifications.register_events(events.NOTIFICATIONS)
+    WORDING.update({move.verb: move.label for move in moves.MOVES})
     check_project.register(reports.require_known_report_fields)
     roles_archived.register(recovery.block_tasks_of)
 

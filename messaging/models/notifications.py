@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from portal import limits
 from portal.models import Project
 from portal.refs import Kind
+from portal.stored_text import in_english
 
 TEST_EVENT = "channel.test"
 
@@ -79,7 +80,8 @@ class Notification(models.Model):
     due_at = models.DateTimeField(default=timezone.now)
     lease_expires_at = models.DateTimeField(null=True)
     failing_since = models.DateTimeField(null=True)
-    error = models.TextField(_("error"), blank=True)
+    # Why the last attempt failed: sentences of `messaging/senders/failures.py`.
+    errors = models.JSONField(_("error"), default=list)
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -101,3 +103,7 @@ class Notification(models.Model):
 
     def __str__(self) -> str:
         return f"{self.event} {self.about}"
+
+    @property
+    def error(self) -> str:
+        return in_english(self.errors)

@@ -29,7 +29,7 @@ def with_failures(channels: QuerySet[Channel]) -> QuerySet[Channel]:
         failed=Subquery(failed.values("channel").annotate(count=Count("pk")).values("count")),
         failed_at=Subquery(failed.order_by("pk").values("ended_at")[:1]),
         last_failed=Subquery(failed.order_by("-pk").values("pk")[:1]),
-        last_error=Subquery(failed.order_by("-pk").values("error")[:1]),
+        last_error=Subquery(failed.order_by("-pk").values("errors")[:1]),
     )
 
 

@@ -45,8 +45,8 @@ def send(notification: Notification) -> None:
         case {"http": status, "retry_after": retry_after}:
             raise failures.answered_http(status, retry_after)
         case {"error": error_class}:
-            raise failures.broke_off(error_class)
-    raise failures.DeliveryFailed(failures.NOT_TAKEN)
+            raise failures.connection_failed(error_class)
+    raise failures.DeliveryFailed(failures.NOT_TAKEN())
 
 
 def _why_unusable(reason: str) -> str:
@@ -69,6 +69,6 @@ def _run(job: dict[str, str], seconds: float) -> dict[str, Any]:
     except subprocess.TimeoutExpired:
         raise failures.timed_out(seconds) from None
     except subprocess.CalledProcessError as error:
-        raise failures.DeliveryFailed(failures.APPRISE_STOPPED % {"status": error.returncode}) from None
+        raise failures.DeliveryFailed(failures.APPRISE_STOPPED(status=error.returncode)) from None
     outcome: dict[str, Any] = json.loads(finished.stdout.splitlines()[-1])
     return outcome

@@ -87,10 +87,11 @@ async def _post(url: str, content: bytes, headers: dict[str, str]) -> None:
     except TimeoutError:
         raise failures.timed_out(settings.PORTAL_NOTIFY_SECONDS) from None
     except ssl.SSLError as error:
-        raise failures.broke_off(type(error).__name__) from None
+        raise failures.connection_failed(type(error).__name__) from None
     except httpx.HTTPError as error:
-        untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-        raise failures.broke_off(failures.UNTRUSTED if untrusted else type(error).__name__) from None
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise failures.untrusted_certificate() from None
+        raise failures.connection_failed(type(error).__name__) from None
 
 
 @cache

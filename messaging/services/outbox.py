@@ -62,7 +62,7 @@ def record_outcome(taken: Notification, failure: DeliveryFailed | None) -> None:
         return  # The lease ran out, and the row is another worker's now.
     now = timezone.now()
     notification.lease_expires_at = None
-    notification.error = failure.reason if failure else ""
+    notification.errors = failure.sentences if failure else []
     if failure is None:
         notification.status, notification.ended_at = Status.DELIVERED, now
         channel.failures_in_a_row, channel.rests_until = 0, now
@@ -77,7 +77,7 @@ def record_outcome(taken: Notification, failure: DeliveryFailed | None) -> None:
         notification.status = Status.PENDING
         notification.due_at = now + _pause(notification.attempt, failure, LONGEST_BACKOFF_SECONDS)
         notification.failing_since = notification.failing_since or now
-    notification.save(update_fields=["status", "lease_expires_at", "error", "ended_at", "due_at", "failing_since"])
+    notification.save(update_fields=["status", "lease_expires_at", "errors", "ended_at", "due_at", "failing_since"])
     channel.save(update_fields=["failures_in_a_row", "rests_until"])
 
 
@@ -113,7 +113,7 @@ def _try_to_send(notification: Notification) -> DeliveryFailed | None:
     except Exception as error:
         # Only its class is told, since its message may quote the URL.
         log.error("Sending to %s raised %s", notification.channel.ref, type(error).__name__)
-        return DeliveryFailed(CRASHED % {"cause": type(error).__name__})
+        return DeliveryFailed(CRASHED(cause=type(error).__name__))
     return None
 
 

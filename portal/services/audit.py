@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from portal.actors import Actor
 from portal.models import Event
+from portal.verbs import warn_if_unworded
 
 
 class Subject(Protocol):
@@ -23,6 +24,7 @@ def record_each(*, actor: Actor, verb: str, subjects: Iterable[Subject]) -> None
 
 
 def _event(actor: Actor, verb: str, subject: Subject, detail: dict[str, Any]) -> Event:
+    warn_if_unworded(verb)
     home = actor.role.project_id if actor.role else None
     return Event(
         actor_kind=actor.kind,

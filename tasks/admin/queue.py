@@ -8,11 +8,12 @@ from messaging.models import Confirmation
 from messaging.selectors.citations import load_citations
 from messaging.selectors.files import load_files
 from portal.actors import SYSTEM, Actor
-from tasks.admin.decisions import stamp
+from tasks.admin.decisions import buttons_for
 from tasks.models import Task
 from tasks.selectors.history import details_for
 from tasks.selectors.proposals import at_stake
 from tasks.selectors.tasks import whole_tasks, with_parties
+from tasks.services.staleness import stamp_of
 
 
 def load_whole(tasks: list[Task]) -> None:
@@ -22,7 +23,12 @@ def load_whole(tasks: list[Task]) -> None:
     load_citations(tasks)
     load_files([report for task in tasks for report in task.reports.all()])
     for task in tasks:
-        vars(task).update(stamp=stamp(task), newest_reports=list(task.reports.all())[::-1])
+        vars(task).update(
+            stamp=stamp_of(task),
+            page_buttons=buttons_for(task, on_card=False),
+            card_buttons=buttons_for(task, on_card=True),
+            newest_reports=list(task.reports.all())[::-1],
+        )
 
 
 def load_tasks(confirmations: Sequence[Confirmation]) -> None:

@@ -8,28 +8,10 @@ from django.utils.translation import gettext_lazy as _
 
 from portal.models import ActorKind, Event
 from tasks.models import Task
+from tasks.moves import MOVES
 
 STEPS = 100
-_WORDING = {
-    "created": _("created it"),
-    "proposed": _("proposed it"),
-    "approved": _("approved it"),
-    "rejected": _("rejected it"),
-    "changed": _("edited it"),
-    "readied": _("found its dependencies closed"),
-    "claimed": _("claimed it"),
-    "released": _("gave it back"),
-    "expired": _("reopened it: the lease ran out"),
-    "parked": _("parked it: the lease ran out again"),
-    "overdue": _("found it past its deadline"),
-    "submitted": _("handed it in"),
-    "completed": _("completed it"),
-    "accepted": _("accepted it"),
-    "returned": _("returned it"),
-    "blocked": _("blocked it"),
-    "unblocked": _("unblocked it"),
-    "cancelled": _("cancelled it"),
-}
+_WORDING = {move.verb: move.timeline for move in MOVES if move.timeline}
 _FIELDS = {field.name: field.verbose_name for field in Task._meta.fields} | {
     "assignee": _("assignee"),
     "attachments": _("files"),
@@ -51,7 +33,7 @@ class Step:
 
 
 def steps_of(task: Task) -> list[Step]:
-    """The latest steps, oldest first. Leases being extended would drown the rest, so they are left out."""
+    """The latest steps, oldest first."""
     steps = [_step(event) for event in _events(task)[:STEPS]]
     remarks = list(task.remarks.all())
     # A remark is written just before its event, so each belongs to the first such event that is not older.

@@ -1,4 +1,4 @@
-"""What the task routes take."""
+"""What the task routes take. An input that only one action takes is beside its view, in `actions.py`."""
 
 from typing import Any
 
@@ -76,10 +76,6 @@ class AsTaskHolder(Input):
     attempt = attempt()
 
 
-class TaskExtension(AsTaskHolder):
-    lease_seconds = lease_seconds()
-
-
 class NewReport(AsTaskHolder):
     """Its service names every missing field at once, those that the project requires included."""
 
@@ -96,40 +92,3 @@ class NewReport(AsTaskHolder):
         given = super().to_internal_value({**data, first: "" if data.get(first) is None else data[first]})
         content = {name: given.pop(name) for name in REPORT_FIELDS[self.kind] if name in given}
         return {**given, "content": content}
-
-
-class Completion(NewReport):
-    kind = ReportKind.COMPLETION
-
-
-class Blocker(NewReport):
-    kind = ReportKind.BLOCKED
-
-
-class Rejection(Input):
-    feedback = Text(required=False)
-
-
-class Approval(Rejection):
-    revision = revision()
-
-
-class Return(Input):
-    feedback = Text(help_text="What is missing or wrong.")
-    finish_notices = finish_notices()
-    attempt = serializers.IntegerField(
-        min_value=0, max_value=limits.COUNT, required=False, help_text="The `attempt` of the report that you read."
-    )
-
-
-class Acceptance(Return):
-    feedback = Text(required=False)
-    revision = revision()
-
-
-class Unblocking(Input):
-    note = Text(required=False)
-
-
-class Cancellation(Input):
-    reason = Text(required=False)

@@ -34,7 +34,7 @@ class TaskLetterFilters(Filters):
 
 
 class TaskLetterList(ApiView):
-    @operation("list_task_letters", gives=EnvelopeSerializer, filters=TaskLetterFilters)
+    @operation("list_task_letters", who="any", gives=EnvelopeSerializer, filters=TaskLetterFilters)
     def get(self) -> QuerySet[Letter]:
         """Whom the board has told of what, for the tasks that you see whole. A body is only for its recipient."""
         return lifecycle_letters_known_to(self.actor)

@@ -9,6 +9,7 @@ from messaging.models import CarriesFiles, CitesDecisions, Confirmation
 from portal import limits
 from portal.models import Project, Role
 from portal.refs import Kind
+from portal.stored_text import in_english
 from portal.text import names
 
 
@@ -31,17 +32,7 @@ class Review(models.TextChoices):
 
 
 _S = TaskStatus
-# A result is taken from `open` too, when its lease ran out and nobody has claimed the task since.
-MOVES = {
-    _S.PROPOSED: {_S.OPEN, _S.BLOCKED, _S.CANCELLED},
-    _S.OPEN: {_S.IN_PROGRESS, _S.PROPOSED, _S.BLOCKED, _S.SUBMITTED, _S.CLOSED, _S.CANCELLED},
-    _S.IN_PROGRESS: {_S.OPEN, _S.PROPOSED, _S.BLOCKED, _S.SUBMITTED, _S.CLOSED, _S.CANCELLED},
-    _S.BLOCKED: {_S.OPEN, _S.PROPOSED, _S.CANCELLED},
-    _S.SUBMITTED: {_S.OPEN, _S.CLOSED, _S.CANCELLED},
-    _S.CLOSED: set(),
-    _S.CANCELLED: set(),
-}
-UNFINISHED = [status for status, onward in MOVES.items() if onward]
+UNFINISHED = [status for status in _S if status not in (_S.CLOSED, _S.CANCELLED)]
 LAST_PRIORITY = 4
 TEXT_FIELDS = ("title", "slug", "done_when", "description")
 READY = Q(status=_S.OPEN, waiting_on=0)
@@ -86,12 +77,12 @@ class Task(CarriesFiles, CitesDecisions):
     lease_seconds = models.PositiveIntegerField(default=0)
     lease_expires_at = models.DateTimeField(_("lease ends"), null=True)
     expiries = models.PositiveSmallIntegerField(default=0)
-    # Open because its lease ran out, so that its last holder's late result is still welcome.
+    # Open because its lease ran out. Its last holder may still hand in a result.
     lapsed = models.BooleanField(default=False)
     # Blocked until a person looks at it.
     parked = models.BooleanField(default=False)
-    # In the portal's words. An agent's own are in its report.
-    blocked_reason = models.TextField(blank=True)
+    # Why the portal blocked it: sentences of `tasks/blocked_reasons.py`. An agent's own reason is in its report.
+    blocked_reasons = models.JSONField(default=list)
 
     # Set by `tasks_visible_to` on a task of which the reader may know only the number, slug, project and status.
     is_card = False
@@ -176,12 +167,14 @@ class Task(CarriesFiles, CitesDecisions):
     def needs_approval(self) -> bool:
         return self.escalation and self.approved_by_id is None
 
-    def move_to(self, status: TaskStatus) -> None:
-        """Change the status and drop what belonged to the old one. The caller saves."""
-        if status not in MOVES[TaskStatus(self.status)]:
-            raise ValueError(f"{self.ref} cannot go from {self.status} to {status}")
+    @property
+    def blocked_reason(self) -> str:
+        return in_english(self.blocked_reasons)
+
+    def enter(self, status: TaskStatus) -> None:
+        """Change the status and drop what belonged to the old one. Services call it through `set_status`."""
         self.status, self.moved_at = status, timezone.now()
-        self.lease_expires_at, self.lapsed, self.parked, self.blocked_reason = None, False, False, ""
+        self.lease_expires_at, self.lapsed, self.parked, self.blocked_reasons = None, False, False, []
         if self.is_finished:
             self.overdue_notice_at = None
 

@@ -8,16 +8,16 @@ from messaging.errors import NotClaimed
 from messaging.services.hops import restart_count
 from portal.actors import Actor
 from portal.db.transactions import take_advisory_lock, write_transaction
-from portal.errors import Forbidden, StaleClaim
+from portal.errors import Forbidden
 from portal.models import Event, Project, Role
 from portal.services import audit
-from portal.services.leases import require_latest_attempt
-from tasks.errors import AlreadyClaimed, AtCapacity, NotHolder, NotReady, Paused, wrong_status
+from tasks import moves
+from tasks.errors import AlreadyClaimed, AtCapacity, NotReady, Paused, not_holder, wrong_status
 from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import get_task, has_room, ready_queues, with_parties
-from tasks.services.lifecycle import announce
-from tasks.services.moves import lock_task, move
 from tasks.services.notices import finish_announcements
+from tasks.services.permissions import lock_for, require_may_make
+from tasks.services.steps import make_move, set_status
 
 LEASE_SECONDS = 3600
 
@@ -25,9 +25,9 @@ LEASE_SECONDS = 3600
 @write_transaction
 def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS, finish_notices: bool = False) -> Task | None:
     role = actor.require_role()
-    if role.pause or not _lock_room(role.project):
+    if role.pause or not _reserve_capacity(role.project):
         return None
-    # Look before locking: a lock on the head of the queue that loses would hide that task from other claimers.
+    # Compare the queues' first tasks without locking them, since other claimers skip a locked task.
     heads = [(head, queue) for queue in ready_queues(role) if (head := queue.values_list("priority", "id").first())]
     for _head, queue in sorted(heads, key=lambda pair: pair[0]):
         if task := with_parties(queue).select_for_update(of=["self"], skip_locked=True, no_key=True).first():
@@ -38,7 +38,7 @@ def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS, finish_notic
 @write_transaction
 def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS, finish_notices: bool = False) -> Task:
     role = actor.require_role()
-    room = _lock_room(role.project)
+    has_capacity = _reserve_capacity(role.project)
     task = get_task(actor, task_id, lock=True)
     if task.project_id != role.project_id:
         raise Forbidden(f"{task.ref} belongs to {task.project}, and only that project's roles claim it.")
@@ -50,7 +50,7 @@ def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS
         raise _not_ready(task)
     if pause := role.pause:
         raise Paused(pause.detail, paused=True, pause_reason=pause.reason or None)
-    if not room:
+    if not has_capacity:
         limit = role.project.max_active_tasks
         raise AtCapacity(f"{task.project} may hold {limit} at once. Wait for one to end.", max_active_tasks=limit)
     return _hand_to(actor, role, task, lease_seconds, finish_notices)
@@ -59,39 +59,28 @@ def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS
 @write_transaction
 def extend_task(*, actor: Actor, task_id: int, attempt: int | None = None, lease_seconds: int | None = None) -> Task:
     task = get_task(actor, task_id, lock=True)
-    require_latest_claim(actor, task, attempt)
+    require_may_make(moves.EXTEND, actor, task, attempt=attempt)
     if task.lapsed:
         raise NotClaimed(f"Your lease on {task.ref} ran out. Claim it again.", status=task.status)
     require_held(task)
     start_lease(task, lease_seconds or task.lease_seconds)
     task.save(update_fields=["lease_seconds", "lease_expires_at"])
-    audit.record(actor=actor, verb="extended", subject=task)
+    make_move(actor, task, moves.EXTEND)
     return task
 
 
 @write_transaction
 def release_task(*, actor: Actor, task_id: int, attempt: int | None = None) -> Task:
-    task = lock_task(actor, task_id)
-    require_latest_claim(actor, task, attempt)
+    task = lock_for(moves.RELEASE, actor, task_id, attempt=attempt)
     if task.status != TaskStatus.OPEN:  # A repeat is harmless: the first answer may have been lost.
         require_held(task)
-        move(actor, task, TaskStatus.OPEN, "released")
-        announce(actor, task, "ready")
+        make_move(actor, task, moves.RELEASE)
     return task
-
-
-def require_latest_claim(actor: Actor, task: Task, attempt: int | None) -> None:
-    """The caller made the task's latest claim, which may since have ended."""
-    if actor.role is None or task.worker != actor.role:
-        if actor.role and not task.is_card and 0 < (attempt or 0) < task.attempt:
-            raise StaleClaim(f"Attempt {attempt} is not the latest claim on {task.ref}. Stop working on it.")
-        raise _not_holder(task)
-    require_latest_attempt(task, attempt)
 
 
 def require_held(task: Task) -> None:
     if task.status == TaskStatus.OPEN:
-        raise _not_holder(task)
+        raise not_holder(task)
     if task.status != TaskStatus.IN_PROGRESS:
         raise wrong_status(task)
 
@@ -100,33 +89,29 @@ def start_lease(task: Task, seconds: int) -> None:
     task.lease_seconds, task.lease_expires_at = seconds, timezone.now() + timedelta(seconds=seconds)
 
 
-def _lock_room(project: Project) -> bool:
-    """Whether the project has room for a claim. No other claim can take that room before the commit."""
+def _reserve_capacity(project: Project) -> bool:
+    """Whether the project is under `max_active_tasks`. The lock keeps that true until the commit."""
     if project.max_active_tasks is not None:
         take_advisory_lock(f"claims:{project.pk}")
     return has_room(project)
 
 
 def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int, finish_notices: bool) -> Task:
-    # Work that a role gave itself, or has claimed before, would be a way round the circuit breaker.
+    # Only new work from someone else restarts the circuit breaker's count, or a role could restart its own.
     if task.commissioner != role and not _claimed_before(role, task):
         restart_count(role)
-    task.move_to(TaskStatus.IN_PROGRESS)
+    set_status(task, moves.CLAIM)
     task.worker, task.attempt = role, task.attempt + 1
     start_lease(task, lease_seconds)
     task.save(update_fields=["status", "moved_at", "lapsed", "worker", "attempt", "lease_seconds", "lease_expires_at"])
-    audit.record(actor=actor, verb="claimed", subject=task, attempt=task.attempt)
+    audit.record(actor=actor, verb=moves.CLAIM.verb, subject=task, attempt=task.attempt)
     if finish_notices:
         finish_announcements(actor, task)
     return task
 
 
 def _claimed_before(role: Role, task: Task) -> bool:
-    return task.attempt > 0 and Event.objects.filter(ref=task.ref, verb="claimed", actor=role.address).exists()
-
-
-def _not_holder(task: Task) -> NotHolder:
-    return NotHolder(f"You do not hold {task.ref}, and nobody acts for its holder. Claim a task before working on it.")
+    return task.attempt > 0 and Event.objects.filter(ref=task.ref, verb=moves.CLAIM.verb, actor=role.address).exists()
 
 
 def _not_ready(task: Task) -> NotReady:

@@ -14,14 +14,16 @@ from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from portal.models import Project, Role, Topology
 from portal.selectors.addresses import resolve_project
-from portal.services import audit
 from portal.text.checks import require_body, require_line, require_slug
+from tasks import moves
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import board_topic
 from tasks.services.dependencies import require_awaitable, set_dependencies
-from tasks.services.lifecycle import alert, announce
-from tasks.services.moves import lock_board, require_not_member
+from tasks.services.lifecycle import alert
+from tasks.services.locks import lock_board
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
+from tasks.services.permissions import require_not_member
+from tasks.services.steps import make_move
 
 _DERIVED_SLUG_CHARS = 40
 
@@ -65,7 +67,7 @@ def create_task(
         escalation=escalation,
         status=TaskStatus.PROPOSED if escalation else TaskStatus.OPEN,
     )
-    require_sound_wording(task)
+    require_valid_text(task)
     notified, task.notify_people = resolve_notify(actor, notify, task)
     require_hub_rules(task, notified)
     files = files_to_attach(actor, attachments)
@@ -79,11 +81,11 @@ def create_task(
     if depends_on:
         set_dependencies(task, depends_on)
         task.save(update_fields=["waiting_on"])
-    audit.record(actor=actor, verb="proposed" if escalation else "created", subject=task)
     if escalation:
+        make_move(actor, task, moves.PROPOSE)
         alert(actor, task, "proposed")
     else:
-        announce(actor, task, "created", words=task.title)
+        make_move(actor, task, moves.CREATE, words=task.title)
     if task.is_ready:
         wakeups.publish(board_topic(home.pk))
     return task
@@ -96,7 +98,7 @@ def slug_from(title: str) -> str:
     return slug or "task"
 
 
-def require_sound_wording(task: Task) -> None:
+def require_valid_text(task: Task) -> None:
     require_line("title", task.title)
     require_slug("slug", task.slug)
     require_body("description", task.description, blank=True)

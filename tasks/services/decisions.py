@@ -6,57 +6,74 @@ Repeating a decision changes nothing and is no error, since the first answer may
 from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from messaging.services.hops import restart_count
 from portal.actors import Actor
 from portal.db.transactions import write_transaction
-from portal.errors import Forbidden, PersonRequired, StaleClaim
+from portal.errors import PersonRequired
 from portal.models import Event, Role
-from portal.stored_text import stored
+from portal.stored_text import Stored
+from tasks import blocked_reasons, moves
 from tasks.errors import NobodyToDoIt, wrong_status
-from tasks.models import Review, Task, TaskStatus
-from tasks.selectors.tasks import reviewing_role
-from tasks.services import moves
+from tasks.models import Task, TaskStatus
+from tasks.services import steps
 from tasks.services.dependencies import drop_cancelled
 from tasks.services.lifecycle import announce
-from tasks.services.moves import lock_task, lock_to_steer, move, remark, require_revision
+from tasks.services.locks import lock_task
 from tasks.services.notices import finish_announcements
+from tasks.services.permissions import lock_for
+from tasks.services.staleness import require_revision_if_reworded, require_unchanged
+from tasks.services.steps import add_remark, make_move, record_move, require_status_for
 
-_PROJECT_ARCHIVED = stored(gettext_noop("Its project, %(project)s, was archived."))
-_ASSIGNEE_ARCHIVED = stored(
-    gettext_noop("Its assignee, %(role)s, was archived. Give it to another role, then unblock it.")
-)
+
+@write_transaction
+def decide(*, actor: Actor, task_id: int, move: moves.Move, words: str, stamp: str) -> Task:
+    """A button was pressed on a page that showed the task with this stamp. Each button of the table has a case."""
+    task = lock_task(actor, task_id)
+    require_unchanged(task, stamp=stamp)
+    match move:
+        case moves.APPROVE:
+            return approve_task(actor=actor, task_id=task_id, feedback=words, revision=task.revision)
+        case moves.REJECT:
+            return reject_task(actor=actor, task_id=task_id, feedback=words)
+        case moves.ACCEPT:
+            return accept_task(actor=actor, task_id=task_id, feedback=words)
+        case moves.RETURN:
+            return return_task(actor=actor, task_id=task_id, feedback=words)
+        case moves.UNBLOCK:
+            return unblock_task(actor=actor, task_id=task_id, note=words)
+        case moves.CANCEL:
+            return cancel_task(actor=actor, task_id=task_id, reason=words)
+    raise ValueError(f"The button {move.action} has no case in decide()")
 
 
 @write_transaction
 def approve_task(*, actor: Actor, task_id: int, feedback: str = "", revision: int | None = None) -> Task:
-    actor.require_person()
-    task = lock_task(actor, task_id)
+    task = lock_for(moves.APPROVE, actor, task_id)
     if task.approved_by_id and task.status != TaskStatus.CANCELLED:
         return task
-    if task.status != TaskStatus.PROPOSED:
-        raise wrong_status(task)
-    require_revision(task, revision, to_approve=True)
+    require_status_for(moves.APPROVE, task)
+    require_revision_if_reworded(task, revision)
+    require_unchanged(task, revision=revision)
     open_proposed(actor, task, feedback=feedback)
     return task
 
 
-def open_proposed(actor: Actor, task: Task, *, feedback: str, knowing: Iterable[Role] = (), **detail: str) -> None:
+def open_proposed(actor: Actor, task: Task, *, feedback: str, already_told: Iterable[Role] = (), **detail: str) -> None:
     task.approved_by = actor.require_person()
-    remark(actor, task, "approved", "feedback", feedback)
-    move(actor, task, TaskStatus.OPEN, "approved", revision=task.revision, **detail)
-    announce(actor, task, "ready" if task.is_ready else "created", "approved", words=feedback, knowing=knowing)
+    add_remark(actor, task, moves.APPROVE, "feedback", feedback)
+    record_move(actor, task, moves.APPROVE, revision=task.revision, **detail)
+    offer = "ready" if task.is_ready else "created"
+    announce(actor, task, offer, moves.APPROVE.event, words=feedback, already_told=already_told)
 
 
 @write_transaction
 def reject_task(*, actor: Actor, task_id: int, feedback: str = "") -> Task:
-    actor.require_person()
-    task = lock_task(actor, task_id)
-    if task.status == TaskStatus.PROPOSED:
-        moves.cancel(actor, task, "rejected", field="feedback", words=feedback)
-    elif not (task.status == TaskStatus.CANCELLED and task.needs_approval):
-        raise wrong_status(task)
+    task = lock_for(moves.REJECT, actor, task_id)
+    if task.status == TaskStatus.CANCELLED and task.needs_approval:
+        return task
+    require_status_for(moves.REJECT, task)
+    steps.cancel(actor, task, moves.REJECT, field="feedback", words=feedback)
     return task
 
 
@@ -70,17 +87,18 @@ def accept_task(
     revision: int | None = None,
     finish_notices: bool = False,
 ) -> Task:
-    task = _lock_to_review(actor, task_id, attempt)
+    task = lock_for(moves.ACCEPT, actor, task_id)
+    require_unchanged(task, attempt=attempt)
     if finish_notices:
         finish_announcements(actor, task)
-    if task.status == TaskStatus.SUBMITTED:
-        require_revision(task, revision)
-        remark(actor, task, "accepted", "feedback", feedback)
-        moves.close(actor, task, "accepted", words=feedback)
-        if actor.role:
-            restart_count(actor.role)
-    elif task.status != TaskStatus.CLOSED:
-        raise wrong_status(task)
+    if task.status == TaskStatus.CLOSED:
+        return task
+    require_status_for(moves.ACCEPT, task)
+    require_unchanged(task, revision=revision)
+    add_remark(actor, task, moves.ACCEPT, "feedback", feedback)
+    steps.close(actor, task, moves.ACCEPT, words=feedback)
+    if actor.role:
+        restart_count(actor.role)
     return task
 
 
@@ -88,27 +106,27 @@ def accept_task(
 def return_task(
     *, actor: Actor, task_id: int, feedback: str, attempt: int | None = None, finish_notices: bool = False
 ) -> Task:
-    task = _lock_to_review(actor, task_id, attempt)
-    if task.status != TaskStatus.SUBMITTED:
-        if task.remarks.filter(action="returned", attempt=task.attempt, text=feedback).exists():
+    task = lock_for(moves.RETURN, actor, task_id)
+    require_unchanged(task, attempt=attempt)
+    if task.status not in moves.RETURN.sources:
+        if task.remarks.filter(action=moves.RETURN.verb, attempt=task.attempt, text=feedback).exists():
             return task
         raise wrong_status(task)
     if finish_notices:
         finish_announcements(actor, task)
-    remark(actor, task, "returned", "feedback", feedback, required=True)
+    add_remark(actor, task, moves.RETURN, "feedback", feedback, required=True)
     task.assignee = task.worker
-    move(actor, task, TaskStatus.OPEN, "returned")
-    announce(actor, task, "returned", words=feedback)
+    make_move(actor, task, moves.RETURN, words=feedback)
     if reason := why_nobody_can_do(task):
-        moves.block_for(task, reason)
+        steps.strand(task, reason)
     return task
 
 
 @write_transaction
 def unblock_task(*, actor: Actor, task_id: int, note: str = "") -> Task:
-    task = lock_to_steer(actor, task_id)
-    if task.status != TaskStatus.BLOCKED:
-        if not task.is_finished and Event.objects.filter(ref=task.ref, verb="unblocked").exists():
+    task = lock_for(moves.UNBLOCK, actor, task_id)
+    if task.status not in moves.UNBLOCK.sources:
+        if not task.is_finished and Event.objects.filter(ref=task.ref, verb=moves.UNBLOCK.verb).exists():
             return task
         raise wrong_status(task)
     if task.parked:
@@ -120,41 +138,26 @@ def unblock_task(*, actor: Actor, task_id: int, note: str = "") -> Task:
     if why_nobody_can_do(task):
         advice = _("%(name)s is archived. Restore it, give the task to another role, or cancel the task.")
         raise NobodyToDoIt(advice % {"name": task.project if task.project.archived else task.assignee})
-    remark(actor, task, "unblocked", "note", note)
+    add_remark(actor, task, moves.UNBLOCK, "note", note)
     drop_cancelled(task)
-    move(actor, task, TaskStatus.PROPOSED if task.needs_approval else TaskStatus.OPEN, "unblocked")
-    announce(actor, task, "unblocked", *(["ready"] if task.is_ready else []), words=note)
+    record_move(actor, task, moves.UNBLOCK, TaskStatus.PROPOSED if task.needs_approval else TaskStatus.OPEN)
+    announce(actor, task, moves.UNBLOCK.event, *(["ready"] if task.is_ready else []), words=note)
     return task
 
 
 @write_transaction
 def cancel_task(*, actor: Actor, task_id: int, reason: str = "") -> Task:
-    task = lock_to_steer(actor, task_id)
-    if task.status == TaskStatus.CLOSED:
-        raise wrong_status(task)
-    if task.status != TaskStatus.CANCELLED:
-        moves.cancel(actor, task, "cancelled", field="reason", words=reason)
+    task = lock_for(moves.CANCEL, actor, task_id)
+    if task.status == TaskStatus.CANCELLED:
+        return task
+    require_status_for(moves.CANCEL, task)
+    steps.cancel(actor, task, moves.CANCEL, field="reason", words=reason)
     return task
 
 
-def why_nobody_can_do(task: Task) -> str:
+def why_nobody_can_do(task: Task) -> Stored | None:
     if task.project.archived:
-        return _PROJECT_ARCHIVED % {"project": task.project}
+        return blocked_reasons.PROJECT_ARCHIVED(project=task.project)
     if task.assignee and task.assignee.archived:
-        return _ASSIGNEE_ARCHIVED % {"role": task.assignee}
-    return ""
-
-
-def _lock_to_review(actor: Actor, task_id: int, attempt: int | None) -> Task:
-    task = lock_task(actor, task_id)
-    if actor.role:
-        if actor.role != task.commissioner:
-            raise Forbidden(f"Only the reviewer of {task.ref} or a person accepts or returns it.")
-        handed_in = task.status == TaskStatus.SUBMITTED
-        if task.review == Review.HUMAN or task.worker == actor.role or (handed_in and not reviewing_role(task)):
-            raise PersonRequired(f"A person reviews {task.ref}, and finds it in their queue. Wait for their decision.")
-    if attempt not in (None, task.attempt):
-        raise StaleClaim(
-            _("%(ref)s has been worked on again since you read it, so nothing was changed.") % {"ref": task.ref}
-        )
-    return task
+        return blocked_reasons.ASSIGNEE_ARCHIVED(role=task.assignee)
+    return None

@@ -15,15 +15,18 @@ from portal.errors import PersonRequired
 from portal.services import audit
 from portal.services.changes import apply_changes
 from portal.services.contact import require_may_reach
+from tasks import moves
 from tasks.errors import wrong_status
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS, board_topic
 from tasks.selectors.tasks import reviewing_role
-from tasks.services.commissioning import require_sound_wording, slug_from
+from tasks.services.commissioning import require_valid_text, slug_from
 from tasks.services.dependencies import require_awaitable, set_dependencies
 from tasks.services.lifecycle import alert, announce
-from tasks.services.moves import lock_to_steer, lose_claim, move, require_revision, wake_reviewer
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
+from tasks.services.permissions import lock_for
+from tasks.services.staleness import require_revision_if_reworded, require_unchanged
+from tasks.services.steps import mark_claim_lost, record_move, wake_reviewer
 
 # What a person's approval is given for.
 WORDING = {*TEXT_FIELDS, "attachments", "cites"}
@@ -47,10 +50,12 @@ class Changes(TypedDict, total=False):
 
 @write_transaction
 def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **changes: Unpack[Changes]) -> Task:
-    task = lock_to_steer(actor, task_id)
+    task = lock_for(moves.EDIT, actor, task_id)
     if task.is_finished:
         raise wrong_status(task)
-    require_revision(task, revision, to_approve=_lifts_escalation(actor, task, changes))
+    if _lifts_escalation(actor, task, changes):
+        require_revision_if_reworded(task, revision)
+    require_unchanged(task, revision=revision)
     if actor.role:
         _require_keeps_oversight(task, changes)
         if taker := task.holder or task.assignee:
@@ -68,15 +73,15 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
     if not task.escalation:
         task.approved_by = None
     fact = f"Changed: {', '.join(sorted(changed))}."
-    if task.holder and not _still_its_workers(task, changed):
+    if task.holder and not _worker_may_keep(task, changed):
         fact += " You no longer hold it."
-    _save_in_fitting_status(actor, task, changed)
+    _save_with_status(actor, task, changed)
 
     offered = ["ready" if task.is_ready else "created"] if task.status == TaskStatus.OPEN else []
     newly_offered = "assignee" in changed or was_proposed or (task.is_ready and not was_ready)
-    announce(actor, task, "changed", *(offered if newly_offered else []), fact=fact)
+    announce(actor, task, moves.EDIT.event, *(offered if newly_offered else []), fact=fact)
     if task.worker and task.worker.is_member and "assignee" in changed and task.assignee != task.worker:
-        task.worker = None  # The next member is not to learn of the last.
+        task.worker = None  # Members of a hub team must not learn of each other.
         task.save(update_fields=["worker"])
     if had_role_reviewer and not reviewing_role(task):
         alert(actor, task, "needs_review")
@@ -102,7 +107,7 @@ def _save_new_wording(actor: Actor, task: Task) -> None:
         raise PersonRequired(
             f"A person approved {task.ref} as it is worded, and only a person can reword it. Propose a new task."
         )
-    require_sound_wording(task)
+    require_valid_text(task)
     task.revision += 1
     task.reworded_by_agent = actor.role is not None
     task.save(update_fields=TEXT_FIELDS)
@@ -143,7 +148,7 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
     return changed
 
 
-def _still_its_workers(task: Task, changed: set[str]) -> bool:
+def _worker_may_keep(task: Task, changed: set[str]) -> bool:
     """Whether the role that last claimed the task could claim it as it now stands."""
     if task.worker is None or task.waiting_on or task.needs_approval:
         return False
@@ -153,18 +158,18 @@ def _still_its_workers(task: Task, changed: set[str]) -> bool:
     return task.assignee == task.worker
 
 
-def _save_in_fitting_status(actor: Actor, task: Task, changed: set[str]) -> None:
+def _save_with_status(actor: Actor, task: Task, changed: set[str]) -> None:
     """An edit after which its holder could not have claimed the task takes it back."""
     status = TaskStatus(task.status)
-    undisturbed = _still_its_workers(task, changed)
-    if status == TaskStatus.SUBMITTED and not undisturbed:
+    worker_keeps_it = _worker_may_keep(task, changed)
+    if status == TaskStatus.SUBMITTED and not worker_keeps_it:
         raise wrong_status(task, _("Accept or return the work first."))
-    if status in (TaskStatus.PROPOSED, TaskStatus.OPEN) or (status == TaskStatus.IN_PROGRESS and not undisturbed):
+    if status in (TaskStatus.PROPOSED, TaskStatus.OPEN) or (status == TaskStatus.IN_PROGRESS and not worker_keeps_it):
         status = TaskStatus.PROPOSED if task.needs_approval else TaskStatus.OPEN
-    task.lapsed = task.lapsed and undisturbed
+    task.lapsed = task.lapsed and worker_keeps_it
     if status == task.status:
         task.save_state()
-        audit.record(actor=actor, verb="changed", subject=task, fields=sorted(changed))
+        audit.record(actor=actor, verb=moves.EDIT.verb, subject=task, fields=sorted(changed))
     else:
-        lose_claim(task)
-        move(actor, task, status, "changed", fields=sorted(changed), now=status)
+        mark_claim_lost(task)
+        record_move(actor, task, moves.EDIT, status, fields=sorted(changed), now=status)

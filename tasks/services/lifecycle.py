@@ -27,13 +27,13 @@ def announce(
     fact: str = "",
     words: str = "",
     speaker: Actor | None = None,
-    knowing: Iterable[Listener] = (),
+    already_told: Iterable[Listener] = (),
 ) -> None:
     """Nobody hears of their own action, and each listener gets one letter: for the first event that concerns it.
 
     `fact` is the portal's own sentence. `words` are the speaker's, who is the actor unless named.
     """
-    told: set[Listener | None] = {actor.role, *knowing, *([people_of(task)] if actor.user else [])}
+    told: set[Listener | None] = {actor.role, *already_told, *([people_of(task)] if actor.user else [])}
     for event in events:
         for party in LIFECYCLE[event].parties:
             for listener in _listeners(party, actor, task):
@@ -94,19 +94,19 @@ def _may_be_told(listener: Listener, task: Task, event: str) -> bool:
     return listener.is_active and (own or not listener.is_member)
 
 
-def _hears(listener: Listener, speaker: Actor) -> bool:
+def _may_hear_from(listener: Listener, speaker: Actor) -> bool:
     return isinstance(listener, Project) or speaker.role is None or may_reach(speaker.role, listener)
 
 
 def _name(actor: Actor, listener: Listener) -> str:
     if actor.user:
         return f"{actor.name} (a person)"
-    return "The portal" if actor.role is None else actor.address if _hears(listener, actor) else "An agent"
+    return "The portal" if actor.role is None else actor.address if _may_hear_from(listener, actor) else "An agent"
 
 
 def _quote(speaker: Actor, words: str, listener: Listener) -> str:
     """On one line and in quotes, so that nobody's words borrow the authority of the portal's letter."""
-    if not words.strip() or not _hears(listener, speaker):
+    if not words.strip() or not _may_hear_from(listener, speaker):
         return ""
     # Django's own ellipsis follows the language of the person who clicked.
     excerpt = Truncator(" ".join(words.split())).chars(_QUOTE_CHARS, "…")

@@ -2,13 +2,14 @@
 
 from messaging.models import Confirmation, ConfirmationStatus
 from portal.actors import SYSTEM, Actor
-from portal.services import audit
+from tasks import moves
 from tasks.models import ApprovalRequest, Task, TaskStatus
 from tasks.selectors.proposals import at_stake
 from tasks.selectors.tasks import whole_tasks
 from tasks.services.claims import start_lease
 from tasks.services.decisions import open_proposed
-from tasks.services.moves import lock_board, lock_tasks
+from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.steps import make_move
 
 
 def note_request_for_approval(confirmation: Confirmation) -> None:
@@ -27,13 +28,15 @@ def act_on_the_answer(*, actor: Actor, confirmation: Confirmation) -> None:
         if _held_up_by(task, confirmation):
             start_lease(task, task.lease_seconds)
             task.save(update_fields=["lease_expires_at"])
-            audit.record(actor=SYSTEM, verb="extended", subject=task, confirmation=confirmation.ref)
+            make_move(SYSTEM, task, moves.EXTEND, confirmation=confirmation.ref)
         approved = confirmation.status == ConfirmationStatus.APPROVED
         if approved and task.status == TaskStatus.PROPOSED and at_stake([confirmation]):
-            # The asker has its decision letter. It still needs the board's if the task is its to claim.
+            # The asker is told of the decision already. It gets the board's letter only if it is to claim the task.
             asker = confirmation.asker
-            knowing = [asker] if asker and asker != (task.assignee or task.project.lead) else []
-            open_proposed(actor, task, feedback=confirmation.feedback, knowing=knowing, confirmation=confirmation.ref)
+            already_told = [asker] if asker and asker != (task.assignee or task.project.lead) else []
+            open_proposed(
+                actor, task, feedback=confirmation.feedback, already_told=already_told, confirmation=confirmation.ref
+            )
 
 
 def _held_up_by(task: Task, confirmation: Confirmation) -> bool:

@@ -2,21 +2,19 @@
 
 from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from portal.actors import SYSTEM, Actor
 from portal.db.transactions import in_batches
 from portal.models import Role
-from portal.services import audit
-from portal.stored_text import stored
+from tasks import blocked_reasons, moves
 from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import questions_holding_the_lease
 from tasks.services.decisions import why_nobody_can_do
 from tasks.services.lifecycle import alert, announce, people_of
-from tasks.services.moves import block_for, lock_board, lock_tasks, lose_claim, move
+from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.steps import make_move, mark_claim_lost, record_move, strand
 
 PARKING_EXPIRY = 3
-_HOLDER_ARCHIVED = stored(gettext_noop("Its holder, %(role)s, was archived."))
 
 
 @in_batches
@@ -24,21 +22,17 @@ def recover_stale_tasks(size: int) -> int:
     expired = Task.objects.filter(status=TaskStatus.IN_PROGRESS, lease_expires_at__lte=timezone.now())
     tasks = _lock_batch(expired.exclude(Exists(questions_holding_the_lease())), size)
     for task in tasks:
-        lose_claim(task)
+        mark_claim_lost(task)
         task.expiries += 1
         if task.expiries < PARKING_EXPIRY:
-            move(SYSTEM, task, TaskStatus.OPEN, "expired", attempt=task.attempt)
+            make_move(SYSTEM, task, moves.EXPIRE, attempt=task.attempt)
             task.lapsed = True
-            announce(SYSTEM, task, "expired")
         else:
-            move(SYSTEM, task, TaskStatus.BLOCKED, "parked", attempt=task.attempt)
-            task.parked = True
-            task.blocked_reason = (
-                f"Its lease ran out {PARKING_EXPIRY} times, so it is parked until a person unblocks it."
-            )
-            announce(SYSTEM, task, "blocked", fact=task.blocked_reason, knowing=[people_of(task)])
+            record_move(SYSTEM, task, moves.PARK, attempt=task.attempt)
+            task.parked, task.blocked_reasons = True, [blocked_reasons.PARKED(count=PARKING_EXPIRY)]
+            announce(SYSTEM, task, moves.PARK.event, fact=task.blocked_reason, already_told=[people_of(task)])
             alert(SYSTEM, task, "parked")
-        task.save(update_fields=["lapsed", "parked", "blocked_reason"])
+        task.save(update_fields=["lapsed", "parked", "blocked_reasons"])
     return len(tasks)
 
 
@@ -48,8 +42,7 @@ def announce_overdue_tasks(size: int) -> int:
     for task in tasks:
         task.overdue_notice_at = None
         task.save(update_fields=["overdue_notice_at"])
-        audit.record(actor=SYSTEM, verb="overdue", subject=task)
-        announce(SYSTEM, task, "overdue")
+        make_move(SYSTEM, task, moves.BECOME_OVERDUE)
     return len(tasks)
 
 
@@ -58,9 +51,9 @@ def block_tasks_of(*, actor: Actor, roles: list[Role]) -> None:
     lock_board()
     gone = {role.project_id for role in roles if role.project.archived}
     theirs = Q(assignee__in=roles) | Q(worker__in=roles, status=TaskStatus.IN_PROGRESS) | Q(project__in=gone)
-    stranded = Task.objects.filter(theirs, status__in=[TaskStatus.PROPOSED, TaskStatus.OPEN, TaskStatus.IN_PROGRESS])
+    stranded = Task.objects.filter(theirs, status__in=moves.STRAND.sources)
     for task in lock_tasks(list(stranded.values_list("pk", flat=True))):
-        block_for(task, why_nobody_can_do(task) or _HOLDER_ARCHIVED % {"role": task.worker})
+        strand(task, why_nobody_can_do(task) or blocked_reasons.HOLDER_ARCHIVED(role=task.worker))
 
 
 def _lock_batch(due: QuerySet[Task], size: int) -> list[Task]:

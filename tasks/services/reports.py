@@ -10,12 +10,14 @@ from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from portal.models import Project
 from portal.text.checks import require_body
-from tasks.models import Report, ReportKind, Review, Task, TaskStatus
+from tasks import moves
+from tasks.models import Report, ReportKind, Review, Task
 from tasks.models.history import REPORT_FIELDS
 from tasks.selectors.tasks import reviewing_role
-from tasks.services.claims import require_held, require_latest_claim
-from tasks.services.lifecycle import alert, announce
-from tasks.services.moves import close, lock_task, move
+from tasks.services.claims import require_held
+from tasks.services.lifecycle import alert
+from tasks.services.permissions import lock_for
+from tasks.services.steps import close, make_move
 
 Content = dict[str, str | list[str]]
 
@@ -26,13 +28,12 @@ REQUIRABLE = [*(name for fields in REPORT_FIELDS.values() for name in fields), "
 def complete_task(
     *, actor: Actor, task_id: int, content: Content, attempt: int | None = None, attachments: Sequence[int] = ()
 ) -> Task:
-    task = lock_task(actor, task_id)
-    if report := _file_report(actor, task, ReportKind.COMPLETION, content, attempt, attachments):
+    task = lock_for(moves.COMPLETE, actor, task_id, attempt=attempt)
+    if report := _file_report(actor, task, ReportKind.COMPLETION, content, attachments):
         if task.review == Review.NONE:
-            close(actor, task, "completed", words=report.headline)
+            close(actor, task, moves.COMPLETE, words=report.headline)
         else:
-            move(actor, task, TaskStatus.SUBMITTED, "submitted")
-            announce(actor, task, "submitted", words=report.headline)
+            make_move(actor, task, moves.SUBMIT, words=report.headline)
             if reviewing_role(task) is None:
                 alert(actor, task, "needs_review")
     return task
@@ -42,10 +43,9 @@ def complete_task(
 def block_task(
     *, actor: Actor, task_id: int, content: Content, attempt: int | None = None, attachments: Sequence[int] = ()
 ) -> Task:
-    task = lock_task(actor, task_id)
-    if report := _file_report(actor, task, ReportKind.BLOCKED, content, attempt, attachments):
-        move(actor, task, TaskStatus.BLOCKED, "blocked")
-        announce(actor, task, "blocked", words=report.headline)
+    task = lock_for(moves.BLOCK, actor, task_id, attempt=attempt)
+    if report := _file_report(actor, task, ReportKind.BLOCKED, content, attachments):
+        make_move(actor, task, moves.BLOCK, words=report.headline)
     return task
 
 
@@ -57,10 +57,9 @@ def require_known_report_fields(project: Project) -> None:
 
 
 def _file_report(
-    actor: Actor, task: Task, kind: ReportKind, content: Content, attempt: int | None, attachments: Sequence[int]
+    actor: Actor, task: Task, kind: ReportKind, content: Content, attachments: Sequence[int]
 ) -> Report | None:
     """None if this very report is already in: the first answer may have been lost."""
-    require_latest_claim(actor, task, attempt)
     content = {name: value for name, value in content.items() if "".join(value).strip()}
     # The work was done, so a result is taken after the lease too, as long as nobody else has started.
     if not (task.holder or task.lapsed):

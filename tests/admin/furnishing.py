@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from messaging.models import Letter, LetterStatus, Notification, NotificationStatus
 from messaging.services import channels
+from portal.stored_text import VERBATIM
 from tasks.models import ReportKind
 from tasks.models.history import REPORT_FIELDS
 from tests.cast import ok
@@ -82,7 +83,7 @@ class Furnished:
         remember(newcomer, "current_state", words)
 
         failed = Notification.objects.filter(pk=Notification.objects.latest("pk").pk)
-        failed.update(status=NotificationStatus.FAILED, ended_at=timezone.now(), error=HOSTILE)
+        failed.update(status=NotificationStatus.FAILED, ended_at=timezone.now(), errors=[VERBATIM(text=HOSTILE)])
         self.pause(True)
 
     def pause(self, paused):

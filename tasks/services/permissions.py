@@ -1,0 +1,68 @@
+"""Who may make a move: the `by` column of the table of moves, enforced."""
+
+from portal.actors import Actor
+from portal.errors import Forbidden, HubOnly, PersonRequired, StaleClaim
+from portal.services.contact import may_commission
+from portal.services.leases import require_latest_attempt
+from tasks.errors import not_holder
+from tasks.models import Review, Task, TaskStatus
+from tasks.moves import By, Move
+from tasks.selectors.tasks import reviewing_role
+from tasks.services.locks import lock_task
+
+
+def lock_for(move: Move, actor: Actor, task_id: int, *, attempt: int | None = None) -> Task:
+    """Lock the task, and refuse an actor who may not make this move. `attempt` is a holder's proof of its claim."""
+    task = lock_task(actor, task_id)
+    require_may_make(move, actor, task, attempt=attempt)
+    return task
+
+
+def require_may_make(move: Move, actor: Actor, task: Task, *, attempt: int | None = None) -> None:
+    match move.by:
+        case By.ROLE:
+            actor.require_role()
+        case By.PERSON:
+            actor.require_person()
+        case By.HOLDER:
+            _require_latest_claim(actor, task, attempt)
+        case By.REVIEWER:
+            _require_reviewer(actor, task)
+        case By.COMMISSIONER:
+            _require_commissioner_or_lead(actor, task)
+        case By.PORTAL if actor.role or actor.user:
+            raise Forbidden("Only the portal does this.")
+
+
+def require_not_member(actor: Actor) -> None:
+    if actor.role and not may_commission(actor.role):
+        hub = actor.role.project.lead.address
+        raise HubOnly(f"In a hub team only the hub gives out and steers tasks. Write to {hub}.", hub=hub)
+
+
+def _require_latest_claim(actor: Actor, task: Task, attempt: int | None) -> None:
+    """The caller made the task's latest claim, which may since have ended."""
+    if actor.role is None or task.worker != actor.role:
+        if actor.role and not task.is_card and 0 < (attempt or 0) < task.attempt:
+            raise StaleClaim(f"Attempt {attempt} is not the latest claim on {task.ref}. Stop working on it.")
+        raise not_holder(task)
+    require_latest_attempt(task, attempt)
+
+
+def _require_reviewer(actor: Actor, task: Task) -> None:
+    if actor.role:
+        if actor.role != task.commissioner:
+            raise Forbidden(f"Only the reviewer of {task.ref} or a person accepts or returns it.")
+        handed_in = task.status == TaskStatus.SUBMITTED
+        if task.review == Review.HUMAN or task.worker == actor.role or (handed_in and not reviewing_role(task)):
+            raise PersonRequired(f"A person reviews {task.ref}, and finds it in their queue. Wait for their decision.")
+
+
+def _require_commissioner_or_lead(actor: Actor, task: Task) -> None:
+    if role := actor.role:
+        require_not_member(actor)
+        if role != task.commissioner and not (role.is_lead and role.project_id == task.project_id):
+            raise Forbidden(
+                f"Only the commissioner of {task.ref}, {task.project.lead.address} or a person can do this. "
+                "Write to one of them."
+            )

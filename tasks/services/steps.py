@@ -1,0 +1,111 @@
+"""The steps that the board's services share. Each runs inside its caller's transaction."""
+
+from portal import limits
+from portal.actors import SYSTEM, Actor
+from portal.db import wakeups
+from portal.services import audit
+from portal.stored_text import Stored, in_english
+from portal.text.checks import require_text
+from tasks import blocked_reasons, moves
+from tasks.errors import wrong_status
+from tasks.hooks import task_ended
+from tasks.models import LostClaim, Remark, Task, TaskStatus
+from tasks.models.tasks import UNFINISHED, board_topic, review_topic
+from tasks.moves import Move
+from tasks.services.lifecycle import alert, announce
+from tasks.services.locks import lock_tasks
+
+
+def require_status_for(move: Move, task: Task) -> None:
+    if task.status not in move.sources:
+        raise wrong_status(task)
+
+
+def make_move(actor: Actor, task: Task, move: Move, *, words: str = "", **detail: object) -> None:
+    """Save and record the move, then announce its event. `words` are the actor's, and the letters quote them."""
+    record_move(actor, task, move, **detail)
+    if move.event:
+        announce(actor, task, move.event, words=words)
+
+
+def record_move(actor: Actor, task: Task, move: Move, to: TaskStatus | None = None, /, **detail: object) -> None:
+    """For a service that announces the move itself. `to` chooses among the move's targets."""
+    if not move.targets:
+        audit.record(actor=actor, verb=move.verb, subject=task, **detail)
+        return
+    frees_a_place = task.status == TaskStatus.IN_PROGRESS and task.project.max_active_tasks is not None
+    if task.worker and (task.holder or task.lapsed) and actor.role != task.worker:
+        LostClaim.objects.create(task=task, role=task.worker, attempt=task.attempt, cause=move.verb)
+    set_status(task, move, to)
+    task.save_state()
+    audit.record(actor=actor, verb=move.verb, subject=task, **detail)
+    if task.is_ready or frees_a_place:
+        wakeups.publish(board_topic(task.project_id))
+    wake_reviewer(task)
+    if task.status == TaskStatus.PROPOSED:
+        alert(actor, task, "proposed")
+
+
+def set_status(task: Task, move: Move, to: TaskStatus | None = None) -> None:
+    """The only way that a status changes, so that none changes outside the table. The caller saves."""
+    to = to or move.targets[0]
+    if task.status not in move.sources or to not in move.targets or to == task.status:
+        raise ValueError(f"{task.ref} cannot be {move.verb} from {task.status} to {to}")
+    task.enter(to)
+
+
+def wake_reviewer(task: Task) -> None:
+    if task.status == TaskStatus.SUBMITTED and task.commissioner_id:
+        wakeups.publish(review_topic(task.commissioner_id))
+
+
+def mark_claim_lost(task: Task) -> None:
+    """Call it before a move that its holder, if it has one, did not ask for."""
+    if task.status == TaskStatus.IN_PROGRESS:
+        task.lost_attempt = task.lost_attempt or task.attempt
+
+
+def add_remark(actor: Actor, task: Task, move: Move, field: str, text: str, *, required: bool = False) -> None:
+    require_text(field, text, limit=limits.FEEDBACK_CHARS, blank=not required)
+    if text.strip():
+        Remark.objects.create(
+            task=task, action=move.verb, author=actor.role, person=actor.user, attempt=task.attempt, text=text
+        )
+
+
+def strand(task: Task, reason: Stored, *, words: str = "", speaker: Actor | None = None) -> None:
+    """The portal blocks a task that cannot go on. One that is blocked already gains the further reason."""
+    if task.status == TaskStatus.BLOCKED:
+        audit.record(actor=SYSTEM, verb=moves.STRAND.verb, subject=task)
+    else:
+        mark_claim_lost(task)
+        record_move(SYSTEM, task, moves.STRAND)
+    task.blocked_reasons.append(reason)
+    task.save(update_fields=["blocked_reasons"])
+    announce(SYSTEM, task, moves.STRAND.event, fact=in_english([reason]), words=words, speaker=speaker)
+
+
+def close(actor: Actor, task: Task, move: Move, *, words: str) -> None:
+    make_move(actor, task, move, words=words)
+    for dependent in _lock_dependents(task):
+        dependent.waiting_on -= 1
+        dependent.save(update_fields=["waiting_on"])
+        if dependent.is_ready:
+            make_move(SYSTEM, dependent, moves.BECOME_READY)
+            wakeups.publish(board_topic(dependent.project_id))
+    task_ended(actor=actor, task=task)
+
+
+def cancel(actor: Actor, task: Task, move: Move, *, field: str, words: str) -> None:
+    add_remark(actor, task, move, field, words)
+    mark_claim_lost(task)
+    make_move(actor, task, move, words=words)
+    for dependent in _lock_dependents(task):
+        add_remark(actor, dependent, moves.STRAND, field, words)
+        strand(dependent, blocked_reasons.DEPENDENCY_CANCELLED(ref=task.ref), words=words, speaker=actor)
+    task_ended(actor=actor, task=task)
+
+
+def _lock_dependents(task: Task) -> list[Task]:
+    waiting = task.dependents.values_list("task_id", "task__status")
+    return lock_tasks([pk for pk, status in waiting if status in UNFINISHED])
