@@ -12,9 +12,8 @@ from governance.models import OPEN_STAGES, Candidate, Evidence, Memory, PastMemo
 from governance.selectors import memory as selectors
 from governance.selectors.skills import skills_visible_to
 from portal.actors import Actor
-from portal.admin.actions import actor_of
 from portal.admin.base import PortalAdmin
-from portal.admin.lists import PAGE, Filter, project_filter
+from portal.admin.lists import Filter, project_filter
 
 _ENDED = [Status.RETIRED, Status.SUPERSEDED, Status.PROMOTED, Status.DISCARDED, Status.CLEARED]
 _EVIDENCE_ON_A_CARD = 3
@@ -48,11 +47,10 @@ class CandidateAdmin(PortalAdmin):
     def list_page(self, request: HttpRequest) -> HttpResponseBase:
         """Unfiltered, it begins with those that want a decision: the ready ones, then the longest overdue."""
         response = super().list_page(request)
-        assert isinstance(response, TemplateResponse)
-        context = response.context_data
-        if context and not request.GET:
-            wanting = self.visible(actor_of(request)).filter(selectors.waiting() | selectors.due())
-            first = list(wanting.order_by("-status", "next_review")[:PAGE])
+        context = response.context_data if isinstance(response, TemplateResponse) else None
+        if context and not request.GET and "cl" not in context:
+            wanting = self.get_queryset(request).filter(selectors.waiting() | selectors.due())
+            first = list(wanting.order_by("-status", "next_review")[: self.list_per_page])
             selectors.load_lookalikes(first)
             context |= {"first": first, "rest": [row for row in context["rows"] if row not in first]}
         return response

@@ -30,7 +30,7 @@ from portal.selectors.book import projects_visible_to
 
 @ExtensionPoint
 def correction_given(*, actor: Actor, confirmation: Confirmation) -> str:
-    """The person who rejected it wants the feedback remembered. Gives the ref that it is kept under."""
+    """A person rejected it and asked for the feedback to be remembered. Returns the memory's ref."""
     raise NotImplementedError
 
 

@@ -1,35 +1,58 @@
 """The base of every model's pages."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from inspect import getattr_static
 from typing import Any
 
 from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME, ActionForm
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.admin.views.main import PAGE_VAR
+from django.core import checks
 from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 from unfold.admin import ModelAdmin
 
 from portal import limits
 from portal.actors import Actor
 from portal.admin.actions import Done, Route, actor_of, go_on
+from portal.admin.changelist import CappedPaginator, ScopedChangeList
 from portal.admin.forms import add_refusal
 from portal.admin.lists import PAGE, Filter, ListForm
 from portal.db.search import matching
-from portal.errors import NotFound, Refusal
+from portal.db.transactions import write_transaction
+from portal.errors import Invalid, NotFound, Refusal
 from portal.selectors.book import projects_visible_to
 
 _PROJECTS_READ_APART = 20
+_LAST_PAGE = 100_000
+_CHANGELIST_OPTIONS = ("list_display", "list_filter", "actions", "ordering")
+# These belong to Django's own forms, which write without a service, or read every row.
+_UNUSED_OPTIONS = ("fields", "fieldsets", "exclude", "readonly_fields", "inlines", "list_editable", "date_hierarchy")
 
 
 class PortalAdmin(ModelAdmin):
     """Shows what `visible` gives and changes nothing by itself: it has none of Django's add, edit and delete pages.
 
     Owning a project is what counts, not Django's model permissions. Add URLs with `actions.page` and `actions.action`.
+
+    The list, at `admin:<app>_<model>_changelist`, is Django's changelist if you declare `list_display`, `list_filter`,
+    `actions` or `ordering`. With `row_template` alone it goes newest first and pages by id, which suits a large table.
     """
 
-    # With `row_template`, the inside of one row that gets `item`, there is a list at `admin:<app>_<model>_changelist`.
+    list_per_page = PAGE
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    preserve_filters = False
+    action_form = ActionForm
+
+    # The inside of one row, which gets `item`. The Search page uses it, and so does a list without `list_display`.
     row_template = ""
     list_template = "portal/list.html"
     filters: Sequence[Filter] = ()
@@ -56,7 +79,7 @@ class PortalAdmin(ModelAdmin):
         return {}
 
     def search(self, rows: QuerySet, words: str) -> QuerySet:
-        return matching(rows, words, *self.search_fields)
+        return matching(rows, words, *(field.lstrip("^=@") for field in self.search_fields))
 
     @property
     def list_title(self) -> str:
@@ -94,21 +117,75 @@ class PortalAdmin(ModelAdmin):
         return self.render(request, template, form=form, **context)
 
     def list_page(self, request: HttpRequest) -> HttpResponseBase:
-        actor = actor_of(request)
+        if self._uses_changelist():
+            return self.changelist_view(request)
+        actor, size = actor_of(request), self.list_per_page
         form = ListForm(request.GET, actor, self.filters)
         rows = []
         if form.is_valid():
             try:
-                start = self.visible(actor) if set(form.changed_data) - {"before"} else self.overview(actor)
-                found = self.search(form.narrow(start), form.cleaned_data["q"])
-                rows = self._newest(actor, found, form.cleaned_data.get("project"))
+                start = self.rows_to_list(request, narrowed=bool(set(form.changed_data) - {"before"}))
+                found, repeats = self.get_search_results(request, form.narrow(start), form.cleaned_data["q"])
+                found = found.distinct() if repeats else found
+                rows = self._newest(request, found, form.cleaned_data.get("project"))
             except Refusal as refusal:
                 add_refusal(form, refusal)
-        older, rows = rows[PAGE - 1].pk if len(rows) > PAGE else None, rows[:PAGE]
+        older, rows = rows[size - 1].pk if len(rows) > size else None, rows[:size]
         self.prepare(actor, rows)
         return self.render(
             request, self.list_template, title=self.list_title, pages=self, form=form, rows=rows, older=older
         )
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        try:
+            # Not Unfold's, which keeps the request on this object, where every thread would share it.
+            response = admin.ModelAdmin.changelist_view(self, request, extra_context)
+        except Refusal as refusal:
+            if request.method == "GET" and not request.GET:
+                raise
+            messages.error(request, refusal.detail)
+            return HttpResponseRedirect(request.path if request.method == "GET" else request.get_full_path())
+        if isinstance(response, TemplateResponse) and response.context_data and "cl" in response.context_data:
+            response.template_name = self.change_list_template or self.list_template
+            response.context_data |= response.context_data["cl"].template_context(request) | (extra_context or {})
+        return response
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ScopedChangeList]:
+        return ScopedChangeList
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        with suppress(IncorrectLookupParameters):
+            if "%00" not in request.GET.urlencode():  # PostgreSQL takes no NUL.
+                return super().get_changelist_instance(request)
+        raise Invalid(_("This list has no such page or filter. Here is its first page."))
+
+    def get_paginator(self, request: HttpRequest, queryset: QuerySet, per_page: int, *args: Any) -> CappedPaginator:
+        """Counts only far enough to know whether another page follows, and whether "show all" is allowed."""
+        page = 1
+        with suppress(ValueError):
+            page = min(int(request.GET.get(PAGE_VAR, 1)), _LAST_PAGE)
+        return CappedPaginator(queryset, per_page, most=max(page * per_page, self.list_max_show_all) + 1)
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
+        return self.search(queryset, search_term), False
+
+    @write_transaction
+    def response_action(self, request: HttpRequest, queryset: QuerySet) -> Any:
+        """A refusal for one of the ticked rows undoes the action for all."""
+        return super().response_action(request, queryset)
+
+    def action_checkbox(self, obj: Any) -> str:
+        # The form is named, and not around the rows, since a row may hold a form of its own.
+        box = forms.CheckboxInput({"form": "changelist-form", "aria-label": str(obj)}, lambda value: False)
+        return box.render(ACTION_CHECKBOX_NAME, str(obj.pk))
+
+    def rows_to_list(self, request: HttpRequest, *, narrowed: bool) -> QuerySet:
+        if narrowed or not self._declares("overview"):
+            return self.get_queryset(request)
+        overview = self.overview(actor_of(request))
+        if self._declares("get_queryset"):
+            return self.get_queryset(request).filter(pk__in=overview.values("pk"))
+        return overview
 
     def detail_page(self, request: HttpRequest, item: Any) -> HttpResponseBase:
         context = {"title": str(item), "item": item} | self.detail(actor_of(request), item)
@@ -128,26 +205,40 @@ class PortalAdmin(ModelAdmin):
     def get_urls(self) -> list[URLPattern]:
         cls = type(self)
         routes = {name: route for name in dir(cls) if isinstance(route := getattr(cls, name), Route)}
-        if self.row_template:
+        if self.row_template or self._uses_changelist():
             routes.setdefault("changelist", Route("", cls.list_page))
         if self.detail_template:
             routes.setdefault("change", Route("<int:pk>/", cls.detail_page))
         prefix = f"{self.opts.app_label}_{self.opts.model_name}"
         return [path(route.pattern, self._serve(route), name=f"{prefix}_{name}") for name, route in routes.items()]
 
-    def _newest(self, actor: Actor, rows: QuerySet, project: str | None) -> list[Any]:
+    def check(self, **kwargs: Any) -> list[checks.CheckMessage]:
+        hint = "Show an object with `detail_template`, and change it with `form_page` or `@action`."
+        return super().check(**kwargs) + [
+            checks.Warning(f"`{name}` has no effect on a PortalAdmin.", hint, obj=type(self), id="portal.W001")
+            for name in _UNUSED_OPTIONS
+            if self._declares(name)
+        ]
+
+    def _declares(self, name: str) -> bool:
+        return getattr_static(self, name) is not getattr_static(PortalAdmin, name)
+
+    def _uses_changelist(self) -> bool:
+        return any(self._declares(name) or self._declares(f"get_{name}") for name in _CHANGELIST_OPTIONS)
+
+    def _newest(self, request: HttpRequest, rows: QuerySet, project: str | None) -> list[Any]:
         """To page through several projects the database would sort all their rows, so take the newest of each first."""
-        rows = rows.order_by("-pk")
+        actor, rows, most = actor_of(request), rows.order_by("-pk"), self.list_per_page + 1
         if self.project_fields and (project or not actor.require_person().is_superuser):
             owned = projects_visible_to(actor).values_list("pk", flat=True)[: _PROJECTS_READ_APART + 1]
             projects = [int(project)] if project else list(owned)
             if len(projects) <= _PROJECTS_READ_APART:
-                tops = [rows.filter(Q((field, pk)))[: PAGE + 1] for field in self.project_fields for pk in projects]
+                tops = [rows.filter(Q((field, pk)))[:most] for field in self.project_fields for pk in projects]
                 # A union, since PostgreSQL answers an OR of subqueries by reading the whole table.
                 ids = self.model.objects.order_by().values_list("pk", flat=True)
                 newest = ids.none().union(*(ids.filter(pk__in=top.values("pk")) for top in tops))
-                rows = self.visible(actor).filter(pk__in=list(newest))
-        return list(rows.order_by("-pk")[: PAGE + 1])
+                rows = self.get_queryset(request).filter(pk__in=list(newest))
+        return list(rows.order_by("-pk")[:most])
 
     def _serve(self, route: Route) -> Any:
         def view(request: HttpRequest, pk: int | None = None, **parts: Any) -> HttpResponseBase:

@@ -1,4 +1,4 @@
-"""Forms check types and choices. What a text may hold is the service's to say."""
+"""Forms check types and choices. Services check what a text may hold."""
 
 from typing import Any
 

@@ -59,7 +59,8 @@ def search(request: HttpRequest) -> HttpResponseBase:
     found = []
     try:
         for pages in _searchable(request) if words else []:
-            rows = list(pages.search(pages.visible(actor), words).order_by("-pk")[: _FOUND_PER_KIND + 1])
+            matches, repeats = pages.get_search_results(request, pages.get_queryset(request), words)
+            rows = list((matches.distinct() if repeats else matches).order_by("-pk")[: _FOUND_PER_KIND + 1])
             pages.prepare(actor, rows)
             more = pages.url("changelist") if len(rows) > _FOUND_PER_KIND else ""
             found += [(pages.list_title, pages.row_template, rows[:_FOUND_PER_KIND], more)] if rows else []

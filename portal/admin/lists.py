@@ -1,4 +1,4 @@
-"""Filtering and paging a list. Pages go by id, so none needs a count or an offset."""
+"""The search box and drop-downs above a list or a board, and the id from which a page of rows starts."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -65,7 +65,7 @@ class Window:
         return bisect_right(self.edges, moment) - 1
 
     def rows(self, rows: QuerySet, *project_fields: str, at: str = "created_at") -> QuerySet:
-        """Those in the period for which the person answers. They are found by `at`, which needs an index."""
+        """The period's rows in the person's projects. They are found by `at`, which needs an index."""
         theirs = responsible_for(self.actor, *project_fields)
         if self.project:
             theirs &= Q(*((field, self.project) for field in project_fields), _connector=Q.OR)

@@ -17,7 +17,7 @@ class Card(NamedTuple):
 
 
 def count_waiting(actor: Actor) -> str:
-    """As it is shown: empty for none, and with a plus where counting stopped."""
+    """The number on the badge: empty for none, and with a plus if counting stopped early."""
     count = sum(source.waiting(actor).values("pk")[: MOST_COUNTED + 1].count() for source in registry.needs_you)
     return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")
 

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens rightly, and in which it finds no formula."""
+"""CSV that spreadsheets open correctly, with no cell that they would run as a formula."""
 
 import csv
 import re
@@ -16,7 +16,7 @@ _BEFORE_A_FORMULA = re.compile(r'(?:^|[,;\t\r\n])[^\S\t\r\n]*+(?:"[^\S\t\r\n]*+)
 def csv_response(
     name: str, header: Sequence[str], batches: Iterable[Iterable[Sequence[object]]]
 ) -> StreamingHttpResponse:
-    """Holds one batch at a time. Each is made on any thread, so `batches` must not lean on the request's language."""
+    """Holds one batch at a time. Each is made on any thread, so `batches` must not depend on the request's language."""
     # Where a comma is the decimal sign, Excel expects semicolons.
     separator = ";" if get_format("DECIMAL_SEPARATOR") == "," else ","
 

@@ -7,6 +7,7 @@ from django.contrib.auth.admin import GroupAdmin  # noqa: F401  Registers Django
 from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from portal.actors import Actor
@@ -14,6 +15,7 @@ from portal.admin.actions import Done, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import EditForm
 from portal.services import people
+from portal.templatetags.portal import when
 
 # Groups grant model permissions, which mean nothing here.
 admin.site.unregister([User, Group])
@@ -58,13 +60,30 @@ class EditPersonForm(EditForm, Rights):
 class PersonAdmin(PortalAdmin):
     list_title = _("People")  # type: ignore[assignment]
     list_template = "portal/people.html"
-    row_template = "portal/person_row.html"
+    list_display = ["username", "owns", "last_logged_in", "status"]
+    ordering = ["-pk"]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return actor_of(request).require_person().is_superuser
 
     def visible(self, actor: Actor) -> QuerySet[User]:
         return User.objects.filter(is_staff=True).prefetch_related("projects")
+
+    @admin.display(description=_("projects"))
+    def owns(self, item: User) -> str:
+        if item.is_superuser:
+            return str(_("All projects"))
+        return ", ".join(map(str, item.projects.all())) or str(_("No projects"))
+
+    @admin.display(description=_("last logged in"), ordering="last_login")
+    def last_logged_in(self, item: User) -> str:
+        return when(item.last_login) or str(_("never logged in"))
+
+    @admin.display(description="")
+    def status(self, item: User) -> str:
+        if not item.is_active:
+            return format_html('<span class="badge">{}</span>', _("deactivated"))
+        return format_html('<span class="badge accent">{}</span>', _("superuser")) if item.is_superuser else ""
 
     @page("add/")
     def add(self, request: HttpRequest) -> HttpResponseBase:

@@ -7,7 +7,9 @@ from django.conf import settings
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
+from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from portal.actors import Actor
@@ -15,11 +17,11 @@ from portal.admin import snippets
 from portal.admin.actions import action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import RoleChoice
-from portal.admin.lists import Filter, project_filter
 from portal.models import Token
 from portal.selectors.book import projects_visible_to, tokens_visible_to
 from portal.services import tokens
 from portal.services.onboarding import connect_new_agent
+from portal.templatetags.portal import when
 
 _DAY = 24 * 3600
 _AS_TYPED = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
@@ -60,23 +62,47 @@ def usable() -> Q:
     return Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
 
 
+class StatusFilter(admin.SimpleListFilter):
+    title = _("status")
+    parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("usable", _("in force")), ("ended", _("revoked or expired"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Token]) -> QuerySet[Token]:
+        return queryset.filter({"usable": usable(), "ended": ~usable()}.get(self.value() or "", Q()))
+
+
 @admin.register(Token)
 class TokenAdmin(PortalAdmin):
-    row_template = "portal/token_row.html"
     list_template = "portal/tokens.html"
     detail_template = "portal/token.html"
-    filters = [
-        Filter(
-            "state",
-            _("Any status"),
-            [("usable", _("in force")), ("ended", _("revoked or expired"))],
-            lambda state: usable() if state == "usable" else ~usable(),
-        ),
-        project_filter("role__project"),
-    ]
+    list_display = ["token", "holder", "last_used", "expires", "status"]
+    list_filter = [StatusFilter, ("role__project", admin.RelatedOnlyFieldListFilter)]
+    ordering = ["-pk"]
 
     def visible(self, actor: Actor) -> QuerySet[Token]:
         return tokens_visible_to(actor).annotate(usable=usable())
+
+    @admin.display(description=_("token"), ordering="pk")
+    def token(self, item: Token) -> str:
+        return format_html("{} <bdi>{}</bdi> <code>{}</code>", item.ref, item.label, item)
+
+    @admin.display(description=_("who"))
+    def holder(self, item: Token) -> str:
+        return render_to_string("portal/party.html", {"role": item.role, "person": item.user})
+
+    @admin.display(description=_("last used"), ordering="last_used_at")
+    def last_used(self, item: Token) -> str:
+        return when(item.last_used_at) or str(_("never used"))
+
+    @admin.display(description=_("expires"), ordering="expires_at")
+    def expires(self, item: Token) -> str:
+        return "" if item.revoked_at else when(item.expires_at)
+
+    @admin.display(description="")
+    def status(self, item: Token) -> str:
+        return render_to_string("portal/token_status.html", {"item": item})
 
     def detail(self, actor: Actor, item: Token) -> dict[str, Any]:
         return {"title": _("Token %(ref)s") % {"ref": item.ref}}

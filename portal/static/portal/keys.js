@@ -16,7 +16,8 @@ addEventListener("keydown", (event) => {
     return;
   }
   const item = current ?? (items.length === 1 ? items[0] : null);
-  const control = [...(item?.querySelectorAll("[data-key]") ?? [])].find((one) => one.dataset.key === event.key);
+  const control = [...(item?.querySelectorAll("[data-key]") ?? [])].find((one) => one.dataset.key === event.key)
+    ?? (event.key === "o" ? item?.querySelector("th > a") : null);
   if (event.key === "j") step(items, current, 1);
   else if (event.key === "k") step(items, current, -1);
   else if (event.key === "/") document.getElementById("find")?.focus();

@@ -1,5 +1,5 @@
 // Behaviour that every page shares. Templates ask for it with data attributes, since inline scripts are forbidden.
-import { dress, tellTimes } from "./dress.js";
+import { enhance, showLocalTimes } from "./enhance.js";
 import "./drafts.js";
 import "./keys.js";
 
@@ -9,8 +9,8 @@ document.cookie = `utc_offset=${-new Date().getTimezoneOffset()}; path=/admin/; 
 // Without this flag the theme writes a chosen file's name into the nearest text box, such as a task's title.
 for (const input of document.querySelectorAll("input[type=file]")) input.hasChangeListener = true;
 
-dress(document);
-setInterval(() => tellTimes(document), 30000);
+enhance(document);
+setInterval(() => showLocalTimes(document), 30000);
 
 const boxes = [...document.querySelectorAll("input[data-ref]")];
 
@@ -31,6 +31,7 @@ async function copy(button) {
 addEventListener("pageshow", listTicked);
 addEventListener("change", ({ target }) => {
   if (target.matches("[data-submits]")) target.form.requestSubmit();
+  if (target.matches("[data-navigates]")) location.search = target.value;
   listTicked();
 });
 addEventListener("click", ({ target }) => {

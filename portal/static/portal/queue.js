@@ -1,5 +1,5 @@
 // Keeps "Needs you" fresh. A card that is on the page is left alone, so nothing typed is lost.
-import { dress } from "./dress.js";
+import { enhance } from "./enhance.js";
 
 const EVERY_MS = 3000;
 const HIDDEN_EVERY_MS = 20000;
@@ -28,14 +28,14 @@ function merge(fresh) {
     if (shown && !shown.classList.contains("gone")) continue;
     if (shown) shown.replaceWith(card);
     else cards.append(card);
-    dress(card);
+    enhance(card);
   }
   for (const [id, html] of drawn) {
     const part = fresh.querySelector(`#${id}`);
     if (part.innerHTML === html) continue;
     drawn.set(id, part.innerHTML);
     document.getElementById(id).replaceWith(part);
-    dress(part);
+    enhance(part);
   }
   const { waiting } = fresh.dataset;
   document.title = waiting ? `(${waiting}) ${title}` : title;

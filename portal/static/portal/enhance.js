@@ -1,11 +1,11 @@
-// What the server cannot do for a piece of page: tell the time in the viewer's zone, and see what is too long.
+// Shows times in the viewer's zone, and folds long texts. Only the browser knows the zone and the heights.
 
 const language = document.documentElement.lang;
 const locale = navigator.languages.find((one) => one.startsWith(language.slice(0, 2))) ?? language;
 const relative = new Intl.RelativeTimeFormat(locale, { numeric: "auto" });
 const FOLDS_OVER_PX = 340;
 
-export function tellTimes(root) {
+export function showLocalTimes(root) {
   for (const time of root.querySelectorAll("time[datetime]")) {
     const moment = new Date(time.dateTime);
     const minutes = Math.trunc((moment - Date.now()) / 60000);
@@ -19,7 +19,7 @@ export function tellTimes(root) {
 }
 
 // A size is known only once Unfold has revealed the page, and changes with the window's width.
-const folder = new ResizeObserver((entries) => {
+const sizes = new ResizeObserver((entries) => {
   for (const { target } of entries) requestAnimationFrame(() => fold(target, target.scrollHeight > FOLDS_OVER_PX));
 });
 
@@ -28,14 +28,14 @@ function fold(text, folded) {
   text.nextElementSibling.hidden = !folded;
 }
 
-export function dress(root) {
-  tellTimes(root);
+export function enhance(root) {
+  showLocalTimes(root);
   for (const text of root.querySelectorAll(".excerpt > .md")) {
     const unfold = () => {
-      folder.unobserve(text);
+      sizes.unobserve(text);
       fold(text, false);
     };
-    folder.observe(text);
+    sizes.observe(text);
     text.nextElementSibling.addEventListener("click", unfold);
     text.addEventListener("focusin", unfold);
   }

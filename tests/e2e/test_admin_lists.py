@@ -1,0 +1,28 @@
+"""Django's changelist in a browser."""
+
+import pytest
+
+from devtools.servers.portal import Portal
+
+pytestmark = pytest.mark.sqlite
+
+
+@pytest.fixture(scope="module")
+def portal():
+    with Portal() as own:
+        own.team("shop", "manager", "writer")
+        own.team("blog", "editor")
+        yield own
+
+
+def test_tokens_are_filtered_and_revoked_from_their_list(portal, page):
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto("/admin/portal/token/")
+    with page.expect_navigation():
+        page.get_by_label("Project").select_option(label="Project: shop")
+    assert page.locator("tbody tr").count() == 2
+    with page.expect_navigation():
+        page.locator("tr", has_text="shop/writer").get_by_role("button", name="Revoke").click()
+    with page.expect_navigation():
+        page.get_by_label("Status").select_option(label="Status: revoked or expired")
+    assert page.locator("tbody .party bdi").all_inner_texts() == ["shop/writer"]
