@@ -9,12 +9,16 @@ from rest_framework.fields import empty
 
 from portal.api.serializers import Input, Text
 from portal.api.views import ApiView, operation
+from tasks.models import ReportKind
+from tasks.models.history import REPORT_FIELDS
 
-# The views whose `prepare` changes the arguments: the names that it takes out, and those that it puts in.
+# Where a view's `prepare` or a serializer changes the arguments: the names taken out, and those put in.
 PREPARED = {
     "POST /api/v1/channels": ([], ["destination"]),
     "POST /api/v1/files": (["file"], ["stored"]),
     "POST /api/v1/imports": (["kind", "files", "project", "timezone"], ["reading"]),
+    "POST /api/v1/tasks/{task_id}/block": (REPORT_FIELDS[ReportKind.BLOCKED], ["content"]),
+    "POST /api/v1/tasks/{task_id}/complete": (REPORT_FIELDS[ReportKind.COMPLETION], ["content"]),
 }
 HANDLERS = {
     f"{method} {path}": handler
