@@ -1,10 +1,14 @@
 """Every verb that the audit trail stores, and how a person reads it. The board adds those of `tasks/moves.py`."""
 
 import warnings
+from typing import TYPE_CHECKING
 
 from django.utils.translation import pgettext_lazy
 
-WORDING = {
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+WORDING: dict[str, "StrOrPromise"] = {
     "added evidence": pgettext_lazy("audit trail", "Evidence added"),
     "approved": pgettext_lazy("audit trail", "Approved"),
     "asked": pgettext_lazy("audit trail", "Asked"),
