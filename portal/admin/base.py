@@ -136,10 +136,10 @@ class PortalAdmin(ModelAdmin):
             request, self.list_template, title=self.list_title, pages=self, form=form, rows=rows, older=older
         )
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponseBase:
         try:
             # Not Unfold's, which keeps the request on this object, where every thread would share it.
-            response = admin.ModelAdmin.changelist_view(self, request, extra_context)
+            response: HttpResponseBase = admin.ModelAdmin.changelist_view(self, request, extra_context)
         except Refusal as refusal:
             if request.method == "GET" and not request.GET:
                 raise
@@ -214,7 +214,8 @@ class PortalAdmin(ModelAdmin):
 
     def check(self, **kwargs: Any) -> list[checks.CheckMessage]:
         hint = "Show an object with `detail_template`, and change it with `form_page` or `@action`."
-        return super().check(**kwargs) + [
+        found: list[checks.CheckMessage] = super().check(**kwargs)
+        return found + [
             checks.Warning(f"`{name}` has no effect on a PortalAdmin.", hint, obj=type(self), id="portal.W001")
             for name in _UNUSED_OPTIONS
             if self._declares(name)

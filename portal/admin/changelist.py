@@ -77,7 +77,7 @@ class ScopedChangeList(ChangeList):
         }
 
     def _table(self) -> dict[str, Any]:
-        headers: list[dict[str, Any]] = list(result_headers(self))  # type: ignore[arg-type]
+        headers: list[dict[str, Any]] = list(result_headers(self))
         if self.list_display[0] == "action_checkbox":
             headers[0] = {"text": ""}
         labels = [header["text"] for header in headers]

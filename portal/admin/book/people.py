@@ -62,6 +62,7 @@ class PersonAdmin(PortalAdmin):
     list_template = "portal/people.html"
     list_display = ["username", "owns", "last_logged_in", "status"]
     ordering = ["-pk"]
+    empty_value_display = ""
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return actor_of(request).require_person().is_superuser

@@ -80,6 +80,7 @@ class TokenAdmin(PortalAdmin):
     list_display = ["token", "holder", "last_used", "expires", "status"]
     list_filter = [StatusFilter, ("role__project", admin.RelatedOnlyFieldListFilter)]
     ordering = ["-pk"]
+    empty_value_display = ""
 
     def visible(self, actor: Actor) -> QuerySet[Token]:
         return tokens_visible_to(actor).annotate(usable=usable())
