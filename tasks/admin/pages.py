@@ -88,8 +88,8 @@ class TaskAdmin(PortalAdmin):
         return tasks.annotate(readable=readable).order_by("pk")[: limits.DEPENDENCIES]
 
     @action("<int:pk>/decide/", form=decisions.DecisionForm)
-    def decide(self, actor: Actor, item: Task, **chosen: str) -> str:
-        return decisions.decide(actor=actor, task_id=item.pk, **chosen)
+    def decide(self, actor: Actor, item: Task, decision: str, feedback: str, seen: str) -> str:
+        return decisions.decide(actor=actor, task_id=item.pk, decision=decision, feedback=feedback, seen=seen)
 
     @page("new/")
     def new(self, request: HttpRequest) -> HttpResponseBase:

@@ -11,8 +11,8 @@ from tests.admin.desk import Desk
 from tests.cast import refused
 from tests.governance.notes import TWO_SIGNALS, remember
 from tests.messaging.test_notifications import add, sweep
-from tests.tasks.board import create, hand_in, last_letter, read
-from tests.tasks.test_admin import decide, filled_in
+from tests.tasks.board import create, decide, hand_in, last_letter, read
+from tests.tasks.test_admin import filled_in
 
 FOREIGN = re.compile("[\u0400-\u04ff\u4e00-\u9fff]")
 

@@ -2,6 +2,9 @@
 
 import re
 
+from messaging.models import Channel, Notification
+from portal.models import Project
+from tasks.events import NOTIFICATIONS
 from tasks.services.recovery import recover_stale_tasks
 from tests.cast import ok
 
@@ -51,3 +54,17 @@ def events(caller, task):
 
 def last_letter(caller):
     return caller.list("letters", limit=1)[0]
+
+
+def listen(address):
+    return Channel.objects.create(project=Project.objects.get(key=address), kind="webhook", events=list(NOTIFICATIONS))
+
+
+def queued(channel):
+    return [row.event.removeprefix("task.") for row in Notification.objects.filter(channel=channel).order_by("pk")]
+
+
+def decide(desk, page, task, decision, feedback=""):
+    """Press a button in the task's form on a page that was drawn earlier."""
+    seen = re.search(rf'task/{task["id"]}/decide/.*?name="seen" value="(\w+)"', page, re.DOTALL)[1]
+    return desk.post("tasks_task_decide", task["id"], decision=decision, feedback=feedback, seen=seen).text

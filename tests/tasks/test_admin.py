@@ -7,7 +7,7 @@ from messaging.models import Channel, Notification
 from portal.models import Project, Role
 from tests.admin.desk import Desk
 from tests.cast import ok
-from tests.tasks.board import act, create, edit, hand_in, last_letter, let_expire, read
+from tests.tasks.board import act, create, decide, edit, hand_in, last_letter, let_expire, read
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -15,12 +15,6 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 @pytest.fixture
 def desk(owner):
     return Desk(owner)
-
-
-def decide(desk, page, task, decision, feedback=""):
-    """Press a button in the task's form on a page that was drawn earlier."""
-    seen = re.search(rf'task/{task["id"]}/decide/.*?name="seen" value="(\w+)"', page, re.DOTALL)[1]
-    return desk.post("tasks_task_decide", task["id"], decision=decision, feedback=feedback, seen=seen).text
 
 
 def filled_in(desk, task):

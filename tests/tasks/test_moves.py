@@ -10,8 +10,7 @@ from tasks.events import LIFECYCLE
 from tasks.models import LostClaim, Remark
 from tasks.moves import MOVES
 from tests.admin.desk import Desk
-from tests.tasks.board import act, create, hand_in, read
-from tests.tasks.test_admin import decide
+from tests.tasks.board import act, create, decide, hand_in, listen, queued, read
 
 BUTTONS = [(move, status) for move in MOVES if move.button for status in move.sources]
 
@@ -35,11 +34,13 @@ def buttons_on(page, task):
 @pytest.mark.parametrize(("move", "status"), BUTTONS, ids=[f"{move.action}-{status}" for move, status in BUTTONS])
 def test_a_button_moves_records_and_says_what_its_row_says(move, status, owner, manager, writer):
     task, desk = task_in(status, manager, writer), Desk(owner)
+    channel = listen("shop")
 
     decide(desk, desk.read("tasks_task_change", task["id"]), task, move.action, "Because")
 
     assert read(owner, task)["status"] == (move.targets[0] if move.targets else status)
     assert Event.objects.filter(ref=task["ref"]).latest("pk").verb == move.verb
+    assert not move.event or move.event in queued(channel)
     assert str(move.timeline) in desk.read("tasks_task_change", task["id"])
 
 

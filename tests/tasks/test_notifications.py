@@ -1,17 +1,9 @@
-from messaging.models import Channel, Notification
-from portal.models import Project
+from messaging.models import Notification
 from tasks.events import NOTIFICATIONS
+from tasks.moves import MOVES
 from tasks.services.recovery import announce_overdue_tasks
 from tests.cast import ok, refused
-from tests.tasks.board import act, attempt_to, create, edit, hand_in, let_expire
-
-
-def listen(address):
-    return Channel.objects.create(project=Project.objects.get(key=address), kind="webhook", events=list(NOTIFICATIONS))
-
-
-def queued(channel):
-    return [row.event.removeprefix("task.") for row in Notification.objects.filter(channel=channel).order_by("pk")]
+from tests.tasks.board import act, attempt_to, create, edit, hand_in, let_expire, listen, queued
 
 
 def test_every_event_reaches_the_channels_of_both_projects(owner, writer, editor, clock):
@@ -35,7 +27,9 @@ def test_every_event_reaches_the_channels_of_both_projects(owner, writer, editor
         "submitted needs_review returned submitted needs_review closed created cancelled"
     )
     assert queued(channels[0]) == queued(channels[1]) == story.split()
-    assert {f"task.{event}" for event in story.split()} == set(NOTIFICATIONS)
+    # test_moves.py follows each button's event to a channel.
+    of_buttons = [move.event for move in MOVES if move.button and move.event]
+    assert {f"task.{event}" for event in [*story.split(), *of_buttons]} == set(NOTIFICATIONS)
 
 
 def test_asking_for_a_person_after_the_work_is_in_alerts_one(manager, writer):
