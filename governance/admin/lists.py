@@ -49,7 +49,7 @@ class CandidateAdmin(PortalAdmin):
         response = super().list_page(request)
         context = response.context_data if isinstance(response, TemplateResponse) else None
         if context and not request.GET and "cl" not in context:
-            wanting = self.get_queryset(request).filter(selectors.waiting() | selectors.due())
+            wanting = self.rows_to_list(request).filter(selectors.waiting() | selectors.due())
             first = list(wanting.order_by("-status", "next_review")[: self.list_per_page])
             selectors.load_lookalikes(first)
             context |= {"first": first, "rest": [row for row in context["rows"] if row not in first]}

@@ -40,6 +40,10 @@ class MemoryAdmin(PortalAdmin):
     def visible(self, actor: Actor) -> QuerySet[Memory]:
         return selectors.with_provenance(selectors.in_force_for(actor))
 
+    def rows_to_list(self, request: HttpRequest, *, narrowed: bool = True) -> QuerySet[Memory]:
+        """`get_queryset` only widens `visible`, so checking each row against it would be wasted."""
+        return self.visible(actor_of(request))
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Memory]:
         """Candidates and past entries have lists of their own, and share this page and its actions."""
         return selectors.with_provenance(selectors.memory_visible_to(actor_of(request)))

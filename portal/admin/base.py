@@ -179,13 +179,12 @@ class PortalAdmin(ModelAdmin):
         box = forms.CheckboxInput({"form": "changelist-form", "aria-label": str(obj)}, lambda value: False)
         return box.render(ACTION_CHECKBOX_NAME, str(obj.pk))
 
-    def rows_to_list(self, request: HttpRequest, *, narrowed: bool) -> QuerySet:
-        if narrowed or not self._declares("overview"):
+    def rows_to_list(self, request: HttpRequest, *, narrowed: bool = True) -> QuerySet:
+        """A `get_queryset` of your own narrows lists and searches, but never widens them beyond `visible`."""
+        if not self._declares("visible"):
             return self.get_queryset(request)
-        overview = self.overview(actor_of(request))
-        if self._declares("get_queryset"):
-            return self.get_queryset(request).filter(pk__in=overview.values("pk"))
-        return overview
+        rows = (self.visible if narrowed else self.overview)(actor_of(request))
+        return self.get_queryset(request).filter(pk__in=rows.values("pk")) if self._declares("get_queryset") else rows
 
     def detail_page(self, request: HttpRequest, item: Any) -> HttpResponseBase:
         context = {"title": str(item), "item": item} | self.detail(actor_of(request), item)
@@ -238,7 +237,7 @@ class PortalAdmin(ModelAdmin):
                 # A union, since PostgreSQL answers an OR of subqueries by reading the whole table.
                 ids = self.model.objects.order_by().values_list("pk", flat=True)
                 newest = ids.none().union(*(ids.filter(pk__in=top.values("pk")) for top in tops))
-                rows = self.get_queryset(request).filter(pk__in=list(newest))
+                rows = self.rows_to_list(request).filter(pk__in=list(newest))
         return list(rows.order_by("-pk")[:most])
 
     def _serve(self, route: Route) -> Any:

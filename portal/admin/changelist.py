@@ -36,7 +36,7 @@ class ScopedChangeList(ChangeList):
 
     def get_filters(self, request: HttpRequest) -> Any:
         specs, has_filters, _undeclared, may_have_duplicates, is_filtered = super().get_filters(request)
-        visible = self.model_admin.get_queryset(request)
+        visible = self.model_admin.rows_to_list(request)
         for spec in specs:
             if isinstance(spec, RelatedOnlyFieldListFilter):
                 continue

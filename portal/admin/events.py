@@ -115,7 +115,7 @@ class EventAdmin(PortalAdmin):
         with timezone.override(zone):
             if not form.is_valid():
                 return self.list_page(request)
-            events = self.search(form.narrow(self.get_queryset(request)), form.cleaned_data["q"])
+            events = self.search(form.narrow(self.rows_to_list(request)), form.cleaned_data["q"])
             period = form.cleaned_data["period"]
             batches = selectors.in_id_ranges(events, edges_of(period)[0] if period else None)
             names = [_("number"), f"{_('when')} ({zone_name()})", _("kind"), _("who"), _("token"), _("what")]

@@ -59,7 +59,7 @@ def search(request: HttpRequest) -> HttpResponseBase:
     found = []
     try:
         for pages in _searchable(request) if words else []:
-            matches, repeats = pages.get_search_results(request, pages.get_queryset(request), words)
+            matches, repeats = pages.get_search_results(request, pages.rows_to_list(request), words)
             rows = list((matches.distinct() if repeats else matches).order_by("-pk")[: _FOUND_PER_KIND + 1])
             pages.prepare(actor, rows)
             more = pages.url("changelist") if len(rows) > _FOUND_PER_KIND else ""

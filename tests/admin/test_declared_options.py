@@ -107,6 +107,11 @@ def test_get_queryset_and_page_size_hold_on_either_kind_of_list(desk, asked, dec
     assert "ask-a" not in desk.read("search", q="please")
 
 
+def test_a_wider_get_queryset_adds_nothing_to_the_list(desk, asked, declare):
+    declare(get_queryset=lambda request: Confirmation.objects.all())
+    assert listed(desk) == "acb"
+
+
 @pytest.mark.parametrize("query", [{"p": "9" * 30}, {"p": -1}, {"project__id__exact": "x"}, {"subject": "\0"}])
 def test_a_page_or_filter_that_is_not_there_leads_to_the_first_page(desk, asked, declare, query):
     declare(list_filter=["project", "subject"], list_per_page=1)
