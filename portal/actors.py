@@ -29,6 +29,10 @@ class Actor:
     def name(self) -> str:
         return self.user.username if self.user else self.address
 
+    @property
+    def token_id(self) -> int | None:
+        return self.token.pk if self.token else None
+
     def require_person(self) -> User:
         if self.user is None:
             raise PersonRequired("Only a person may do this. Ask for it with POST /confirmations, or tell your lead.")

@@ -14,6 +14,7 @@ class Kind(Enum):
     FILE = "f:"
     TOKEN = "t:"
     CHANNEL = "ch:"
+    RUN = "r:"
 
     @property
     def noun(self) -> str:

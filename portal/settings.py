@@ -19,6 +19,8 @@ PORTAL_PUBLIC_URL = setting(
 )
 PORTAL_SWEEP_SECONDS = setting("PORTAL_SWEEP_SECONDS", "30", seconds, "a number from 0.1 to 86400, such as 30")
 PORTAL_NOTIFY_SECONDS = setting("PORTAL_NOTIFY_SECONDS", "20", seconds, "a number from 0.1 to 86400, such as 20")
+PORTAL_RUN_LEASE_SECONDS = setting("PORTAL_RUN_LEASE_SECONDS", "60", seconds, "a number from 0.1 to 86400, such as 60")
+PORTAL_RUN_REST_SECONDS = setting("PORTAL_RUN_REST_SECONDS", "5", seconds, "a number from 0.1 to 86400, such as 5")
 # Set by `portal up`: how to call `portal` in a shell on this machine.
 PORTAL_TYPED_COMMAND = env.str("PORTAL_TYPED_COMMAND", "portal")
 PORTAL_RATE_LIMIT = env.str("PORTAL_RATE_LIMIT", "") or "1200/min"
@@ -56,6 +58,7 @@ INSTALLED_APPS = [
     "messaging",
     "tasks",
     "governance",
+    "runs",
 ]
 
 MIDDLEWARE = [
@@ -188,6 +191,7 @@ CELERY_BEAT_SCHEDULE = {
         "messaging.jobs.remove_unattached_files",
         "tasks.jobs.recover_stale_tasks",
         "tasks.jobs.announce_overdue_tasks",
+        "runs.jobs.recover_lost_runs",
     ]
 }
 

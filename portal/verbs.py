@@ -34,6 +34,7 @@ WORDING: dict[str, "StrOrPromise"] = {
     "promoted": pgettext_lazy("audit trail", "Promoted"),
     "proposed": pgettext_lazy("audit trail", "Proposed"),
     "pruned": pgettext_lazy("audit trail", "Old records removed"),
+    "reached a limit": pgettext_lazy("audit trail", "Daily limit reached"),
     "recorded": pgettext_lazy("audit trail", "Decision recorded"),
     "recovered": pgettext_lazy("audit trail", "Recovered"),
     "registered": pgettext_lazy("audit trail", "Registered"),
@@ -46,7 +47,13 @@ WORDING: dict[str, "StrOrPromise"] = {
     "retried": pgettext_lazy("audit trail", "Retried"),
     "review overdue": pgettext_lazy("audit trail", "Review overdue"),
     "revoked": pgettext_lazy("audit trail", "Revoked"),
+    "run failed": pgettext_lazy("audit trail", "Run failed"),
+    "run finished": pgettext_lazy("audit trail", "Run finished"),
+    "run lost": pgettext_lazy("audit trail", "Run lost"),
+    "run stopped": pgettext_lazy("audit trail", "Run stopped"),
+    "run waits": pgettext_lazy("audit trail", "Run ended as waiting"),
     "sent": pgettext_lazy("audit trail", "Sent"),
+    "started": pgettext_lazy("audit trail", "Started"),
     "superseded": pgettext_lazy("audit trail", "Superseded"),
     "tested": pgettext_lazy("audit trail", "Tested"),
     "uploaded": pgettext_lazy("audit trail", "Uploaded"),
@@ -54,7 +61,18 @@ WORDING: dict[str, "StrOrPromise"] = {
 }
 
 # Those that tell of work going wrong.
-SETBACKS = ("blocked", "expired", "failed", "failed to notify", "held", "overdue", "parked", "returned")
+SETBACKS = (
+    "blocked",
+    "expired",
+    "failed",
+    "failed to notify",
+    "held",
+    "overdue",
+    "parked",
+    "returned",
+    "run failed",
+    "run lost",
+)
 
 
 def warn_if_unworded(verb: str) -> None:

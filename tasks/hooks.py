@@ -8,3 +8,8 @@ from tasks.models import Task
 @ExtensionPoint
 def task_ended(*, actor: Actor, task: Task) -> None:
     """The task is now closed or cancelled."""
+
+
+@ExtensionPoint
+def claim_lost(*, actor: Actor, task: Task) -> None:
+    """It was cancelled or taken from the role that was working on it."""

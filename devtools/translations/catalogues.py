@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-SOURCES = ["portal", "messaging", "tasks", "governance", "templates"]
+SOURCES = ["portal", "messaging", "tasks", "governance", "runs", "templates"]
 _LAYOUT = ["--no-wrap", "--add-location=file"]
 _PLACEHOLDER = re.compile(r"%\(\w+\)\w|%.|\{\w*\}|</?\w+>")
 

@@ -79,6 +79,8 @@ class Letter(CarriesFiles, CitesDecisions):
     expiries = models.PositiveSmallIntegerField(default=0)
     # When the lease was last taken or extended.
     claimed_at = models.DateTimeField(null=True)
+    # The id of the token that made the latest claim.
+    claimed_with = models.BigIntegerField(null=True)
     lease_expires_at = models.DateTimeField(_("lease ends"), null=True)
 
     class Meta:

@@ -25,15 +25,18 @@ def recover_stale_letters(size: int) -> int:
     stale = Letter.objects.filter(status=LetterStatus.IN_PROGRESS, lease_expires_at__lte=timezone.now())
     letters = list(with_parties(stale).select_for_update(of=["self"], skip_locked=True).defer("body")[:size])
     for letter in letters:
-        letter.expiries += 1
-        if letter.expiries < FATAL_EXPIRY:
-            take_back(letter, LetterStatus.UNREAD)
-            audit.record(actor=SYSTEM, verb="expired", subject=letter, attempt=letter.attempt)
-        else:
-            reason = f"It was claimed and its lease ran out {FATAL_EXPIRY} times. A person can requeue it."
-            _fail(SYSTEM, letter, reason)
-            events.letter_died(letter)
+        expire_claim(letter)
     return len(letters)
+
+
+def expire_claim(letter: Letter) -> None:
+    letter.expiries += 1
+    if letter.expiries < FATAL_EXPIRY:
+        take_back(letter, LetterStatus.UNREAD)
+        audit.record(actor=SYSTEM, verb="expired", subject=letter, attempt=letter.attempt)
+    else:
+        _fail(SYSTEM, letter, f"It was claimed and its lease ran out {FATAL_EXPIRY} times. A person can requeue it.")
+        events.letter_died(letter)
 
 
 def fail_letters_to(*, actor: Actor, roles: list[Role]) -> None:

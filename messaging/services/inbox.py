@@ -50,6 +50,7 @@ def claim_letters(
     lease = {
         "status": LetterStatus.IN_PROGRESS,
         "claimed_at": now,
+        "claimed_with": actor.token_id,
         "lease_expires_at": now + timedelta(seconds=lease_seconds),
     }
     Letter.objects.filter(pk__in=[letter.pk for letter in letters]).update(attempt=F("attempt") + 1, **lease)

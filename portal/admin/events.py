@@ -29,6 +29,7 @@ _NOUNS = {
     refs.Kind.MEMORY: _("memory"),
     refs.Kind.FILE: _("file"),
     refs.Kind.TOKEN: _("token"),
+    refs.Kind.RUN: _("run"),
     refs.Kind.CHANNEL: _("channel"),
 }
 # Any other detail is shown under its name in the API.

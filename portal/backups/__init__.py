@@ -14,7 +14,7 @@ FILES = "files/"
 
 # Sign-ins, failed logins, heartbeats and wake-ups mean nothing on another day.
 _PASSING_APPS = {"admin", "axes", "sessions"}
-_PASSING_MODELS = {"portal.heartbeat", "portal.wakeup"}
+_PASSING_MODELS = {"portal.heartbeat", "portal.uptime", "portal.wakeup"}
 
 
 class BackupError(Exception):

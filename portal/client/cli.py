@@ -34,6 +34,7 @@ COMMANDS = {
     "remember": "portal.client.commands.remembering:remember",
     "restore": "portal.runtime.backup:restore",
     "review": "portal.client.commands.review:review",
+    "run": "portal.client.runner.command:run",
     "search": "portal.client.commands.me:search",
     "send": "portal.client.commands.letters:send",
     "show": "portal.client.commands.me:show",

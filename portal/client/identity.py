@@ -11,7 +11,7 @@ from portal.client.folders import locate, nearest_url
 from portal.client.profiles import DEFAULT_URL, Connected, Profile
 from portal.text.spelling import fold
 
-__all__ = ["Lasting", "choose", "find", "locate", "named"]
+__all__ = ["Lasting", "by_name", "choose", "every_role", "find", "locate", "named"]
 
 PERSON_PREFIX = "portal_person_"
 
@@ -59,6 +59,36 @@ def named(profile: Profile) -> Profile:
     return profile if profile.address else replace(profile, address=Client(profile).get("me")["address"])
 
 
+def every_role(folder: Path) -> list[tuple[Profile, str | None]]:
+    """Each role of the folder with the client that it was last connected with, or only that of `PORTAL_TOKEN`."""
+    token = _variable("PORTAL_TOKEN")
+    if token.startswith(PERSON_PREFIX):
+        raise Refused("role_required", "PORTAL_TOKEN is a person's token, which no agent may have. Unset it.")
+    connected = _connected_or_not(folder) if token else locate(folder)
+    found: dict[tuple[str, str], tuple[Profile, str | None]] = {}
+    url = _variable("PORTAL_URL").rstrip("/")
+    for client, roles in connected.roles.items():
+        for role in (_named_if_alive(role) for role in roles if url in ("", role.url)):
+            found[role.url, role.address] = (role, client)
+    if token:
+        role = named(find(folder=folder))
+        return [(role, found.get((role.url, role.address), (role, None))[1])]
+    if not found:
+        raise _no_token(url)
+    return list(found.values())
+
+
+def by_name(roles: Sequence[Profile], wanted: str, *, asker: str = "--role") -> Profile:
+    matches = [role for role in roles if role.address and _answers_to(role, wanted)]
+    if not matches:
+        here = f"Connected here: {_addresses(roles)}." if roles else "No role is connected here."
+        advice = "To add it, run its line from “Connect an agent” in the admin."
+        raise Refused("wrong_role", f"{asker} says {wanted}, which is not connected in this folder. {here} {advice}")
+    if not all(map(matches[0].is_same_role, matches)):
+        raise Refused("ambiguous_profile", f"{asker}={wanted} could be any of: {_addresses(matches)}. Say which.")
+    return matches[0]
+
+
 class Lasting:
     """For a process that runs long: it stays the role that it first was, and takes up that role's new token."""
 
@@ -98,16 +128,14 @@ def _by_address(connected: Connected, wanted: str, client: str) -> Profile:
     roles = [*connected.roles.get(client, []), *(role for roles in connected.roles.values() for role in roles)]
     if not any(_answers_to(role, wanted) for role in roles if role.address) or "/" not in wanted:
         roles = [_named_if_alive(role) for role in dict.fromkeys(roles)]
-    matches = [role for role in roles if role.address and _answers_to(role, wanted)]
-    if not matches:
-        here = f"Connected here: {_addresses(roles)}." if roles else "No role is connected here."
-        advice = "To add it, run its line from “Connect an agent” in the admin."
-        raise Refused(
-            "wrong_role", f"PORTAL_ROLE says {wanted}, which is not connected in this folder. {here} {advice}"
-        )
-    if not all(map(matches[0].is_same_role, matches)):
-        raise Refused("ambiguous_profile", f"PORTAL_ROLE={wanted} could be any of: {_addresses(matches)}. Say which.")
-    return matches[0]
+    return by_name(roles, wanted, asker="PORTAL_ROLE")
+
+
+def _connected_or_not(folder: Path) -> Connected:
+    try:
+        return locate(folder)
+    except Refused:
+        return Connected(folder)
 
 
 def _named_if_alive(profile: Profile) -> Profile:
@@ -147,7 +175,7 @@ def _default(connected: Connected, client: str, url: str) -> Profile:
     return choices[0]
 
 
-def _addresses(roles: list[Profile]) -> str:
+def _addresses(roles: Sequence[Profile]) -> str:
     return ", ".join(dict.fromkeys(role.address or "one whose token no longer works" for role in roles))
 
 

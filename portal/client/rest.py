@@ -30,6 +30,7 @@ _ROUTES = {
     Kind.CONFIRMATION: "confirmations",
     Kind.MEMORY: "memory",
     Kind.FILE: "files",
+    Kind.RUN: "runs",
 }
 
 

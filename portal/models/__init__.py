@@ -1,6 +1,6 @@
 from portal.models.book import HumanContact, Project, Role, Topology
 from portal.models.events import ActorKind, Event
-from portal.models.heartbeats import Heartbeat
+from portal.models.heartbeats import Heartbeat, Uptime
 from portal.models.idempotency import IdempotencyKey
 from portal.models.pauses import Pause
 from portal.models.tokens import Token
@@ -17,5 +17,6 @@ __all__ = [
     "Role",
     "Token",
     "Topology",
+    "Uptime",
     "Wakeup",
 ]

@@ -18,7 +18,19 @@ class HumanContact(models.TextChoices):
     ANY = "any", _("Every role")
 
 
-class Project(models.Model):
+class Budgeted(models.Model):
+    """The limits on runs, which a project and each of its roles have. Null is no limit."""
+
+    max_runs_per_day = models.PositiveIntegerField(_("runs a day"), null=True, blank=True)
+    max_tokens_per_day = models.PositiveBigIntegerField(_("tokens a day"), null=True, blank=True)
+    max_usd_per_day = models.DecimalField(_("dollars a day"), max_digits=12, decimal_places=4, null=True, blank=True)
+    max_run_minutes = models.PositiveIntegerField(_("minutes for one run"), null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class Project(Budgeted):
     address = models.CharField(_("address"), max_length=limits.NAME_CHARS)
     key = models.TextField(unique=True, editable=False, help_text="The address, folded for matching.")
     qualified = models.CharField(_("repository"), max_length=limits.LINE_CHARS, blank=True)
@@ -79,7 +91,7 @@ class Project(models.Model):
         return self.team[0] if loaded else self.roles.get(is_lead=True)
 
 
-class Role(models.Model):
+class Role(Budgeted):
     project = models.ForeignKey(Project, models.PROTECT, related_name="roles", verbose_name=_("project"))
     name = models.CharField(_("name"), max_length=limits.NAME_CHARS)
     key = models.TextField(editable=False, help_text="The name, folded for matching.")
@@ -88,6 +100,10 @@ class Role(models.Model):
     is_lead = models.BooleanField(_("lead"), default=False)
     paused = models.BooleanField(_("paused"), default=False)
     pause_reason = models.TextField(_("reason for the pause"), blank=True, default="")
+    # Its runs got nowhere. No person paused it, and it has no reason in a person's words.
+    paused_by_portal = models.BooleanField(default=False)
+    max_runs_per_day = models.PositiveIntegerField(_("runs a day"), null=True, blank=True, default=200)
+    max_run_minutes = models.PositiveIntegerField(_("minutes for one run"), null=True, blank=True, default=60)
     archived = models.BooleanField(_("archived"), default=False)
     # The circuit breaker's note of the last letter taken. It is kept here because every request loads this row.
     last_taken = models.JSONField(default=list, editable=False)
@@ -125,7 +141,8 @@ class Role(models.Model):
         """What keeps it from being given work: its own pause, its project's, or both."""
         paused = [one for one in (self, self.project) if one.paused]
         reasons = dict.fromkeys(one.pause_reason for one in paused if one.pause_reason)
-        return Pause(tuple(one.address for one in paused), "\n".join(reasons)) if paused else None
+        by_people = tuple(one.address for one in paused if not (one is self and self.paused_by_portal))
+        return Pause(by_people, "\n".join(reasons)) if paused else None
 
     @property
     def visible_pause_reason(self) -> str:

@@ -17,3 +17,16 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return self.process
+
+
+class Uptime(models.Model):
+    """One row: the stretch of time in which the portal has been serving without a break."""
+
+    since = models.DateTimeField()
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Serving since {self.since}"

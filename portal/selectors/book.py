@@ -52,4 +52,4 @@ def get_role(project: Project, name: str) -> Role:
 
 def tokens_visible_to(actor: Actor) -> QuerySet[Token]:
     mine = responsible_for(actor, "role__project") | Q(user=actor.user)
-    return Token.objects.filter(mine).select_related("role__project", "user")
+    return Token.objects.filter(mine, parent=None).select_related("role__project", "user")

@@ -1,6 +1,7 @@
 """Writes the audit trail, inside the transaction of the change that it records."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any, Protocol
 
 from portal.actors import Actor
@@ -34,5 +35,5 @@ def _event(actor: Actor, verb: str, subject: Subject, detail: dict[str, Any]) ->
         ref=subject.ref,
         project_id=subject.project_id,
         actor_project_id=None if home == subject.project_id else home,
-        detail=detail,
+        detail={name: float(value) if isinstance(value, Decimal) else value for name, value in detail.items()},
     )

@@ -1,7 +1,24 @@
 from collections.abc import Mapping
-from typing import Any
+from decimal import Decimal
+from typing import Any, TypedDict
 
 from django.db.models import Model
+
+from portal.actors import Actor
+from portal.extensions import ExtensionPoint
+from portal.models import Project, Role
+
+
+class Budget(TypedDict, total=False):
+    max_runs_per_day: int | None
+    max_tokens_per_day: int | None
+    max_usd_per_day: Decimal | None
+    max_run_minutes: int | None
+
+
+@ExtensionPoint
+def settings_changed(*, actor: Actor, holder: Role | Project) -> None:
+    """A person changed a role or a project: perhaps paused it, or changed its budget."""
 
 
 def apply_changes(instance: Model, wanted: Mapping[str, Any]) -> dict[str, Any]:

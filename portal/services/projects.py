@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
@@ -13,7 +13,7 @@ from portal.extensions import ExtensionPoint
 from portal.models import Project, Role
 from portal.selectors.book import get_project
 from portal.services import audit
-from portal.services.changes import apply_changes
+from portal.services.changes import Budget, apply_changes, settings_changed
 from portal.services.pausing import with_pause_reason
 from portal.services.roles import roles_archived
 from portal.text.checks import require_line, require_text
@@ -21,7 +21,7 @@ from portal.text.names import require_name
 from portal.text.spelling import fold
 
 
-class Settings(TypedDict, total=False):
+class Settings(Budget, total=False):
     qualified: str
     description: str
     topology: str
@@ -85,6 +85,7 @@ def update_project(
     if changed:
         audit.record(actor=actor, verb="changed", subject=project, **changed)
         wakeups.publish(project.topic)
+        settings_changed(actor=actor, holder=project)
     if changed.get("archived"):
         roles_archived(actor=actor, roles=list(project.roles.filter(archived=False)))
     return project

@@ -1,4 +1,4 @@
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
@@ -12,14 +12,14 @@ from portal.extensions import ExtensionPoint
 from portal.models import Role
 from portal.selectors.book import get_project, get_role
 from portal.services import audit
-from portal.services.changes import apply_changes
+from portal.services.changes import Budget, apply_changes, settings_changed
 from portal.services.pausing import with_pause_reason
 from portal.text.checks import require_text
 from portal.text.names import require_display_name, require_name
 from portal.text.spelling import fold
 
 
-class Changes(TypedDict, total=False):
+class Changes(Budget, total=False):
     display_name: str
     description: str
     paused: bool
@@ -67,12 +67,20 @@ def update_role(*, actor: Actor, project: str, name: str, **changes: Unpack[Chan
     if role.is_lead and role.archived:
         raise LeadNeeded(_("A project needs its lead. Make another role the lead first, or archive the project."))
     if changed:
-        role.save(update_fields=changed)
+        role.paused_by_portal = role.paused_by_portal and not changed.keys() & {"paused", "pause_reason"}
+        role.save(update_fields=[*changed, "paused_by_portal"])
         audit.record(actor=actor, verb="changed", subject=role, **changed)
         wakeups.publish(role.project.topic)
+        settings_changed(actor=actor, holder=role)
     if changed.get("archived"):
         roles_archived(actor=actor, roles=[role])
     return role
+
+
+def pause_by_portal(role: Role) -> None:
+    if Role.objects.filter(pk=role.pk, paused=False).update(paused=True, paused_by_portal=True):
+        audit.record(actor=SYSTEM, verb="changed", subject=role, paused=True)
+        wakeups.publish(role.project.topic)
 
 
 @write_transaction

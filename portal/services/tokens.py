@@ -17,6 +17,7 @@ from portal.db import wakeups
 from portal.db.prepared import Select, Slot
 from portal.db.transactions import write_transaction
 from portal.errors import Forbidden, Invalid, NotFound, Unauthenticated
+from portal.extensions import ExtensionPoint
 from portal.models import Role, Token
 from portal.selectors.addresses import resolve_role
 from portal.selectors.book import tokens_visible_to
@@ -31,6 +32,11 @@ _SEEN_EVERY = timedelta(minutes=1)
 class Issued(NamedTuple):
     token: Token
     secret: str
+
+
+@ExtensionPoint
+def token_revoked(*, actor: Actor, token: Token) -> None:
+    """Whatever was started with this token must end."""
 
 
 @write_transaction
@@ -59,7 +65,21 @@ def revoke_token(*, actor: Actor, token_id: int) -> Token:
         token.save(update_fields=["revoked_at"])
         audit.record(actor=actor, verb="revoked", subject=token)
         wakeups.publish(token.topic)
+        token_revoked(actor=actor, token=token)
     return token
+
+
+def issue_child_token(*, actor: Actor) -> Issued:
+    """A token for one run, with the same role. The run's own audit rows stand for it, and no list shows it."""
+    assert actor.token
+    now = timezone.now()
+    token = Token(role=actor.require_role(), parent=actor.token, expires_at=actor.token.expires_at, last_used_at=now)
+    return Issued(token, _save_with_secret(token, ROLE_PREFIX))
+
+
+def revoke_child_token(token: Token) -> None:
+    if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        wakeups.publish(token.topic)
 
 
 def authenticate(secret: str) -> Actor:
@@ -68,6 +88,8 @@ def authenticate(secret: str) -> Actor:
     if token is None:
         raise _useless("is not one of this portal's")
     now = timezone.now()
+    if token.revoked_at and token.parent_id:
+        raise Unauthenticated("This token belonged to a run that has ended. Do no more work.")
     if token.revoked_at:
         raise _useless("has been revoked")
     if token.expires_at and token.expires_at <= now:
@@ -94,13 +116,17 @@ def _persons_token() -> QuerySet[Token]:
 
 def _issue(actor: Actor, token: Token, prefix: str, expires_in: int | None) -> Issued:
     require_line("label", token.label, blank=True)
-    secret = prefix + secrets.token_hex(24)
-    token.digest = _digest(secret)
-    token.hint = secret[: len(prefix) + 4]
     token.expires_at = timezone.now() + timedelta(seconds=expires_in) if expires_in else None
-    token.save()
+    secret = _save_with_secret(token, prefix)
     audit.record(actor=actor, verb="issued", subject=token, to=Actor(role=token.role, user=token.user).name)
     return Issued(token, secret)
+
+
+def _save_with_secret(token: Token, prefix: str) -> str:
+    secret = prefix + secrets.token_hex(24)
+    token.digest, token.hint = _digest(secret), secret[: len(prefix) + 4]
+    token.save()
+    return secret
 
 
 def _digest(secret: str) -> str:

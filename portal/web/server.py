@@ -17,6 +17,7 @@ from portal import limits
 from portal.api.errors import refusal_response
 from portal.db import wakeups
 from portal.errors import Refusal, Unavailable
+from portal.monitoring import uptime
 from portal.web import bodies, wsgi
 from portal.web.asgi_types import Receive, Scope, Send
 from portal.web.bodies import Gone
@@ -44,7 +45,7 @@ class Server:
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
         loop = asyncio.get_running_loop()
-        with wakeups.listening(lambda topics: loop.call_soon_threadsafe(waiters.wake, topics)):
+        with wakeups.listening(lambda topics: loop.call_soon_threadsafe(waiters.wake, topics)), uptime.noting():
             await send({"type": "lifespan.startup.complete"})
             await receive()
         await send({"type": "lifespan.shutdown.complete"})

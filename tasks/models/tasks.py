@@ -74,6 +74,8 @@ class Task(CarriesFiles, CitesDecisions):
     worker = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
     attempt = models.PositiveIntegerField(_("attempt"), default=0)
     lost_attempt = models.PositiveIntegerField(default=0)
+    # The id of the token that made the latest claim, or of the run that went on with it.
+    claimed_with = models.BigIntegerField(null=True)
     lease_seconds = models.PositiveIntegerField(default=0)
     lease_expires_at = models.DateTimeField(_("lease ends"), null=True)
     expiries = models.PositiveSmallIntegerField(default=0)

@@ -101,9 +101,10 @@ def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int, finish_no
     if task.commissioner != role and not _claimed_before(role, task):
         restart_count(role)
     set_status(task, moves.CLAIM)
-    task.worker, task.attempt = role, task.attempt + 1
+    task.worker, task.attempt, task.claimed_with = role, task.attempt + 1, actor.token_id
     start_lease(task, lease_seconds)
-    task.save(update_fields=["status", "moved_at", "lapsed", "worker", "attempt", "lease_seconds", "lease_expires_at"])
+    claim = ["worker", "attempt", "claimed_with", "lease_seconds", "lease_expires_at"]
+    task.save(update_fields=["status", "moved_at", "lapsed", *claim])
     audit.record(actor=actor, verb=moves.CLAIM.verb, subject=task, attempt=task.attempt)
     if finish_notices:
         finish_announcements(actor, task)

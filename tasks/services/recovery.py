@@ -22,18 +22,22 @@ def recover_stale_tasks(size: int) -> int:
     expired = Task.objects.filter(status=TaskStatus.IN_PROGRESS, lease_expires_at__lte=timezone.now())
     tasks = _lock_batch(expired.exclude(Exists(questions_holding_the_lease())), size)
     for task in tasks:
-        mark_claim_lost(task)
-        task.expiries += 1
-        if task.expiries < PARKING_EXPIRY:
-            make_move(SYSTEM, task, moves.EXPIRE, attempt=task.attempt)
-            task.lapsed = True
-        else:
-            record_move(SYSTEM, task, moves.PARK, attempt=task.attempt)
-            task.parked, task.blocked_reasons = True, [blocked_reasons.PARKED(count=PARKING_EXPIRY)]
-            announce(SYSTEM, task, moves.PARK.event, fact=task.blocked_reason, already_told=[people_of(task)])
-            alert(SYSTEM, task, "parked")
-        task.save(update_fields=["lapsed", "parked", "blocked_reasons"])
+        expire_task(task)
     return len(tasks)
+
+
+def expire_task(task: Task) -> None:
+    mark_claim_lost(task)
+    task.expiries += 1
+    if task.expiries < PARKING_EXPIRY:
+        make_move(SYSTEM, task, moves.EXPIRE, attempt=task.attempt)
+        task.lapsed = True
+    else:
+        record_move(SYSTEM, task, moves.PARK, attempt=task.attempt)
+        task.parked, task.blocked_reasons = True, [blocked_reasons.PARKED(count=PARKING_EXPIRY)]
+        announce(SYSTEM, task, moves.PARK.event, fact=task.blocked_reason, already_told=[people_of(task)])
+        alert(SYSTEM, task, "parked")
+    task.save(update_fields=["lapsed", "parked", "blocked_reasons"])
 
 
 @in_batches

@@ -8,7 +8,7 @@ from portal.stored_text import Stored, in_english
 from portal.text.checks import require_text
 from tasks import blocked_reasons, moves
 from tasks.errors import wrong_status
-from tasks.hooks import task_ended
+from tasks.hooks import claim_lost, task_ended
 from tasks.models import LostClaim, Remark, Task, TaskStatus
 from tasks.models.tasks import UNFINISHED, board_topic, review_topic
 from tasks.moves import Move
@@ -34,11 +34,13 @@ def record_move(actor: Actor, task: Task, move: Move, to: TaskStatus | None = No
         audit.record(actor=actor, verb=move.verb, subject=task, **detail)
         return
     frees_a_place = task.status == TaskStatus.IN_PROGRESS and task.project.max_active_tasks is not None
-    if task.worker and (task.holder or task.lapsed) and actor.role != task.worker:
-        LostClaim.objects.create(task=task, role=task.worker, attempt=task.attempt, cause=move.verb)
+    loser = task.worker if (task.holder or task.lapsed) and actor.role != task.worker else None
     set_status(task, move, to)
     task.save_state()
     audit.record(actor=actor, verb=move.verb, subject=task, **detail)
+    if loser:
+        LostClaim.objects.create(task=task, role=loser, attempt=task.attempt, cause=move.verb)
+        claim_lost(actor=actor, task=task)
     if task.is_ready or frees_a_place:
         wakeups.publish(board_topic(task.project_id))
     wake_reviewer(task)

@@ -39,7 +39,7 @@ COMMANDS = {
     "review respond": Face("decide", lacks="decision", adds="answer"),
     "search": Face("search", lacks="cursor q", adds="words"),
     "send": Face("send_letter", lacks="from", adds="source words"),  # The token says who is speaking.
-    "show": Face("get_letter get_task get_confirmation get_memory", lacks="wait"),
+    "show": Face("get_letter get_task get_confirmation get_memory get_run", lacks="wait"),
     # SKILL.md gives these.
     "skills check": Face("check_skill", lacks="adapter never_long_term types write_rules", adds="path"),
     "skills register": Face("register_skill", lacks="adapter never_long_term types write_rules", adds="path"),
@@ -57,7 +57,7 @@ COMMANDS = {
 
 # These run or connect something, or speak another tool's language. None translates one operation.
 OTHER_COMMANDS = [
-    *("backup", "beat", "manage", "restore", "up", "web", "worker"),
+    *("backup", "beat", "manage", "restore", "run", "up", "web", "worker"),
     *("connect", "disconnect", "doctor", "hook", "mcp", "mailbox", "memory pull"),
 ]
 
@@ -74,7 +74,9 @@ TOOLS = {
     "complete_task": Face("complete_task"),
     "create_task": Face("create_task"),
     "finish_letter": Face("finish_letter release_letter extend_letter", adds="action refs"),
-    "get": Face("get_letter get_task get_confirmation get_memory download_file", lacks="wait", adds="field offset"),
+    "get": Face(
+        "get_letter get_task get_confirmation get_memory get_run download_file", lacks="wait", adds="field offset"
+    ),
     "list_tasks": Face("list_tasks", lacks="holder"),
     "put_file": Face("upload_file", lacks="file", adds="name path text"),
     "recall": Face("recall", lacks="key project role task type"),
@@ -87,6 +89,7 @@ TOOLS = {
 # Operations that an agent may call and that neither a command nor a tool stands for. A person's are in the admin.
 ONLY_IN_REST = [
     "my_signals",  # The hooks call it.
+    *("start_run", "renew_run", "end_run", "list_runs"),  # The runner calls these, and people read them in the admin.
     "list_task_letters",  # A dialect calls it.
     *("get_project", "get_role"),  # The address book lists both.
     *("list_candidates", "get_candidate", "list_skills", "get_skill"),  # These are reviewed in the admin.

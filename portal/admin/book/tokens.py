@@ -169,7 +169,9 @@ class TokenAdmin(PortalAdmin):
         role, url = issued.token.role, settings.PORTAL_PUBLIC_URL
         clients = []
         if role:
-            others = Token.objects.filter(usable(), role__project=role.project, role__archived=False).exclude(role=role)
+            others = Token.objects.filter(
+                usable(), parent=None, role__project=role.project, role__archived=False
+            ).exclude(role=role)
             connection = snippets.Connection(url, issued.secret, role, beside=others.exists())
             clients = [(client.name, client.snippets(connection)) for client in snippets.CLIENTS]
         title = _("%(address)s is ready to connect") % {"address": role.address} if role else _("Your token")

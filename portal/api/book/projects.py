@@ -1,5 +1,6 @@
 """The address book."""
 
+from decimal import Decimal
 from typing import Unpack
 
 from django.db.models import QuerySet
@@ -14,7 +15,23 @@ from portal.selectors.book import address_book, get_project, get_role
 from portal.services import projects, roles
 
 
-class RoleSerializer(Output):
+class BudgetSerializer(Output):
+    max_runs_per_day = serializers.IntegerField(allow_null=True)
+    max_tokens_per_day = serializers.IntegerField(allow_null=True)
+    max_usd_per_day = serializers.FloatField(allow_null=True)
+    max_run_minutes = serializers.IntegerField(allow_null=True)
+
+
+class BudgetSettings(Input):
+    max_runs_per_day = serializers.IntegerField(min_value=0, max_value=limits.COUNT, required=False, allow_null=True)
+    max_tokens_per_day = serializers.IntegerField(min_value=0, max_value=limits.ID, required=False, allow_null=True)
+    max_usd_per_day = serializers.DecimalField(
+        12, 4, min_value=Decimal(0), max_value=Decimal(limits.USD_PER_DAY), required=False, allow_null=True
+    )
+    max_run_minutes = serializers.IntegerField(min_value=1, max_value=limits.COUNT, required=False, allow_null=True)
+
+
+class RoleSerializer(BudgetSerializer):
     id = serializers.IntegerField()
     address = Text()
     name = Text()
@@ -27,7 +44,7 @@ class RoleSerializer(Output):
     last_seen_at = serializers.DateTimeField(allow_null=True, help_text="To the minute.")
 
 
-class ProjectSerializer(Output):
+class ProjectSerializer(BudgetSerializer):
     id = serializers.IntegerField()
     address = Text()
     qualified = Text()
@@ -47,7 +64,7 @@ class ProjectSerializer(Output):
     created_at = serializers.DateTimeField()
 
 
-class ProjectSettings(Input):
+class ProjectSettings(BudgetSettings):
     qualified = Line(required=False, help_text="The repository's name. It is not an address.")
     description = Text(required=False)
     topology = serializers.ChoiceField(Topology.values, required=False)
@@ -84,7 +101,7 @@ class NewRole(RoleSettings):
     name = Text()
 
 
-class RoleChanges(RoleSettings):
+class RoleChanges(RoleSettings, BudgetSettings):
     paused = serializers.BooleanField(required=False)
     pause_reason = Text(required=False, help_text="Your words to the agents that are paused. Resuming clears them.")
     archived = serializers.BooleanField(required=False)

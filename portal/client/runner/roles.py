@@ -1,0 +1,108 @@
+"""Serves one role: waits for its work on the portal, and runs it, one run at a time."""
+
+import asyncio
+import os
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from portal import limits as api_limits
+from portal.client import output
+from portal.client.errors import Refused
+from portal.client.profiles import Profile
+from portal.client.rest import Json
+from portal.client.runner.agents import Driver, Limits
+from portal.client.runner.link import Link
+from portal.client.runner.runs import LiveRun, first_of
+
+
+@dataclass(kw_only=True)
+class Runner:
+    """What all the roles of one `portal run` share."""
+
+    folder: Path
+    limits: Limits
+    once: bool
+    places: asyncio.Semaphore
+    # With more roles than places, a role first waits for work and only then for a place.
+    places_are_short: bool
+    interrupted: asyncio.Event = field(default_factory=asyncio.Event)
+    name: str = field(default_factory=lambda: os.urandom(8).hex())
+
+
+class ServedRole:
+    def __init__(self, runner: Runner, profile: Profile, driver: Driver) -> None:
+        self._runner = runner
+        self._driver = driver
+        self._address = profile.address
+        self._link = Link(profile, self._say)
+        self._asking: Json = {"runner": runner.name, "program": driver.name}
+        self._held_back = ""
+
+    async def serve(self) -> bool:
+        """Until the runner is interrupted or, with --once, nothing is left. False if the portal refused the role."""
+        try:
+            while not self._runner.interrupted.is_set() and await self._next():
+                pass
+        except Refused as refusal:
+            self._say(f"is no longer served. {refusal.detail}")
+            return False
+        return True
+
+    async def _next(self) -> bool:
+        """Whether there may be more to do."""
+        runner = self._runner
+        wait = 0 if runner.once else api_limits.WAIT_SECONDS
+        if runner.places_are_short:
+            if (await self._ask(look=True, wait=wait)).get("reason") != "due":
+                return not runner.once
+            wait = 0
+        await self._take_a_place()
+        try:
+            if runner.interrupted.is_set() or not (started := await self._ask(wait=wait)).get("run"):
+                return not runner.once
+            await self._run(started)
+        finally:
+            runner.places.release()
+        return True
+
+    async def _take_a_place(self) -> None:
+        """It keeps asking meanwhile, or the portal would take the role to have lost its runner."""
+        if not self._runner.places.locked():
+            await self._runner.places.acquire()
+            return
+        taking = asyncio.create_task(self._runner.places.acquire())
+        try:
+            while not (await asyncio.wait([taking], timeout=10))[0]:
+                await self._ask(look=True)
+        finally:
+            taking.cancel()
+
+    async def _ask(self, **fields: object) -> Json:
+        """Empty if the runner was interrupted first. Hanging up then keeps the portal from starting a run."""
+        asking = asyncio.create_task(self._link.post("runs/start", **self._asking, **fields))
+        if await first_of(asking, asyncio.create_task(self._runner.interrupted.wait())) is not asking:
+            return {}
+        answer: Json = asking.result()
+        if self._runner.once:
+            self._asking.setdefault("waiting_at", answer["asked_at"])
+        if (detail := answer.get("detail", "")) and detail != self._held_back:
+            self._say(f"does not start. {detail}")
+        self._held_back = detail
+        return answer
+
+    async def _run(self, started: Json) -> None:
+        run = started["run"]
+        letters = ", ".join(f"i:{letter}" for letter in run["letters"])
+        self._say(f"started {run['ref']} for {'#' + str(run['task']) if run['task'] else letters}")
+        live = LiveRun(self._link, started, folder=self._runner.folder, limits=self._runner.limits)
+        ended = await live.see_through(self._driver, self._runner.interrupted)
+        spent = [f"{ended['tokens']:,} tokens"] if ended["tokens"] is not None else []
+        spent += [f"${ended['usd']:.2f}"] if ended["usd"] is not None else []
+        cause = [live.error.splitlines()[0]] if live.error else []
+        self._say(", ".join([f"ended {run['ref']}: {ended['status']}", *spent, *cause]))
+
+    def _say(self, text: str) -> None:
+        click.echo(output.one_line(f"{datetime.now().astimezone():%H:%M:%S} {self._address} {text}"))

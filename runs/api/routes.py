@@ -1,0 +1,12 @@
+from django.urls import path
+
+from runs.api import runner, runs
+
+urlpatterns = [
+    path("runs", runs.RunList.as_view()),
+    path("runs/start", runner.StartRun.as_view()),
+    path("runs/<run_id>", runs.RunDetail.as_view()),
+    path("runs/<run_id>/stop", runs.StopRun.as_view()),
+    path("runs/<run_id>/heartbeat", runner.RenewRun.as_view()),
+    path("runs/<run_id>/end", runner.EndRun.as_view()),
+]

@@ -1,0 +1,86 @@
+"""What starts a run, and which work that run is given."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Length
+
+from messaging.models import Authority, Letter
+from messaging.selectors.letters import claimable_by
+from portal.models import Role
+from runs.models import Run
+from runs.selectors.runs import is_waiting, tasks_held_by
+from tasks.models import Task, TaskStatus
+from tasks.selectors.tasks import has_room, ready_queues
+
+_LETTERS_PER_RUN = 20
+_CHARS_PER_RUN = 80_000
+# Enough to find a batch behind the letters of other conversations.
+_LOOKED_AT = 200
+
+
+@dataclass(frozen=True)
+class Due:
+    """Letters, or a ready task, or a run to go on from. A run that is resumed may have letters too."""
+
+    letters: list[int] = field(default_factory=list)
+    resumes: Run | None = None
+    task: int | None = None
+
+
+def _notice(event: str) -> Q:
+    return Q(subject__startswith=f"[event: {event}]")
+
+
+def wakes() -> Q:
+    """The letters that start a run. A notice of a ready task does not, since the task itself does."""
+    commissioned = Task.objects.filter(pk=OuterRef("task_id"), commissioner=OuterRef("recipient"))
+    return (
+        ~Q(authority=Authority.SYSTEM)
+        | Q(confirmation__isnull=False)
+        | _notice("delivery-failed")
+        | (_notice("submitted") & Exists(commissioned.filter(status=TaskStatus.SUBMITTED)))
+        | ((_notice("closed") | _notice("blocked") | _notice("cancelled")) & Exists(commissioned))
+    )
+
+
+def due_for(role: Role, waiting_at: datetime | None = None) -> Due | None:
+    """Letters come first, since one may change what a task should be. An answer goes to the run that asked."""
+    unread = _sized(claimable_by(role).filter(wakes(), Q(created_at__lte=waiting_at) if waiting_at else Q()))
+    waiting = list(Run.objects.filter(role=role, to_resume=True).order_by("id"))
+    if unread:
+        conversation = {letter.pk: next((run for run in waiting if _is_for(run, letter)), None) for letter in unread}
+        resumes = conversation[unread[0].pk]
+        return Due(_batch([letter for letter in unread if conversation[letter.pk] == resumes]), resumes)
+    for run in waiting:
+        # What it waited for has ended with no letter, as when a question is withdrawn.
+        if tasks_held_by(run).exists() and not is_waiting(run):
+            return Due(resumes=run)
+    queues = [queue.filter(moved_at__lte=waiting_at) if waiting_at else queue for queue in ready_queues(role)]
+    heads = [head for queue in queues if (head := queue.values_list("priority", "id").first())]
+    return Due(task=min(heads)[1]) if heads and has_room(role.project) else None
+
+
+def notices_for(role: Role) -> list[int]:
+    """Those that ride along with whichever run comes next."""
+    return _batch(_sized(claimable_by(role).exclude(wakes())))
+
+
+def _is_for(run: Run, letter: Letter) -> bool:
+    return letter.confirmation_id in run.asked or letter.task_id in {run.task_id, *run.commissioned} - {None}
+
+
+def _sized(letters: QuerySet[Letter]) -> list[Letter]:
+    return list(letters.only("task_id", "confirmation_id").annotate(size=Length("body")).order_by("id")[:_LOOKED_AT])
+
+
+def _batch(letters: list[Letter]) -> list[int]:
+    ids: list[int] = []
+    room = _CHARS_PER_RUN
+    for letter in letters[:_LETTERS_PER_RUN]:
+        room -= vars(letter)["size"]
+        if ids and room < 0:
+            break
+        ids.append(letter.pk)
+    return ids
