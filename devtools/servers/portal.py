@@ -73,11 +73,11 @@ class Portal:
         """All that the latest `portal up` and its children have printed."""
         return (self.folder / "output").read_text()
 
-    def launch(self) -> None:
+    def launch(self, *options: str) -> None:
         """Run `portal up`, on the same port as before, without waiting for it."""
         with (self.folder / "output").open("w") as output:
             self.process = subprocess.Popen(
-                [*self.program, "up", "--port", str(self.port)],
+                [*self.program, "up", "--port", str(self.port), *options],
                 env=self.environment,
                 cwd=self.cwd,
                 stdin=subprocess.DEVNULL,

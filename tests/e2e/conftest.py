@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from devtools.servers.portal import Portal, eventually
 from devtools.servers.stores import large_setup
+from tests.e2e.migrated import with_tables
 
 BROWSER_PATIENCE_MS = 30_000
 
@@ -66,13 +67,16 @@ def team(portal, project):
 
 @pytest.fixture
 def new_portal():
-    """Makes portals of the test's own: `new_portal(PORTAL_RATE_LIMIT="5/min")`, `new_portal(start=False)`."""
+    """Makes portals of the test's own: `new_portal(PORTAL_RATE_LIMIT="5/min")`, `new_portal(start=False)`.
+
+    One that is not started has no data folder yet, so `new_portal(start=False).start()` is a true first start.
+    """
     with ExitStack() as stack:
 
         def make(start=True, **options):
             private = Portal(**{**stack.enter_context(stores()), **options})
             stack.callback(private.close)
-            return private.start() if start else private
+            return with_tables(private).start() if start else private
 
         yield make
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 from pathlib import Path
 
 import httpx
@@ -42,6 +43,19 @@ def git_url(folder):
     return f"git+{copy.as_uri()}"
 
 
+@pytest.mark.quick
+def test_the_wheel_holds_the_product_and_no_developers_tools(tmp_path):
+    with zipfile.ZipFile(wheel(tmp_path)) as archive:
+        files = [Path(name) for name in archive.namelist() if ".dist-info/" not in name]
+        sources = {file: archive.read(str(file)).decode() for file in files if file.suffix == ".py"}
+
+    assert {file.parts[0] for file in files} == {"portal", "messaging", "tasks", "governance"}
+    tools = {path.stem for path in (SOURCE_ROOT / "devtools").iterdir() if path.is_dir()} | {"tests", "conftest"}
+    assert [file for file in files if tools & {*file.parts, file.stem}] == []
+    imports_one = re.compile(r"^\s*(from|import) (devtools|tests|pytest)\b", re.MULTILINE)
+    assert [file for file, source in sources.items() if imports_one.search(source)] == []
+
+
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_an_installed_portal_runs_from_someone_elses_project_with_its_admin_styled_and_translated(
     source, tmp_path, new_portal
@@ -59,12 +73,13 @@ def test_an_installed_portal_runs_from_someone_elses_project_with_its_admin_styl
         Path(theirs, name).write_text(f"raise SystemExit('Imported their {name}')")
 
     portal = new_portal(
+        start=False,
         program=[str(environment / "bin/portal")],
         cwd=theirs,
         PYTHONPATH="",
         DJANGO_SETTINGS_MODULE="their.settings",
         CELERY_BROKER_URL="their-broker://",
-    )
+    ).start()
 
     eventually(lambda: portal.health()["status"] == "ok")
     assert portal.person.get("/me").json()["kind"] == "person"

@@ -15,8 +15,8 @@ import pytest
 
 from devtools.servers.portal import eventually
 from portal import __version__
-from portal.runtime.up import address_settings
 from tests.e2e.conftest import freeze
+from tests.e2e.migrated import with_tables
 
 pytestmark = pytest.mark.sqlite
 
@@ -60,7 +60,7 @@ def signs_in(portal, password):
 
 @pytest.mark.quick
 def test_the_first_start_shows_a_working_password_once_and_ctrl_c_stops_everything(new_portal):
-    portal = new_portal(PORTAL_ADMIN_PASSWORD="")
+    portal = new_portal(start=False, PORTAL_ADMIN_PASSWORD="").start()
     [password] = re.findall(r"Password: (\S+)", portal.output)
     assert "manage changepassword admin" in portal.output
     assert f"{portal.url}/admin/" in portal.output
@@ -159,15 +159,31 @@ def test_a_bad_setting_is_named_in_one_line(new_portal, name, value):
     assert name in error_line(new_portal(start=False).run("up", "--port", "0", **{name: value}))
 
 
-def test_links_and_allowed_hosts_follow_the_address(monkeypatch):
-    monkeypatch.delenv("PORTAL_PUBLIC_URL", raising=False)
-    assert address_settings("::1", 9000) == {"PORTAL_PUBLIC_URL": "http://[::1]:9000"}
-    assert address_settings("0.0.0.0", 9000) == {
-        "PORTAL_PUBLIC_URL": f"http://{socket.gethostname().lower()}:9000",
-        "PORTAL_ALLOWED_HOSTS": "*",
-    }
-    monkeypatch.setenv("PORTAL_PUBLIC_URL", "https://portal.example.com")
-    assert address_settings("0.0.0.0", 9000) == {}
+@pytest.mark.parametrize(
+    ("host", "public_url", "links_to", "a_strange_name_gets"),
+    [
+        ("::1", "", "http://[::1]:{port}", 400),
+        ("0.0.0.0", "", "http://{machine}:{port}", 200),
+        ("0.0.0.0", "http://portal.example.com", "http://portal.example.com", 400),
+    ],
+)
+def test_links_and_allowed_hosts_follow_the_address(new_portal, host, public_url, links_to, a_strange_name_gets):
+    loopback, family = ("::1", socket.AF_INET6) if host == "::1" else ("127.0.0.1", socket.AF_INET)
+    portal = with_tables(new_portal(start=False, PORTAL_PUBLIC_URL=public_url))
+    try:
+        with socket.create_server((loopback, 0), family=family) as probe:
+            portal.port = probe.getsockname()[1]
+    except OSError:
+        pytest.skip(f"This machine has no {loopback}.")
+
+    portal.launch("--host", host)
+
+    eventually(lambda: "Ctrl-C stops it" in portal.output or portal.process.poll() is not None)
+    link = links_to.format(port=portal.port, machine=socket.gethostname().lower())
+    assert f"sign in at {link}/admin/" in portal.output
+    login = httpx.URL(scheme="http", host=loopback, port=portal.port, path="/admin/login/")
+    for name, status in [(link.removeprefix("http://"), 200), ("another.example", a_strange_name_gets)]:
+        assert httpx.get(login, headers={"Host": name}, timeout=60, trust_env=False).status_code == status
 
 
 def test_manage_says_what_to_do_before_the_first_start(new_portal):
