@@ -1,4 +1,5 @@
 from runs.models.budgets import BudgetStop
 from runs.models.runs import Outcome, Run, RunnerState, RunStatus
+from runs.models.transcripts import EntryKind, TranscriptEntry
 
-__all__ = ["BudgetStop", "Outcome", "Run", "RunStatus", "RunnerState"]
+__all__ = ["BudgetStop", "EntryKind", "Outcome", "Run", "RunStatus", "RunnerState", "TranscriptEntry"]
