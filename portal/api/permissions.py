@@ -1,6 +1,6 @@
 """Which kind of caller a method takes. What that caller may do to an object is a service's rule."""
 
-from typing import Literal, cast
+from typing import Literal
 
 from django.views import View
 from rest_framework.permissions import BasePermission
@@ -20,14 +20,13 @@ class AnyCaller(BasePermission):
 
 class PeopleOnly(BasePermission):
     def has_permission(self, request: Request, view: View) -> bool:
-        cast(Actor, request.auth).require_person()  # It raises a refusal with a code of its own.
-        return True
+        # `require_person` raises a refusal with a code of its own.
+        return isinstance(request.auth, Actor) and bool(request.auth.require_person())
 
 
 class RolesOnly(BasePermission):
     def has_permission(self, request: Request, view: View) -> bool:
-        cast(Actor, request.auth).require_role()
-        return True
+        return isinstance(request.auth, Actor) and bool(request.auth.require_role())
 
 
 class DenyUnlessDeclared(BasePermission):

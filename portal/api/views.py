@@ -39,8 +39,9 @@ class ApiView(APIView):
     wait_state: WaitState
 
     def perform_authentication(self, request: Request) -> None:
-        self.actor = cast(Actor, request.auth)
-        self.token = cast(Token, self.actor.token)
+        if isinstance(request.auth, Actor):  # A view may set `authentication_classes` of its own.
+            self.actor = request.auth
+            self.token = cast(Token, self.actor.token)
         self.wait_state = request.META.get(ENVIRON_KEY) or WaitState(runs=1)
 
     def get_permissions(self) -> list[Any]:

@@ -1,10 +1,11 @@
 """Views as a contributor or a plug-in would write them, served beside the portal's own."""
 
 import pytest
+from django.core.cache.backends.locmem import LocMemCache
 from django.urls import path
-from rest_framework.permissions import BasePermission
+from rest_framework.permissions import AllowAny, BasePermission, IsAdminUser, IsAuthenticated
 from rest_framework.response import Response
-from rest_framework.throttling import BaseThrottle
+from rest_framework.throttling import BaseThrottle, UserRateThrottle
 from rest_framework.views import APIView
 
 from portal import urls
@@ -43,6 +44,11 @@ class Never(BaseThrottle):
         return 6.5
 
 
+class OnceADay(UserRateThrottle):
+    rate = "1/day"
+    cache = LocMemCache(__name__, {})
+
+
 class Silent(ApiView):
     def get(self, request):
         return Response({})
@@ -69,6 +75,11 @@ urlpatterns = [
     path("api/v1/silent-plain", SilentPlain.as_view()),
     path("api/v1/declared", Silent.as_view(permission_classes=[AnyCaller])),
     path("api/v1/archive", ArchiveUpload.as_view()),
+    path("api/v1/signed-in", Silent.as_view(permission_classes=[IsAuthenticated])),
+    path("api/v1/staff", Silent.as_view(permission_classes=[IsAdminUser])),
+    path("api/v1/daily", Greet.as_view(throttle_classes=[OnceADay])),
+    path("api/v1/public", Silent.as_view(authentication_classes=[], permission_classes=[AllowAny])),
+    path("api/v1/public-greet", Greet.as_view(authentication_classes=[], permission_classes=[AllowAny])),
     *urls.urlpatterns,
 ]
 
@@ -86,6 +97,20 @@ def test_a_views_permission_classes_do_not_lift_who(owner, manager):
 def test_a_custom_throttle_throttles(manager):
     response = manager.post("throttled")
     assert (refused(response, 429, "rate_limited")["retry_after"], response["Retry-After"]) == (7, "7")
+
+
+def test_drfs_own_permissions_know_the_caller(owner, manager):
+    assert [caller.get("signed-in").status_code for caller in (owner, manager, Caller(None))] == [200, 200, 401]
+    assert [caller.get("staff").status_code for caller in (owner, manager)] == [200, 403]
+
+
+def test_drfs_own_throttle_counts_each_role_apart(manager, writer):
+    assert [caller.post("daily").status_code for caller in (manager, writer, manager)] == [200, 200, 429]
+
+
+def test_a_view_may_do_without_a_token_but_not_one_that_names_its_caller(db):
+    ok(Caller(None).get("public"))
+    refused(Caller(None).post("public-greet"), 403, "forbidden")
 
 
 @pytest.mark.parametrize("route", ["silent", "silent-plain"])
