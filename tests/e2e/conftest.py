@@ -47,7 +47,7 @@ def stores():
 @pytest.fixture(scope="package")
 def portal():
     """One portal for every test that neither stops it nor needs it empty. Name projects with `project`."""
-    with stores() as variables, Portal(**variables, PORTAL_SWEEP_SECONDS="2") as shared:
+    with stores() as variables, Portal(**variables, PORTAL_SWEEP_SECONDS="2", PORTAL_RUN_REST_SECONDS="0.2") as shared:
         yield shared
 
 

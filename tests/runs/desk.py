@@ -29,17 +29,17 @@ class Started:
         return self.runner.do(f"runs/{self.id}/end", outcome=outcome, **body)
 
 
-def ask_to_start(runner, **body):
+def ask_to_start(runner, /, **body):
     return runner.do("runs/start", **{"runner": "one", "program": "script", **body})
 
 
-def start(runner, **body):
+def start(runner, /, **body):
     answer = ask_to_start(runner, **body)
     assert answer["run"], answer
     return Started(runner, answer)
 
 
-def why_not(runner, **body):
+def why_not(runner, /, **body):
     answer = ask_to_start(runner, **body)
     assert answer["run"] is None
     return answer["reason"]
