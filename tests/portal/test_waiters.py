@@ -1,7 +1,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from portal.web.waits import Waiters
+from portal.web.waiters import Waiters
 
 
 async def start_waiting(waiters, *questions, seconds=30):
