@@ -41,10 +41,22 @@ def convert(apps: Any, schema_editor: Any) -> None:
         rows.filter(pk=pk).update(errors=sentences_in(text))
 
 
+def worded(sentence: dict[str, Any]) -> str:
+    english = SENTENCES | {"verbatim": "%(text)s", "untrusted_certificate": "its certificate is not trusted"}
+    values = {name: value if isinstance(value, str) else worded(value) for name, value in sentence["values"].items()}
+    return str(english.get(sentence["code"], sentence["code"]) % values)
+
+
+def convert_back(apps: Any, schema_editor: Any) -> None:
+    rows = apps.get_model("messaging", "Notification").objects.using(schema_editor.connection.alias)
+    for pk, errors in list(rows.exclude(errors=[]).values_list("pk", "errors")):
+        rows.filter(pk=pk).update(error=" ".join(map(worded, errors)))
+
+
 class Migration(migrations.Migration):
     dependencies = [("messaging", "0001_initial")]
 
     operations = [
         migrations.AddField("notification", "errors", models.JSONField(default=list, verbose_name="error")),
-        migrations.RunPython(convert, migrations.RunPython.noop),
+        migrations.RunPython(convert, convert_back),
     ]

@@ -35,10 +35,18 @@ def convert(apps: Any, schema_editor: Any) -> None:
         rows.filter(pk=pk).update(blocked_reasons=sentences_in(text))
 
 
+def convert_back(apps: Any, schema_editor: Any) -> None:
+    rows = apps.get_model("tasks", "Task").objects.using(schema_editor.connection.alias)
+    english = SENTENCES | {"verbatim": "%(text)s"}
+    for pk, reasons in list(rows.exclude(blocked_reasons=[]).values_list("pk", "blocked_reasons")):
+        text = " ".join(english.get(one["code"], one["code"]) % one["values"] for one in reasons)
+        rows.filter(pk=pk).update(blocked_reason=text)
+
+
 class Migration(migrations.Migration):
     dependencies = [("tasks", "0002_lost_claims")]
 
     operations = [
         migrations.AddField("task", "blocked_reasons", models.JSONField(default=list)),
-        migrations.RunPython(convert, migrations.RunPython.noop),
+        migrations.RunPython(convert, convert_back),
     ]
