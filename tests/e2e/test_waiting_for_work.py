@@ -1,4 +1,4 @@
-"""`GET /me/work` and `portal wait` on a real server, where requests are parked."""
+"""`GET /me/work` and `portal wait` on a real server, where requests really wait."""
 
 import json
 from contextlib import ExitStack, closing
@@ -16,8 +16,8 @@ PATIENCE = 30
 
 
 @pytest.fixture
-def park(portal):
-    """`park(token)` starts a wait for work, or with `claim` a claim, and returns its connection."""
+def start_waiting(portal):
+    """`start_waiting(token)` starts a wait for work, or with `claim` a claim, and returns its connection."""
     with ExitStack() as stack:
 
         def start(token, claim=None, **query):
@@ -27,7 +27,7 @@ def park(portal):
                 connection.request("POST", f"/api/v1/{claim}/claim", '{"wait": 50}', headers)
             else:
                 connection.request("GET", f"/api/v1/me/work?{urlencode({'wait': 50, **query})}", headers=headers)
-            assert is_parked(connection)
+            assert is_waiting(connection)
             return connection
 
         yield start
@@ -46,7 +46,7 @@ def pause(portal, project):
     return change
 
 
-def is_parked(connection):
+def is_waiting(connection):
     return not select([connection.sock], [], [], 0.4)[0]
 
 
@@ -58,14 +58,14 @@ def send(lead):
     return lead.post("/letters", json={"to": "writer", "body": "Hello"}).json()["ref"]
 
 
-def test_each_kind_of_work_ends_every_wait(portal, lead, team, park):
-    waiters = [park(team.writer), park(team.writer)]
+def test_each_kind_of_work_ends_every_wait(portal, lead, team, start_waiting):
+    waiters = [start_waiting(team.writer), start_waiting(team.writer)]
     task = lead.post("/tasks", json={"title": "Draft", "review": "human"}).json()
     assert [answer(one)["tasks"] for one in waiters] == [[task["ref"]]] * 2
 
     team.rest.post("/tasks/claim", json={})
     team.rest.post(f"/tasks/{task['id']}/complete", json={"summary": "Done"}).raise_for_status()
-    reviewer, reader = park(team.lead), park(team.writer)
+    reviewer, reader = start_waiting(team.lead), start_waiting(team.writer)
     letter = send(lead)
     assert answer(reader)["letters"] == [letter]
 
@@ -74,33 +74,33 @@ def test_each_kind_of_work_ends_every_wait(portal, lead, team, park):
     assert answer(reviewer)["reviews"] == [task["ref"]]
 
 
-def test_waits_for_work_take_no_wake_up_from_a_claim(lead, team, park):
-    park(team.writer), park(team.writer, known="i:1")
-    letters, tasks = park(team.writer, "inbox"), park(team.writer, "tasks")
+def test_waits_for_work_take_no_wake_up_from_a_claim(lead, team, start_waiting):
+    start_waiting(team.writer), start_waiting(team.writer, known="i:1")
+    letters, tasks = start_waiting(team.writer, "inbox"), start_waiting(team.writer, "tasks")
 
     letter, task = send(lead), lead.post("/tasks", json={"title": "Draft"}).json()["ref"]
 
     assert [answer(one)["results"][0]["ref"] for one in (letters, tasks)] == [letter, task]
 
 
-def test_known_work_does_not_end_the_wait(lead, team, park):
+def test_known_work_does_not_end_the_wait(lead, team, start_waiting):
     old = send(lead)
-    waiter = park(team.writer, known=old)
+    waiter = start_waiting(team.writer, known=old)
 
     new = send(lead)
 
     assert answer(waiter)["letters"] == [old, new]
 
 
-def test_a_pause_ends_a_wait_and_the_resume_ends_the_next(lead, team, park, pause):
-    waiters = [park(team.writer), park(team.writer)]
+def test_a_pause_ends_a_wait_and_the_resume_ends_the_next(lead, team, start_waiting, pause):
+    waiters = [start_waiting(team.writer), start_waiting(team.writer)]
     pause(True, pause_reason="Lunch")
     assert [answer(one)["pause_reason"] for one in waiters] == ["Lunch", "Lunch"]
 
-    waiter, claim = park(team.writer), park(team.writer, "inbox")
+    waiter, claim = start_waiting(team.writer), start_waiting(team.writer, "inbox")
     letter = send(lead)
-    assert is_parked(waiter)
-    assert is_parked(claim)
+    assert is_waiting(waiter)
+    assert is_waiting(claim)
     pause(False)
 
     assert answer(waiter)["paused"] is False

@@ -9,7 +9,7 @@ from tests.e2e.clients import mcp_agent
 pytestmark = pytest.mark.anyio
 
 
-class Seat:
+class RoleSession:
     """One role's session. `await session.send_to_hub(...)` calls `etunel_send_to_hub`."""
 
     def __init__(self, agent, api, folder):
@@ -45,7 +45,7 @@ async def join(portal, project, tmp_path):
             agent = await stack.enter_async_context(
                 mcp_agent(portal, token, transport, folder=folder, dialect="etunel")
             )
-            return Seat(agent, portal.client(token), folder)
+            return RoleSession(agent, portal.client(token), folder)
 
         yield connect
 
