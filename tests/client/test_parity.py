@@ -73,6 +73,15 @@ def test_each_takes_the_fields_of_its_operations(operations, faces):
     assert {name: found for name, face, given in faces() if (found := drift(face, given, operations))} == {}
 
 
+def test_each_action_of_update_task_takes_the_fields_of_its_own_operation(operations):
+    [tool] = [tool for tool in PORTAL.tools if tool.name == "update_task"]
+    face = differences.TOOLS[tool.name]
+    for action in tool.args["action"].choices:
+        taken = {name for name, arg in tool.args.items() if not arg.actions or action in arg.actions}
+        fields = operations[f"{action}_task"]["fields"].keys()
+        assert taken - {"ref", *face.adds.split()} == fields - set(face.lacks.split()), action
+
+
 def test_each_operation_of_an_agents_is_in_reach(operations):
     of_agents = {name for name, operation in operations.items() if operation["caller"] != "person"}
 
