@@ -68,7 +68,8 @@ def _about_confirmation(event: str, confirmation: Confirmation, who: Actor, **da
         project_ids=[confirmation.project_id],
         who=who,
         about=confirmation.ref,
-        title=confirmation.subject,
+        # No pattern finds every secret that a command can hold, so none of it leaves the portal.
+        title="Permission to run a command or use a tool" if confirmation.relayed else confirmation.subject,
         path=f"/admin/messaging/confirmation/{confirmation.pk}/",
         data={"from": confirmation.from_address, "type": confirmation.type, **data},
     )

@@ -15,6 +15,7 @@ class Kind(Enum):
     TOKEN = "t:"
     CHANNEL = "ch:"
     RUN = "r:"
+    PERMISSION = "p:"
 
     @property
     def noun(self) -> str:

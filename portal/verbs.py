@@ -57,6 +57,7 @@ WORDING: dict[str, "StrOrPromise"] = {
     "superseded": pgettext_lazy("audit trail", "Superseded"),
     "tested": pgettext_lazy("audit trail", "Tested"),
     "uploaded": pgettext_lazy("audit trail", "Uploaded"),
+    "used": pgettext_lazy("audit trail", "Permission used"),
     "withdrawn": pgettext_lazy("audit trail", "Withdrawn"),
 }
 

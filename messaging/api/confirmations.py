@@ -38,6 +38,7 @@ class ConfirmationSerializer(WithFiles):
     opens_task = serializers.BooleanField(help_text="Approving this also approves its proposed task: read that too.")
     supersedes = serializers.IntegerField(source="supersedes_id", allow_null=True)
     imported = serializers.BooleanField(help_text="An imported approval cannot be cited.")
+    relayed = serializers.BooleanField(help_text="A runner asked it for a program. Only such a one allows a call.")
     warning = serializers.SerializerMethodField(help_text="Set when the status is not a person's decision.")
     expires_at = serializers.DateTimeField()
     created_at = serializers.DateTimeField()
@@ -83,6 +84,7 @@ class Decision(Input):
     decision = serializers.ChoiceField(["approve", "reject"])
     feedback = Text(required=False)
     option = Line(required=False, help_text="Needed to approve a request that offers options.")
+    always = serializers.BooleanField(required=False, help_text="Allow a relayed command for its role from now on.")
 
 
 class DecisionMadeElsewhere(Input):
@@ -133,11 +135,21 @@ class ConfirmationDetail(ApiView):
 class DecideConfirmation(ApiView):
     @operation("decide", who="person", takes=Decision, gives=ConfirmationSerializer)
     def post(
-        self, confirmation_id: int, decision: Literal["approve", "reject"], feedback: str = "", option: str = ""
+        self,
+        confirmation_id: int,
+        decision: Literal["approve", "reject"],
+        feedback: str = "",
+        option: str = "",
+        always: bool = False,
     ) -> Confirmation:
         """Approve or reject. The first decision stands."""
         return confirmations.decide(
-            actor=self.actor, confirmation_id=confirmation_id, decision=decision, feedback=feedback, option=option
+            actor=self.actor,
+            confirmation_id=confirmation_id,
+            decision=decision,
+            feedback=feedback,
+            option=option,
+            always=always,
         )
 
 

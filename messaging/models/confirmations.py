@@ -43,6 +43,8 @@ class Confirmation(CarriesFiles):
     digest = models.CharField(max_length=64)
     # It came from a file that agents could write to, so its decision proves nothing.
     imported = models.BooleanField(_("imported"), default=False)
+    # A runner relayed it from an agent program's own gate. Any agent can choose the type `permission`, but not this.
+    relayed = models.BooleanField(default=False)
     created_at = models.DateTimeField(_("asked"), default=timezone.now)
     expires_at = models.DateTimeField(_("expires"))
 

@@ -1,4 +1,4 @@
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from messaging.models import Confirmation
@@ -14,7 +14,8 @@ def confirmations_visible_to(actor: Actor) -> QuerySet[Confirmation]:
         # Members of a hub team could otherwise read each other through their questions.
         return confirmations.filter(asker=actor.role)
     if actor.role:
-        return confirmations.filter(project=actor.role.project_id)
+        # Another role's command may hold a secret.
+        return confirmations.filter(Q(relayed=False) | Q(asker=actor.role), project=actor.role.project_id)
     return confirmations.filter(responsible_for(actor, "project"))
 
 

@@ -42,4 +42,6 @@ def _flaw(confirmation: Confirmation | None) -> str | None:
         return _("it is %(status)s") % {"status": confirmation.get_status_display()}
     if confirmation.imported:
         return _("it was imported from a file that agents could write to")
+    if confirmation.relayed:
+        return _("it allowed one call by one role, and nothing else")
     return None

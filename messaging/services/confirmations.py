@@ -29,6 +29,12 @@ from portal.services.contact import require_may_approach_a_person
 from portal.text.checks import require_body, require_line, require_slug, require_text
 
 EXPIRES_IN = 14 * 24 * 3600
+ALWAYS = "always"
+_AFTER_A_PERMISSION = {
+    Status.APPROVED: "The call has not been made. Make it again, unchanged and in the same folder: it is allowed once.",
+    Status.REJECTED: "Do not make that call, or do the same by other means. Go on without it, or block your task.",
+    Status.EXPIRED: "The call was not made. To ask again, make the same call again.",
+}
 
 
 @ExtensionPoint
@@ -39,6 +45,11 @@ def confirmation_asked(confirmation: Confirmation) -> None:
 @ExtensionPoint
 def confirmation_ended(*, actor: Actor, confirmation: Confirmation) -> None:
     """It is no longer pending, for whatever reason."""
+
+
+@ExtensionPoint
+def approved_always(*, actor: Actor, confirmation: Confirmation) -> None:
+    """A person allows what this relayed confirmation asks from now on, too."""
 
 
 @write_transaction
@@ -86,6 +97,27 @@ def ask(
 
 
 @write_transaction
+def relay(*, actor: Actor, subject: str, body: str, task_id: int | None) -> Confirmation:
+    """A program's request for permission. It reaches a person whatever `human_contact` says, and opens no task."""
+    role = actor.require_role()
+    confirmation = Confirmation.objects.create(
+        project=role.project,
+        asker=role,
+        type="permission",
+        relayed=True,
+        subject=subject,
+        body=body,
+        task_id=task_id,
+        digest=digest_of(subject, body, [], []),
+        expires_at=timezone.now() + timedelta(seconds=EXPIRES_IN),
+    )
+    audit.record(actor=actor, verb="asked", subject=confirmation)
+    events.confirmation_asked(confirmation)
+    confirmation_asked(confirmation)
+    return confirmation
+
+
+@write_transaction
 def decide(
     *,
     actor: Actor,
@@ -93,6 +125,7 @@ def decide(
     decision: Literal["approve", "reject"],
     feedback: str = "",
     option: str = "",
+    always: bool = False,
 ) -> Confirmation:
     person = actor.require_person()
     confirmation = get_confirmation(actor, confirmation_id, lock=True)
@@ -105,6 +138,11 @@ def decide(
     if approved and confirmation.options and option not in confirmation.options:
         offered = ", ".join(f"“{one}”" for one in confirmation.options)
         raise Invalid.field("option", _("To approve, choose one of: %(options)s.") % {"options": offered})
+    if always:
+        if not (approved and confirmation.relayed):
+            raise Invalid.field("always", _("This goes only with approving a permission that a runner asked for."))
+        approved_always(actor=actor, confirmation=confirmation)
+        option = ALWAYS
 
     confirmation.decided_by, confirmation.feedback, confirmation.option = person, feedback, option
     confirmation.imported = False  # Wherever the question came from, this answer is a person's own.
@@ -149,6 +187,11 @@ def withdraw(*, actor: Actor, confirmation_id: int) -> Confirmation:
     return confirmation
 
 
+def withdraw_if_pending(*, actor: Actor, confirmation_id: int) -> None:
+    for confirmation in Confirmation.objects.filter(status=Status.PENDING, pk=confirmation_id).select_for_update():
+        _end(actor, confirmation, Status.WITHDRAWN)
+
+
 def withdraw_all_from(*, actor: Actor, roles: list[Role]) -> None:
     for confirmation in Confirmation.objects.filter(status=Status.PENDING, asker__in=roles).select_for_update():
         _end(actor, confirmation, Status.WITHDRAWN)
@@ -188,6 +231,8 @@ def _lock_own(actor: Actor, confirmation_id: int) -> Confirmation:
 
 def _lock_earlier_draft(actor: Actor, confirmation_id: int) -> Confirmation:
     earlier = _lock_own(actor, confirmation_id)
+    if earlier.relayed:
+        raise Forbidden(f"{earlier.ref} is your program's request for permission, and cannot be revised. Ask anew.")
     # Two live revisions of one draft would put two rival questions before the person.
     if revision := earlier.revisions.filter(status__in=[Status.PENDING, Status.SUPERSEDED]).last():
         raise AlreadyDecided(
@@ -222,13 +267,16 @@ def _end(actor: Actor, confirmation: Confirmation, status: Status) -> None:
 
 def _decision_letter(confirmation: Confirmation) -> Letter:
     """The asker's own words are quoted, so that they do not borrow the authority of this letter."""
-    request = f"{confirmation.ref}, which you called {json.dumps(confirmation.subject, ensure_ascii=False)}"
+    which = "your program's request for permission" if confirmation.relayed else "which you called"
+    request = f"{confirmation.ref}, {which} {json.dumps(confirmation.subject, ensure_ascii=False)}"
     if confirmation.asker is None:
         lines = [f"{confirmation.decided_by} decided: {confirmation.subject}", f"Cite it as {confirmation.ref}."]
     elif confirmation.decided_by:
         lines = [f"{confirmation.decided_by.username} {confirmation.status} {request}."]
     else:
         lines = [f"Nobody answered {request}, and it expired. That is neither a yes nor a no. Ask again if need be."]
+    if confirmation.relayed:
+        lines.append(_AFTER_A_PERMISSION[Status(confirmation.status)])
     if confirmation.option:
         lines.append(f"Option: {confirmation.option}")
     if confirmation.feedback:

@@ -30,6 +30,7 @@ _NOUNS = {
     refs.Kind.FILE: _("file"),
     refs.Kind.TOKEN: _("token"),
     refs.Kind.RUN: _("run"),
+    refs.Kind.PERMISSION: _("standing permission"),
     refs.Kind.CHANNEL: _("channel"),
 }
 # Any other detail is shown under its name in the API.

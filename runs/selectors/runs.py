@@ -64,7 +64,9 @@ def open_questions(run: Run) -> QuerySet[Confirmation]:
 
 def is_waiting(run: Run) -> bool:
     """For a person's answer, or with a task in hand for the work that it gave to others."""
-    if open_questions(run).exists():
+    # A permission may be decided between the runner's last look and the run's end.
+    unheard = Letter.objects.filter(recipient=run.role_id, status=LetterStatus.UNREAD, confirmation__relayed=True)
+    if open_questions(run).exists() or unheard.filter(confirmation__in=run.asked).exists():
         return True
     held = tasks_held_by(run).values("pk")
     out = Task.objects.filter(pk__in=run.commissioned, status__in=UNFINISHED).exclude(pk__in=held)

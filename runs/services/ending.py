@@ -30,6 +30,7 @@ from runs.selectors.runs import (
     tasks_held_by,
     with_what_it_began,
 )
+from runs.services.permissions import settle_requests
 from tasks.services.claims import release_task
 from tasks.services.locks import lock_board, lock_tasks
 from tasks.services.recovery import expire_task
@@ -109,6 +110,7 @@ def end(run: Run, outcome: Outcome, *, actor: Actor = SYSTEM) -> None:
     revoke_child_token(run.token)
     audit.record(actor=actor, verb=AUDIT_VERBS[RunStatus(run.status)], subject=run)
     _settle_work(run, ending)
+    settle_requests(run, actor)
     events.about_run(f"run.{run.status}", run)
     if outcome == Outcome.LIMITED:
         _delay(run)

@@ -14,7 +14,7 @@ from tasks.services.steps import make_move
 
 def note_request_for_approval(confirmation: Confirmation) -> None:
     """Only a question asked about a task that was already proposed, and that its deciders may read, can open it."""
-    if confirmation.task_id:
+    if confirmation.task_id and not confirmation.relayed:
         task = whole_tasks(Actor(role=confirmation.asker)).filter(pk=confirmation.task_id).first()
         if task and task.needs_approval and confirmation.project_id in (task.project_id, task.origin_id):
             ApprovalRequest.objects.create(confirmation=confirmation, task=task, revision=task.revision)

@@ -34,6 +34,10 @@ def review(ctx: click.Context) -> None:
     for place, confirmation in enumerate(waiting, 1):
         click.secho(f"\n{place} of {len(waiting)}", bold=True)
         views.whole(confirmation | {"options": None})
+        if confirmation.get("relayed"):
+            click.secho("Approving this allows exactly that call, once.", bold=True)
+        elif confirmation["type"] == "permission":
+            click.secho("The agent wrote this itself. Approving it allows no command or tool.", bold=True)
         if confirmation["opens_task"]:
             click.secho("Approving this also approves this proposed task:", bold=True)
             views.whole(client.get(path_of(Kind.TASK, str(confirmation["task"]))))
@@ -77,14 +81,18 @@ def list_pending(**filters: Any) -> None:
 @click.argument("answer", metavar="y|n", type=click.Choice(list(_DECISIONS), case_sensitive=False))
 @click.argument("feedback", required=False)
 @click.option("--option", help="The choice, when the request offers some.")
-def respond(ref: str, answer: str, feedback: str | None, option: str | None) -> None:
+@click.option("--always", is_flag=True, default=None, help="Allow a permission's command for its role from now on.")
+def respond(ref: str, answer: str, feedback: str | None, option: str | None, always: bool | None) -> None:
     """Approve or reject one confirmation."""
-    output.show(_decide(Client.find(), ref, _DECISIONS[answer], feedback, option), views.status)
+    output.show(_decide(Client.find(), ref, _DECISIONS[answer], feedback, option, always), views.status)
 
 
 def _pending(client: Client, **filters: Any) -> list[Json]:
     return list(client.each("confirmations", status="pending", **filters))[::-1]
 
 
-def _decide(client: Client, ref: str, decision: str, feedback: str | None, option: str | None) -> Json:
-    return client.post(path_of(Kind.CONFIRMATION, ref, "decide"), decision=decision, feedback=feedback, option=option)
+def _decide(
+    client: Client, ref: str, decision: str, feedback: str | None, option: str | None, always: bool | None = None
+) -> Json:
+    path = path_of(Kind.CONFIRMATION, ref, "decide")
+    return client.post(path, decision=decision, feedback=feedback, option=option, always=always)

@@ -12,6 +12,7 @@ _CITED = ("project", "decided_by", "decided_at", "revised_as", "subject", "optio
 def whole(record: Json) -> None:
     """The facts that the server stamped come first, and the text that an agent wrote last."""
     shown = {name: value for name, value in record.items() if name not in (*_NOISE, "reports", "cites")}
+    shown["relayed"] = record.get("relayed") or None
     if record.get("files"):
         shown["attachments"] = [f"{file['ref']} {file['name']}" for file in record["files"]]
     output.fields(shown, sorted(shown, key=lambda name: name in ("body", "description", "text")))
