@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 
 from detect_secrets.plugins import (
     aws,
@@ -28,6 +30,8 @@ from detect_secrets.plugins.base import RegexBasedDetector
 from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
 
 from portal.services.tokens import PERSON_PREFIX, ROLE_PREFIX
+
+Span = tuple[int, int]
 
 
 class _NewerProviders(RegexBasedDetector):
@@ -135,10 +139,60 @@ _PUBLIC = re.compile(
 )
 _HASH = re.compile(r"sha\d+-|AAAA[BCE]")
 
+_SHAPES = [shape for one in _DETECTORS if not isinstance(one, _UrlCredentials) for shape in one.denylist]
+_WORD = re.compile(r"[!-~]{16,}")
+# Some shapes take quadratic time in a word's length, so a long word is read in pieces that overlap by half.
+_PIECE = 400
+_REST_OF_KEY = re.compile(r"[\w-]*(?:\.[\w-]+)*", re.ASCII)
+_REST_OF_VALUE = re.compile(r"[!#-&(-+\--_a-~]*")
+# Where `_NAMED` could match, in lower case. Finding these first is several times faster than trying it everywhere.
+_NAME_START = re.compile(
+    "pass|pwd|secret|token|credential|api|access|private|signing|encryption|license|app|парол|токен|секрет|ключ|[密口令]"
+)
+
 
 def find_credential(text: str) -> str | None:
     """What kind of credential the text holds, if any. The credential itself is never returned."""
     return next(_kinds(_plain(text)), None)
+
+
+def credential_spans(text: str) -> Iterator[Span]:
+    """Where credentials are, in time linear in the text. Spans may overlap. A private key's body is not looked for."""
+    yield from _to_their_ends(text, _shaped(text), _REST_OF_KEY)
+    yield from (match.span(1) for shape in _UrlCredentials.denylist for match in shape.finditer(text))
+    yield from _to_their_ends(text, _named(text), _REST_OF_VALUE)
+    yield from (match.span() for match in _random_words(text))
+
+
+def _shaped(text: str) -> Iterator[Span]:
+    pieces = [
+        (start, text[start : min(start + _PIECE, word.end())])
+        for word in _WORD.finditer(text)
+        for start in range(word.start(), max(word.end() - _PIECE // 2, word.start() + 1), _PIECE // 2)
+    ]
+    lines, starts = "\n".join(piece for _, piece in pieces), [0, *accumulate(len(piece) + 1 for _, piece in pieces)]
+    for match in (match for shape in _SHAPES for match in shape.finditer(lines)) if pieces else ():
+        index = bisect_right(starts, match.start()) - 1
+        start = pieces[index][0] + match.start() - starts[index]
+        yield start, min(start + len(match[0]), len(text))
+
+
+def _named(text: str) -> Iterator[Span]:
+    yield from (match.span("value") for match in _IN_A_COMMAND.finditer(text) if _is_literal(match["value"]))
+    # "İ" is the one letter whose lower case is longer.
+    for name in _NAME_START.finditer(text.replace("İ", "i").lower()):
+        for named in _NAMED:
+            if (match := named.match(text, name.start())) and _is_given_away(match):
+                yield match.span("value")
+
+
+def _to_their_ends(text: str, spans: Iterator[Span], rest: re.Pattern[str]) -> Iterator[Span]:
+    """A pattern may stop before the credential does. No stretch of the text is read twice."""
+    reached = 0
+    for start, end in sorted(spans):
+        if end > reached and (more := rest.match(text, end)):
+            reached = more.end()
+        yield start, reached
 
 
 def _plain(text: str) -> str:
@@ -159,9 +213,13 @@ def _kinds(text: str) -> Iterator[str]:
     for match in (match for named in _NAMED for match in named.finditer(text)):
         if _is_given_away(match):
             yield "password" if match["password"] else "key or token"
-    for match in _LONG_WORD.finditer(spaced):
-        if _is_random(match[0]) and not _PUBLIC.search(spaced, max(match.start() - 40, 0), match.start()):
-            yield "key or token"
+    yield from ("key or token" for _ in _random_words(spaced))
+
+
+def _random_words(text: str) -> Iterator[re.Match[str]]:
+    for match in _LONG_WORD.finditer(text):
+        if _is_random(match[0]) and not _PUBLIC.search(text, max(match.start() - 40, 0), match.start()):
+            yield match
 
 
 def _is_literal(value: str) -> bool:

@@ -196,6 +196,7 @@ CELERY_BEAT_SCHEDULE = {
 }
 
 CELERY_BEAT_SCHEDULE["retention"] = {"task": "portal.jobs.apply_retention", "schedule": 3600}
+CELERY_BEAT_SCHEDULE["transcripts"] = {"task": "runs.jobs.forget_old_transcripts", "schedule": 3600}
 
 _log_format = setting("PORTAL_LOG_FORMAT", "text", one_of("text", "json"), "text or json")
 _log_level = setting("PORTAL_LOG_LEVEL", "warning", one_of("warning", "info"), "warning or info")

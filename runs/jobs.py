@@ -1,9 +1,14 @@
 from celery import shared_task
 
-from runs.services import leases
+from runs.services import leases, transcripts
 
 
 @shared_task
 def recover_lost_runs() -> None:
     leases.recover_lost_runs()
     leases.keep_waiting_runs()
+
+
+@shared_task
+def forget_old_transcripts() -> None:
+    transcripts.forget_old_transcripts()

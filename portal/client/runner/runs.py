@@ -27,15 +27,16 @@ class LiveRun:
         self._started = started
         self._path = f"runs/{started['run']['id']}"
         self.error = ""
+        environment = _environment(link.profile.url, started)
         self.job = Job(
             run_id=started["run"]["id"],
             prompt=started["prompt"],
             session=started["session"],
             folder=folder,
-            environment=_environment(link.profile.url, started),
+            environment=environment,
             limits=limits,
             link=link,
-            transcript=Transcript(link, started["run"]["id"]),
+            transcript=Transcript(link, started["run"]["id"], environment),
             reminder=self._reminder,
         )
 
@@ -59,7 +60,7 @@ class LiveRun:
         try:
             ended.result()
         except AgentFailed as failure:
-            self.error = str(failure)
+            self.error = self.job.transcript.masked(str(failure))
             self.job.transcript.add("note", self.error)
             return failure.outcome
         except (_Over, Refused):

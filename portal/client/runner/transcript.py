@@ -1,24 +1,34 @@
 """What an agent said and did, on its way to the portal in batches."""
 
 import asyncio
+import os
+import re
 from collections import deque
+from collections.abc import Mapping
 from typing import Literal
 
+from portal import limits
 from portal.client.rest import Json
 from portal.client.runner.link import Link
+from portal.text import printed
 
 Kind = Literal["prompt", "message", "thought", "tool", "result", "output", "note"]
 
-ENTRY_CHARS = 16_000
-_BATCH_CHARS = 100_000
+ENTRY_CHARS = limits.ENTRY_CHARS
+# As JSON a character takes up to 12 bytes, and a request holds 1 MiB.
+_BATCH_CHARS = 80_000
 _BATCH_SECONDS = 2.0
 # While the portal is away or slower than the agent, the start and the end of what is waiting are kept.
 _WAITING_CHARS = 600_000
+_SECRET_NAME = re.compile(rf"{printed.SECRET_NAME}$", re.IGNORECASE)
+# A shorter value, such as `true`, would be found in innocent text.
+_SECRET_CHARS = 8
 
 
 class Transcript:
-    def __init__(self, link: Link, run_id: int) -> None:
+    def __init__(self, link: Link, run_id: int, environment: Mapping[str, str]) -> None:
         self._link = link
+        self._secrets = _secrets_in(environment)
         self._path = f"runs/{run_id}/transcript"
         self._first: deque[Json] = deque()
         self._last: deque[Json] = deque()
@@ -27,7 +37,7 @@ class Transcript:
         self._has_entries = asyncio.Event()
 
     def add(self, kind: Kind, text: str, *, title: str = "", call: str = "") -> None:
-        """Give whole lines or messages: a secret that is split over two entries could not be masked.
+        """Give whole lines or messages, uncut: a secret is best recognised whole.
 
         `call` ties a tool's result to its call. Entries are numbered, so the portal sees a gap and ignores a repeat.
         """
@@ -35,9 +45,9 @@ class Transcript:
         entry = {
             "number": self._numbered,
             "kind": kind,
-            "text": cut(text),
-            "title": cut(title, 300),
-            "call": call[:100],
+            "text": cut(self.masked(text)),
+            "title": cut(self.masked(title), limits.LINE_CHARS),
+            "call": cut(call, limits.LINE_CHARS),
         }
         if self._first_chars < _WAITING_CHARS and not self._last:
             self._first.append(entry)
@@ -48,6 +58,13 @@ class Transcript:
             while self._last_chars > _WAITING_CHARS:
                 self._last_chars -= _size(self._last.popleft())
         self._has_entries.set()
+
+    def masked(self, text: str) -> str:
+        """Without the secrets of the agent's environment. The portal masks the rest, which it knows by their shapes."""
+        text = printed.without_codes(text)
+        for secret in self._secrets:
+            text = _without_ends_of(secret, text.replace(secret, printed.MASK))
+        return text
 
     async def keep_sending(self) -> None:
         while await self._has_entries.wait():
@@ -71,10 +88,27 @@ class Transcript:
 
 def cut(text: str, most: int = ENTRY_CHARS) -> str:
     """With its start and end, and only what a database can store."""
-    if len(text) > most:
-        text = f"{text[: most // 2 - 30]} [… {len(text) - most + 60:,} characters …] {text[30 - most // 2 :]}"
-    return text.replace("\0", "\\x00").encode(errors="replace").decode()
+    return printed.cut(text.replace("\0", "\\x00"), most).encode(errors="replace").decode()
+
+
+def _secrets_in(environment: Mapping[str, str]) -> list[str]:
+    """Each line by itself, and the longest first, as one may hold another. A path names a secret and is none."""
+    values = [value for name, value in environment.items() if _SECRET_NAME.search(name) and not os.path.exists(value)]
+    lines = {line.strip() for value in values for line in value.splitlines()}
+    # The portal needs a private key's first and last lines to recognise it.
+    return sorted((one for one in lines if len(one) >= _SECRET_CHARS and "-----" not in one), key=len, reverse=True)
+
+
+def _without_ends_of(secret: str, text: str) -> str:
+    """Where the text was cut in the middle of the secret."""
+    start = text.find(secret[:_SECRET_CHARS], -len(secret))
+    if start >= 0 and secret.startswith(text[start:]):
+        text = text[:start] + printed.MASK
+    last = text.rfind(secret[-_SECRET_CHARS:], 0, len(secret))
+    if last >= 0 and secret.endswith(text[: last + _SECRET_CHARS]):
+        text = printed.MASK + text[last + _SECRET_CHARS :]
+    return text
 
 
 def _size(entry: Json) -> int:
-    return len(entry["text"]) + len(entry["title"]) + 200
+    return len(entry["text"]) + len(entry["title"]) + len(entry["call"]) + 200

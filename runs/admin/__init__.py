@@ -1,0 +1,3 @@
+from runs.admin import runs
+
+__all__ = ["runs"]
