@@ -8,11 +8,12 @@ from devtools.servers.portal import SOURCE_ROOT, Portal
 from tests.docs.reader import Browser, Terminal
 from tests.e2e.conftest import stores
 
-TUTORIAL = (SOURCE_ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+# The last part needs an agent program and a model.
+TUTORIAL, _ = (SOURCE_ROOT / "docs/tutorial.md").read_text(encoding="utf-8").split("\n## With real agents\n")
 STEP = re.compile(r"(.*?)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
 
 
-def test_a_newcomer_gets_from_nothing_to_a_reviewed_task_and_a_decision(tmp_path):
+def test_a_newcomer_gets_from_nothing_to_a_team_that_a_decision_starts(tmp_path):
     clone = tmp_path / "clone"
     clone.mkdir()
     (clone / ".venv").symlink_to(sys.prefix)
@@ -33,7 +34,7 @@ def test_a_newcomer_gets_from_nothing_to_a_reviewed_task_and_a_decision(tmp_path
 
         browser.press("Board")
         browser.press("Write the release notes")
-        for words in ("Closed", "Drafted", "Refunds are missing.", "Added refunds"):
+        for words in ("Closed", "Drafted", "notes.md"):
             assert words.casefold() in browser.text.casefold()
 
 
