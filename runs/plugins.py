@@ -1,14 +1,20 @@
 """All that runs add to the lower apps."""
 
+from django.utils.translation import gettext_lazy as _
+
 from messaging.services.confirmations import approved_always, confirmation_ended
 from messaging.services.notifications import register_events
+from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
+from portal.refs import Kind
 from portal.services.changes import settings_changed
+from portal.services.retention import forget_before
 from portal.services.roles import roles_archived
 from portal.services.tokens import token_revoked
 from runs import events, metrics
-from runs.services import permissions, standing, stopping
+from runs.services import permissions, standing, stopping, transcripts
 from tasks.hooks import claim_lost
+from tasks.models import Task
 
 API_ROUTES = "runs.api.routes"
 
@@ -21,4 +27,22 @@ def plug_in() -> None:
     token_revoked.register(stopping.stop_runs_started_with)
     approved_always.register(standing.allow_always)
     confirmation_ended.register(permissions.close_unless_approved)
+    forget_before.register(transcripts.forget_transcripts_before)
     claim_lost.register(stopping.stop_run_that_lost)
+
+
+def plug_into_admin() -> None:
+    from portal.admin import registry
+    from runs.admin import holdups, spending
+
+    registry.ref_pages[Kind.RUN] = "admin:runs_run_change"
+    registry.sidebar.append(
+        registry.Link(title=_("Team"), icon="groups", url_name="admin:runs_runnerstate_changelist", order=5)
+    )
+    registry.needs_you += holdups.SOURCES
+    registry.sections += [
+        registry.Section(model=Task, template="runs/of_task.html", load=spending.of_task),
+        registry.Section(model=Role, template="runs/budget.html", load=spending.of_holder),
+        registry.Section(model=Project, template="runs/budget.html", load=spending.of_holder),
+    ]
+    registry.panels.append(registry.Panel(order=35, template="runs/activity_spending.html", load=spending.of_period))

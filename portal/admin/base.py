@@ -21,6 +21,7 @@ from unfold.admin import ModelAdmin
 
 from portal import limits
 from portal.actors import Actor
+from portal.admin import registry
 from portal.admin.actions import Done, Route, actor_of, go_on
 from portal.admin.changelist import CappedPaginator, ScopedChangeList
 from portal.admin.forms import add_refusal
@@ -187,7 +188,9 @@ class PortalAdmin(ModelAdmin):
         return self.get_queryset(request).filter(pk__in=rows.values("pk")) if self._declares("get_queryset") else rows
 
     def detail_page(self, request: HttpRequest, item: Any) -> HttpResponseBase:
-        context = {"title": str(item), "item": item} | self.detail(actor_of(request), item)
+        actor = actor_of(request)
+        sections = [(one.template, one.load(actor, item)) for one in registry.sections if one.model is self.model]
+        context = {"title": str(item), "item": item, "sections": sections} | self.detail(actor, item)
         return self.render(request, self.detail_template, **context)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.urls import reverse
 
 from portal.actors import Actor
@@ -54,6 +54,15 @@ class Panel:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Section:
+    """A part of a task's, role's or project's page. `template` gets what `load` returns as `section`, and `item`."""
+
+    model: type[Model]
+    template: str
+    load: Callable[[Actor, Any], dict[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Wait:
     """The audit verbs with which an object of this kind begins to wait for a person, and those that end its wait."""
 
@@ -64,6 +73,7 @@ class Wait:
 
 sidebar: list[Link] = []
 panels: list[Panel] = []
+sections: list[Section] = []
 waits: list[Wait] = []
 needs_you: list[Source] = []
 # The name of a URL that takes the object's id.

@@ -63,17 +63,22 @@ def _curl(connection: Connection) -> list[Snippet]:
     ]
 
 
+def typed_command(url: str) -> str:
+    """After `make run` the command is not on the PATH. Its full path is right only on this machine."""
+    here = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+    return str(settings.PORTAL_TYPED_COMMAND) if here else "portal"
+
+
 def _connect(name: str, connection: Connection) -> list[Snippet]:
-    # After `make run` the command is not on the PATH. Its full path is right only on this machine.
-    here = urlsplit(connection.url).hostname in ("127.0.0.1", "localhost", "::1")
+    portal = typed_command(connection.url)
     beside = ["--beside"] if connection.beside else []
     arguments = shlex.join(["connect", name, "--url", connection.url, "--token", connection.token, *beside])
-    line = f"{settings.PORTAL_TYPED_COMMAND if here else 'portal'} {arguments}"
+    line = f"{portal} {arguments}"
     snippets = [Snippet(gettext("Run this in the project’s folder, then any step that it prints"), line)]
     if connection.beside:
         start = f"PORTAL_ROLE={shlex.quote(connection.role.address)} {AGENT_CLIENTS[name].program}"
         snippets.append(Snippet(gettext("If another role works in that folder too, start this one with"), start))
-    return snippets
+    return [*snippets, Snippet(gettext("To have it started whenever it has work, leave this running"), f"{portal} run")]
 
 
 CLIENTS = [

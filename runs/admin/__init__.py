@@ -1,3 +1,3 @@
-from runs.admin import runs
+from runs.admin import runs, team
 
-__all__ = ["runs"]
+__all__ = ["runs", "team"]

@@ -13,6 +13,7 @@ from portal.actors import Actor
 from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
+from portal.admin.book.budgets import BudgetFields
 from portal.admin.book.roles import NewRoleForm, load_workload
 from portal.admin.forms import EditForm, Text
 from portal.admin.lists import Filter
@@ -50,7 +51,7 @@ class NewProjectForm(Described):
     field_order = ["address", "lead"]
 
 
-class EditProjectForm(EditForm, Described):
+class ProjectFields(Described):
     qualified = forms.CharField(
         label=_("Repository"), required=False, help_text=_("Such as “acme/shop”. It is not an address.")
     )
@@ -90,6 +91,10 @@ class EditProjectForm(EditForm, Described):
         max_value=limits.RETENTION_DAYS,
         help_text=_("Older finished letters and activity are deleted for good. Leave it empty to keep everything."),
     )
+
+
+class EditProjectForm(EditForm, BudgetFields, ProjectFields):
+    pass
 
 
 @admin.register(Project)

@@ -12,6 +12,7 @@ from portal.actors import Actor
 from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
+from portal.admin.book.budgets import BudgetFields
 from portal.admin.book.tokens import usable
 from portal.admin.forms import EditForm, Text
 from portal.admin.lists import PAGE
@@ -40,7 +41,7 @@ class NewRoleForm(RoleFields):
     field_order = ["name"]
 
 
-class EditRoleForm(EditForm, RoleFields):
+class EditRoleForm(EditForm, BudgetFields, RoleFields):
     pass
 
 
