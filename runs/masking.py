@@ -1,4 +1,4 @@
-"""Takes secrets and terminal codes out of what a program printed, before it is stored. The time is linear in the text."""
+"""Takes secrets and terminal codes out of what a program printed, in time linear in the text."""
 
 import re
 from bisect import bisect_right
@@ -10,7 +10,7 @@ from portal import limits
 from portal.text.printed import INVISIBLE, MASK, SECRET_NAME, cut, spelled_out, without_codes
 from runs.models import TranscriptEntry
 
-# In a program's output these are secrets whatever they look like. In prose, which is governance's concern, they are not.
+# In a program's output these are secrets whatever they look like. In prose they need not be.
 _BY_PLACE = [
     re.compile(
         rf"""{SECRET_NAME}(?:=|\\?["']?(?:: | = |:)(?=\\?["']))"""

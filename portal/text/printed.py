@@ -4,7 +4,10 @@ import re
 
 MASK = "[masked]"
 # The end of a variable's name that says that its value is a secret.
-SECRET_NAME = r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|_PASS|_PWD|_PAT|_AUTH)S?(?:_(?:BASE(?:64)?|[0-9]{1,3}))?"
+SECRET_NAME = (
+    r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|_PASS|_PWD|_PAT|_AUTH|_KEYS)"
+    r"(?:_BASE(?:64)?|_[0-9]{1,3})?"
+)
 INVISIBLE = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb"
     "\U000e0000-\U000e007f]"

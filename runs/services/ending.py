@@ -18,6 +18,7 @@ from portal.services.changes import apply_changes
 from portal.services.roles import pause_by_portal
 from portal.services.tokens import revoke_child_token
 from portal.text.checks import require_line
+from portal.text.printed import cut
 from runs import events
 from runs.masking import masked
 from runs.models import Outcome, Run, RunnerState, RunStatus
@@ -85,7 +86,7 @@ def end_run(
     run = get_runners_run(actor, run_id)
     note_usage(run, tokens=tokens, usd=usd, session=session)
     if run.is_live:
-        run.error = masked(error[-limits.BODY_CHARS :])[-limits.RUN_ERROR_CHARS :]
+        run.error = masked(cut(error, limits.ENTRY_CHARS))[-limits.RUN_ERROR_CHARS :]
         end(run, Outcome(outcome), actor=actor)
     return run
 

@@ -93,10 +93,14 @@ def cut(text: str, most: int = ENTRY_CHARS) -> str:
 
 def _secrets_in(environment: Mapping[str, str]) -> list[str]:
     """Each line by itself, and the longest first, as one may hold another. A path names a secret and is none."""
-    values = [value for name, value in environment.items() if _SECRET_NAME.search(name) and not os.path.exists(value)]
+    values = [value for name, value in environment.items() if _SECRET_NAME.search(name) and not _is_path(value)]
     lines = {line.strip() for value in values for line in value.splitlines()}
     # The portal needs a private key's first and last lines to recognise it.
     return sorted((one for one in lines if len(one) >= _SECRET_CHARS and "-----" not in one), key=len, reverse=True)
+
+
+def _is_path(value: str) -> bool:
+    return value.startswith("/") and os.access(value, os.F_OK)
 
 
 def _without_ends_of(secret: str, text: str) -> str:
