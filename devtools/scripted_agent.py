@@ -127,6 +127,7 @@ class ScriptedAgent:
 
     async def prompt(self, session_id: str, prompt: list[schema.TextContentBlock], **_: Any) -> schema.PromptResponse:
         self._turns += 1
+        self._cancelled.clear()
         turn = Turn(
             prompt=prompt[0].text,
             number=self._turns,
