@@ -91,6 +91,7 @@ ONLY_IN_REST = [
     "my_signals",  # The hooks call it.
     *("start_run", "renew_run", "end_run", "list_runs"),  # The runner calls these, and people read them in the admin.
     "ask_permission",  # The runner relays its program's question.
+    "add_to_transcript",  # The runner sends what its agent says and does.
     "list_task_letters",  # A dialect calls it.
     *("get_project", "get_role"),  # The address book lists both.
     *("list_candidates", "get_candidate", "list_skills", "get_skill"),  # These are reviewed in the admin.
