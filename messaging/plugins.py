@@ -68,7 +68,7 @@ def plug_into_admin() -> None:
         ),
         registry.Source(
             name="confirmation",
-            waiting=confirmation_pages.pending,
+            waiting=confirmation_pages.questions,
             template="messaging/confirmation_card.html",
             prepare=confirmation_pages.load_whole,
             bulk=(_("Approve several"), "admin:messaging_confirmation_review_many"),

@@ -32,14 +32,20 @@ def plug_in() -> None:
 
 
 def plug_into_admin() -> None:
+    from messaging.admin.confirmations import load_whole
     from portal.admin import registry
     from runs.admin import holdups, spending
+    from runs.admin.permissions import waiting
 
     registry.ref_pages[Kind.RUN] = "admin:runs_run_change"
+    registry.ref_pages[Kind.PERMISSION] = "admin:runs_standingpermission_change"
     registry.sidebar.append(
         registry.Link(title=_("Team"), icon="groups", url_name="admin:runs_runnerstate_changelist", order=5)
     )
     registry.needs_you += holdups.SOURCES
+    registry.needs_you.append(
+        registry.Source(name="permission", waiting=waiting, template="runs/permission_card.html", prepare=load_whole)
+    )
     registry.sections += [
         registry.Section(model=Task, template="runs/of_task.html", load=spending.of_task),
         registry.Section(model=Role, template="runs/budget.html", load=spending.of_holder),

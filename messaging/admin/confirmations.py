@@ -38,13 +38,20 @@ def pending(actor: Actor) -> QuerySet[Confirmation]:
     return confirmations_visible_to(actor).filter(status=ConfirmationStatus.PENDING, expires_at__gt=timezone.now())
 
 
+def questions(actor: Actor) -> QuerySet[Confirmation]:
+    """Those that agents wrote themselves. A permission has a card of its own."""
+    return pending(actor).filter(relayed=False)
+
+
 def load_whole(items: list[Confirmation]) -> None:
     load_files(items)
     board.load_tasks(items)
 
 
 class DecideForm(forms.Form):
-    decision = forms.ChoiceField(label=_("Decision"), choices=[("approve", _("Approve")), ("reject", _("Reject"))])
+    decision = forms.ChoiceField(
+        label=_("Decision"), choices=[("approve", _("Approve")), ("always", _("Always allow")), ("reject", _("Reject"))]
+    )
     # By position, since a browser would not send an option's text back unchanged.
     option = forms.IntegerField(label=_("Option"), min_value=0, required=False)
     feedback = Text(label=_("Feedback"), required=False)
@@ -107,7 +114,7 @@ class ConfirmationAdmin(PortalAdmin):
         self,
         actor: Actor,
         item: Confirmation,
-        decision: Literal["approve", "reject"],
+        decision: Literal["approve", "always", "reject"],
         option: int | None,
         feedback: str,
         correction: bool,
@@ -115,13 +122,19 @@ class ConfirmationAdmin(PortalAdmin):
     ) -> Done:
         chosen = dict(enumerate(item.options)).get(option, "") if decision == "approve" and option is not None else ""
         decided = confirmations.decide(
-            actor=actor, confirmation_id=item.pk, decision=decision, option=chosen, feedback=feedback
+            actor=actor,
+            confirmation_id=item.pk,
+            decision="reject" if decision == "reject" else "approve",
+            option=chosen,
+            feedback=feedback,
+            always=decision == "always",
         )
         staged = correction_given(actor=actor, confirmation=decided) if correction and decision == "reject" else []
         notes = [_("Your feedback is in memory as %(ref)s.") % {"ref": ref} for ref in staged]
+        notes += [str(_("That command is allowed for it from now on."))] if decision == "always" else []
         said = (
             _("Approved %(ref)s. %(who)s has been told.")
-            if decision == "approve"
+            if decision != "reject"
             else _("Rejected %(ref)s. %(who)s has been told.")
         )
         following = pending(actor).order_by("pk").first() if onward else None
@@ -152,7 +165,7 @@ class ConfirmationAdmin(PortalAdmin):
     @page("approve/")
     def review_many(self, request: HttpRequest) -> HttpResponseBase:
         """One that offers options needs a choice of its own, so it is left out."""
-        items = list(pending(actor_of(request)).filter(options=[]).order_by("pk")[: limits.DEFAULT_PAGE])
+        items = list(questions(actor_of(request)).filter(options=[]).order_by("pk")[: limits.DEFAULT_PAGE])
         load_whole(items)
         return self.render(request, "messaging/approve_many.html", title=_("Approve several"), items=items)
 
@@ -162,6 +175,8 @@ class ConfirmationAdmin(PortalAdmin):
         """All or none: the person agreed to this list, not to what is left of it."""
         if len(chosen) > limits.DEFAULT_PAGE:
             raise Invalid.field("chosen", _("Tick at most %(limit)s.") % {"limit": limits.DEFAULT_PAGE})
+        if self.visible(actor).filter(pk__in=chosen, relayed=True).exists():
+            raise Invalid.field("chosen", str(_("A permission is decided on its own card.")))
         refs = [
             confirmations.decide(actor=actor, confirmation_id=pk, decision="approve", feedback=feedback).ref
             for pk in sorted(set(chosen))

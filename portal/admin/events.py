@@ -38,6 +38,7 @@ _DETAILS = {
     "to": pgettext_lazy("audit trail", "to"),
     "attempt": _("attempt"),
     "confirmation": _("confirmation"),
+    "run": _("run"),
     "scope": _("scope"),
     "pause_reason": _("reason for the pause"),
 }

@@ -1,3 +1,3 @@
-from runs.admin import runs, team
+from runs.admin import permissions, runs, team
 
-__all__ = ["runs", "team"]
+__all__ = ["permissions", "runs", "team"]

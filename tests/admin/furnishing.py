@@ -10,6 +10,7 @@ from tasks.models.history import REPORT_FIELDS
 from tests.cast import ok
 from tests.governance.furnishing import fill_memory
 from tests.governance.notes import remember
+from tests.runs.permissions import fill_permissions
 
 MARK = "zanzibar"
 # For a name, which is short and has no slash.
@@ -61,6 +62,7 @@ class Furnished:
         owner, lead, worker, task = self.owner, self.lead, self.worker, self.task
         newcomer, words = self.add_role(f"{NAME}{self.rounds}"), f"{HOSTILE} {self.rounds}"
 
+        fill_permissions(owner, self.add_role(f"asker{self.rounds}"), HOSTILE)
         newcomer.send(to=worker.address, **TEXT, **self.enclosures(newcomer))
         owner.send(in_reply_to=self.thread["id"], to=worker.address, **TEXT)
         lead.send(to="human", **TEXT, task=task, **self.enclosures(lead))

@@ -67,6 +67,7 @@ def hostile(portal, receiver):
         "memory": {"type": "project_fact", "text": text},
     }.items():
         agent.post(path, json=fields).raise_for_status()
+    portal.person.post("permissions", json={"project": "shop", "command": text}).raise_for_status()
     agent.put("skills/review", json={"types": {"finding": "tool_gotcha"}, "adapter": text}).raise_for_status()
 
 

@@ -33,3 +33,14 @@ def confirmation_of(caller, asked):
 
 def allow(person, command, **more):
     return ok(person.post("permissions", command=command, **more), 201)
+
+
+def fill_permissions(owner, role, text):
+    """A standing permission that was used, a decided request and two pending ones, in a run that waits."""
+    run = at_work(owner, role)
+    decide(owner, may(run, text), always=True, feedback=text)
+    for _once_and_then_standing in range(2):
+        may(run, text)
+    may(run, f"{text}\n\u202e", folder=text, call=text)
+    may(run, kind="tool", title=text, details=text, folder=text)
+    run.end()

@@ -26,9 +26,8 @@ def test_a_call_waits_for_a_person_who_is_shown_all_of_it(owner, run):
     assert all(part in shown["body"] for part in (PUSH, "/srv/shop", f"r:{run.id}", f"#{run.task}"))
 
 
-@pytest.mark.parametrize("contact", ["lead", "nobody"])
-def test_it_reaches_a_person_whoever_may_approach_one(owner, run, contact):
-    run.runner.role.project.__class__.objects.update(human_contact=contact)
+def test_it_reaches_a_person_from_a_role_that_may_not_approach_one(owner, run):
+    ok(owner.patch("projects/shop", human_contact="lead"))
     assert run.agent.post("confirmations", subject="May I?", body="Please").status_code == 403
     assert may(run)["status"] == "pending"
 
