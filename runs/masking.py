@@ -27,7 +27,8 @@ _BY_PLACE = [
 _ESCAPE = re.compile(r"\\[nrt]|\\u001b\[[0-9;]{0,20}m|%(?:3D|20|22)(?=[\w-]{20})")
 _KEY_EDGE = re.compile(r"(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{0,5}")
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{32,}")
-_KEY_REST = re.compile(r"[A-Za-z0-9+/=\n]*")
+# Its short last line, which may be numbered or be part of a diff.
+_KEY_REST = re.compile(r"(?:\s{0,9}[0-9]{1,9}\W|\n?[ -])?[A-Za-z0-9+/=\n]*")
 # Between two lines of a key there may be headers, line numbers or a log's prefix.
 _KEY_GAP = 240
 _LOOK_BACK = 1000

@@ -18,4 +18,7 @@ ROWS = [
     Row("POST", "runs/<run_id>/heartbeat", "403    200    403    404    403   403      403", a_run),
     Row("POST", "runs/<run_id>/end",      "403     200    403    404    403   403      403", a_run,
         {"outcome": "clean"}),
+    Row("POST", "runs/<run_id>/transcript", "403   200    403    404    403   403      403", a_run,
+        {"entries": [{"number": 1, "kind": "message", "text": "Hello"}]}),
+    Row("GET", "runs/<run_id>/transcript", "403    403    403    403    200   404      200", a_run),
 ]

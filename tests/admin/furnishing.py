@@ -11,6 +11,7 @@ from tests.cast import ok
 from tests.governance.furnishing import fill_memory
 from tests.governance.notes import remember
 from tests.runs.permissions import fill_permissions
+from tests.runs.transcripts import fill_transcript
 
 MARK = "zanzibar"
 # For a name, which is short and has no slash.
@@ -63,6 +64,7 @@ class Furnished:
         newcomer, words = self.add_role(f"{NAME}{self.rounds}"), f"{HOSTILE} {self.rounds}"
 
         fill_permissions(owner, self.add_role(f"asker{self.rounds}"), HOSTILE)
+        fill_transcript(owner, self.add_role(f"{NAME}r{self.rounds}"), HOSTILE)
         newcomer.send(to=worker.address, **TEXT, **self.enclosures(newcomer))
         owner.send(in_reply_to=self.thread["id"], to=worker.address, **TEXT)
         lead.send(to="human", **TEXT, task=task, **self.enclosures(lead))

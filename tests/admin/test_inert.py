@@ -17,6 +17,7 @@ from tests.admin.furnishing import HOSTILE, MARK, Furnished
 
 # The text columns that the portal fills, or that take only a slug or an address.
 NO_FREE_TEXT = {
+    "BudgetStop": "limit",
     "Channel": "url masked_url secret events",
     "Confirmation": "type digest",
     "Event": "verb",
@@ -26,11 +27,15 @@ NO_FREE_TEXT = {
     "LostClaim": "cause",
     "Memory": "digest type namespace evidence_tasks signals",
     "Notification": "event about path",
+    "PermissionCall": "fingerprint",
+    "PermissionRequest": "fingerprint",
     "Project": "required_report_fields",
     "Remark": "action",
     "Role": "last_taken",
+    "Run": "runner program letters asked commissioned",
     "Task": "slug blocked_reasons",
     "Token": "digest hint",
+    "TranscriptEntry": "call",
 }
 NEVER_SHOWN = {"IdempotencyKey", "ImportedMessage", "LooseContent", "Wakeup"}
 
@@ -85,7 +90,7 @@ def test_every_column_of_free_text_is_given_hostile_text(shop):
     harmless = {
         f"{model.__name__}.{field.name}"
         for model in apps.get_models()
-        if model.__module__.startswith(("portal", "messaging", "tasks", "governance"))
+        if model.__module__.startswith(("portal", "messaging", "tasks", "governance", "runs"))
         and not (model._meta.proxy or model.__name__ in NEVER_SHOWN)
         for field in model._meta.fields
         if isinstance(field, CharField | TextField | JSONField) and not field.choices
