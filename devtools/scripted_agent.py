@@ -51,12 +51,12 @@ class Turn:
     async def say(self, text: str) -> None:
         """In pieces, as a model does."""
         for start in range(0, len(text), size := max(7, len(text) // 20)):
-            await self.update(acp.update_agent_message_text(text[start : start + size]))
+            await self.update(_saying(text[start : start + size]))
 
     async def portal(self, method: str, path: str, /, **fields: Any) -> Any:
         """A request with the run's token, shown as a tool call. A refusal raises."""
         call = uuid4().hex
-        await self.update(acp.start_tool_call(call, f"{method} {path}", raw_input=fields))
+        await self._start(call, f"{method} {path}", rawInput=fields)
         async with httpx.AsyncClient(trust_env=False, timeout=90) as http:
             answer = await http.request(
                 method,
@@ -71,7 +71,7 @@ class Turn:
     async def shell(self, command: str, *, pretend: str | None = None) -> bool:
         """Ask, and run the command if it is allowed. With `pretend`, that is its output and nothing runs."""
         call = uuid4().hex
-        await self.update(acp.start_tool_call(call, command, kind="execute", raw_input={"command": command}))
+        await self._start(call, command, kind="execute", rawInput={"command": command})
         if not await self.ask(toolCallId=call, title=command, kind="execute", rawInput={"command": command}):
             await self._finish(call, "Refused.", well=False)
             return False
@@ -92,9 +92,25 @@ class Turn:
     async def update(self, update: Any) -> None:
         await self.client.session_update(session_id=self.session, update=update)
 
+    async def _start(self, call: str, title: str, **fields: Any) -> None:
+        fields |= {"sessionUpdate": "tool_call", "toolCallId": call, "title": title}
+        await self.update(schema.ToolCallStart.model_validate(fields))
+
     async def _finish(self, call: str, text: str, *, well: bool) -> None:
-        content = [acp.tool_content(acp.text_block(text))]
-        await self.update(acp.update_tool_call(call, status="completed" if well else "failed", content=content))
+        result = schema.ContentToolCallContent(type="content", content=schema.TextContentBlock(type="text", text=text))
+        await self.update(
+            schema.ToolCallProgress(
+                session_update="tool_call_update",
+                tool_call_id=call,
+                status="completed" if well else "failed",
+                content=[result],
+            )
+        )
+
+
+def _saying(text: str) -> schema.AgentMessageChunk:
+    content = schema.TextContentBlock(type="text", text=text)
+    return schema.AgentMessageChunk(session_update="agent_message_chunk", content=content)
 
 
 Play = Callable[[Turn], Awaitable[None]]
@@ -123,7 +139,7 @@ class ScriptedAgent:
     async def load_session(self, session_id: str, mcp_servers: list[schema.McpServerStdio], **_: Any) -> None:
         await self.new_session(mcp_servers)
         self._resumed = True
-        await self._client.session_update(session_id=session_id, update=acp.update_agent_message_text("Said earlier."))
+        await self._client.session_update(session_id=session_id, update=_saying("Said earlier."))
 
     async def prompt(self, session_id: str, prompt: list[schema.TextContentBlock], **_: Any) -> schema.PromptResponse:
         self._turns += 1

@@ -204,8 +204,9 @@ class Conversation:
         return ending
 
     async def _prompt(self, text: str) -> schema.PromptResponse:
+        block = schema.TextContentBlock(type="text", text=text)
         try:
-            answer = await self._agent.prompt(session_id=self._spending.session, prompt=[acp.text_block(text)])
+            answer = await self._agent.prompt(session_id=self._spending.session, prompt=[block])
         except acp.RequestError:
             if not self._gate.interrupts:
                 raise
