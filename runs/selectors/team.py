@@ -7,6 +7,7 @@ from datetime import datetime
 from django.db import models
 from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from messaging.models import Confirmation, ConfirmationStatus
@@ -26,7 +27,7 @@ class State(models.TextChoices):
     RESTING = "resting", pgettext_lazy("a role's state", "resting")
     AT_A_LIMIT = "at_a_limit", pgettext_lazy("a role's state", "at a daily limit")
     IDLE = "idle", pgettext_lazy("a role's state", "idle")
-    PAUSED = "paused", pgettext_lazy("a role's state", "paused")
+    PAUSED = "paused", _("paused")
     NO_RUNNER = "no_runner", pgettext_lazy("a role's state", "without a runner")
 
 

@@ -11,6 +11,7 @@ from tests.cast import ok
 from tests.governance.furnishing import fill_memory
 from tests.governance.notes import remember
 from tests.runs.permissions import fill_permissions
+from tests.runs.stuck import get_nowhere
 from tests.runs.transcripts import fill_transcript
 
 MARK = "zanzibar"
@@ -54,6 +55,7 @@ class Furnished:
         for ending in ("complete", "block"):
             self.report(self.commission(), ending)
         lead.do(f"tasks/{self.commission()}/cancel", reason=HOSTILE)
+        get_nowhere(owner, self.add_role(f"{NAME}stuck"), HOSTILE)
         self.grow()
 
     def grow(self):

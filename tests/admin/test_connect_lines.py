@@ -23,3 +23,7 @@ def test_the_line_has_beside_while_another_role_of_the_project_has_a_token_in_fo
     for token in Token.objects.filter(role__name="main"):
         desk.post("portal_token_revoke", token.pk)
     assert not beside(desk.post("portal_token_connect", role=Role.objects.get(name="dev").pk))
+
+
+def test_connecting_says_how_to_have_the_agent_started(desk):
+    assert "portal run</pre>" in desk.post("portal_token_connect_new", project="shop", name="main").text

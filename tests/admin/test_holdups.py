@@ -7,8 +7,10 @@ import pytest
 from portal.models import Role
 from runs.selectors.waking import due_for
 from tests.admin.desk import Desk
+from tests.admin.furnishing import HOSTILE, NAME
 from tests.cast import ok
 from tests.runs.desk import ask_to_start, let_lease_pass, start, why_not
+from tests.runs.stuck import get_nowhere
 
 RAISE = "runs_runnerstate_raise_limit"
 
@@ -150,3 +152,24 @@ def test_the_item_counts_as_work_exactly_what_would_start_a_run(desk, owner, man
     assert told() == set()
     manager.do(f"confirmations/{question['id']}/withdraw")
     assert told() == {"manager"}
+
+
+def test_the_items_keep_hostile_text_inert_and_more_of_them_take_no_more_queries(desk, owner, clock, statements):
+    def grow(number):
+        address = f"{NAME}{number}"
+        lead = owner.add_project(address)
+        stuck, gone = (owner.add_role(f"{address}/{NAME}{name}") for name in "ab")
+        get_nowhere(owner, stuck, HOSTILE)
+        ask_to_start(gone)
+        let_lease_pass(clock)
+        ok(owner.patch(f"projects/{address}", max_runs_per_day=3))
+        for agent in (lead, gone):
+            owner.send(to=agent.address)
+        assert why_not(lead) == "budget"
+        with statements() as made:
+            page = desk.read("index")
+        assert ("<hostile" in page, "hostile='" in page, "&lt;script&gt;" in page) == (False, False, True)
+        assert [len(cards(desk, kind)) for kind in ("paused-role", "budget", "no-runner")] == [number] * 3
+        return len(made)
+
+    assert grow(1) == grow(2) == grow(3)
