@@ -32,6 +32,7 @@ from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
 from portal.services.tokens import PERSON_PREFIX, ROLE_PREFIX
 
 Span = tuple[int, int]
+_EDGE = "(?<![A-Za-z0-9])"
 
 
 class _NewerProviders(RegexBasedDetector):
@@ -39,7 +40,7 @@ class _NewerProviders(RegexBasedDetector):
 
     secret_type = "API key or token"
     denylist = [
-        re.compile(rf"(?<![A-Za-z0-9])(?:{pattern})", re.ASCII)
+        re.compile(f"{_EDGE}(?:{pattern})", re.ASCII)
         for pattern in (
             rf"(?:{ROLE_PREFIX}|{PERSON_PREFIX})[0-9a-f]{{16,}}",
             r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{32,}|sk-[A-Za-z0-9]{32,}",
@@ -139,7 +140,13 @@ _PUBLIC = re.compile(
 )
 _HASH = re.compile(r"sha\d+-|AAAA[BCE]")
 
-_SHAPES = [shape for one in _DETECTORS if not isinstance(one, _UrlCredentials) for shape in one.denylist]
+# Also inside a word: where colour codes were taken out, a key may follow a letter.
+_SHAPES = [
+    re.compile(shape.pattern.removeprefix(_EDGE), shape.flags)
+    for detector in _DETECTORS
+    if not isinstance(detector, _UrlCredentials)
+    for shape in detector.denylist
+]
 _WORD = re.compile(r"[!-~]{16,}")
 # Some shapes take quadratic time in a word's length, so a long word is read in pieces that overlap by half.
 _PIECE = 400

@@ -8,7 +8,7 @@ from itertools import accumulate, chain, pairwise
 from governance.credentials import Span, credential_spans
 from portal import limits
 from portal.text.printed import INVISIBLE, MASK, SECRET_NAME, cut, spelled_out, without_codes
-from runs.models import TranscriptEntry
+from runs.models import EntryKind, TranscriptEntry
 
 # In a program's output these are secrets whatever they look like. In prose they need not be.
 _BY_PLACE = [
@@ -32,6 +32,7 @@ _KEY_REST = re.compile(r"(?:\s{0,9}[0-9]{1,9}\W|\n?[ -])?[A-Za-z0-9+/=\n]*")
 # Between two lines of a key there may be headers, line numbers or a log's prefix.
 _KEY_GAP = 240
 _LOOK_BACK = 1000
+_STREAMED = (EntryKind.MESSAGE, EntryKind.THOUGHT, EntryKind.OUTPUT, EntryKind.RESULT)
 
 
 def masked(text: str) -> str:
@@ -49,7 +50,10 @@ def mask_entries(entries: Sequence[TranscriptEntry], *, after: TranscriptEntry |
     keys, entries[-1].in_key = _private_keys("".join(lines[1:]), inside=before.in_key)
     found = [[], *_shared_out(chain(keys, _secrets("".join(lines[1:]))), lines[1:])]
     # An entry may end in the middle of a word, so those that could go on from each other are also read as one.
-    goes_on = [(one.kind, one.call) == (other.kind, other.call) for one, other in pairwise([before, *entries])]
+    goes_on = [
+        one.kind in _STREAMED and (one.kind, one.call) == (other.kind, other.call)
+        for one, other in pairwise([before, *entries])
+    ]
     if any(joins and not text.endswith("\n") for joins, text in zip(goes_on, texts, strict=False)):
         joined = [text if joins else f"{text}\n" for joins, text in zip([*goes_on, False], texts, strict=True)]
         for spans, more in zip(found, _shared_out(_secrets("".join(joined)), joined), strict=True):

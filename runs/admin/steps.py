@@ -29,8 +29,13 @@ class Step:
     html: SafeString | None = None
 
     @property
+    def failed(self) -> bool:
+        """The runner gives this title to the result of a call that failed."""
+        return self.kind == EntryKind.RESULT and self.title == "Failed"
+
+    @property
     def headline(self) -> str:
-        return self.title or self.text.strip()[:_HEADLINE_CHARS].partition("\n")[0]
+        return self.title or self.text.lstrip("# \n")[:_HEADLINE_CHARS].partition("\n")[0]
 
 
 def steps_of(transcript: list[Kept]) -> list[Step]:

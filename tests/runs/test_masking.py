@@ -27,6 +27,7 @@ def shows_part_of(secret, text, length=10):
         *((f"use {key} now", "use [masked] now") for key in KEYS),
         (f'{{"out": "a\\n{KEYS[1]}\\nb"}}', '{"out": "a\\n[masked]\\nb"}'),
         (f"{KEYS[1][:20]}\u200b{KEYS[1][20:]}", "[masked]"),
+        (f"token\x1b[1m{KEYS[0]}\x1b[0m", "token[masked]"),
         ("postgres://app:hunter2@db/shop", "postgres://app:[masked]@db/shop"),
         ("export STRIPE_KEY=hunter2 DEBUG=1", "export STRIPE_KEY=[masked] DEBUG=1"),
         ('DB_PASSWORD="two words"', 'DB_PASSWORD="[masked]"'),

@@ -53,10 +53,12 @@ def test_the_page_follows_the_run_and_keeps_the_readers_place(live, page):
     expect(page.get_by_text("line line")).to_be_visible()
     page.evaluate("scrollTo(0, 40)")
 
-    live("result", "nothing to commit", call="one")
+    expect(page.locator("summary .badge")).to_be_hidden()
+    live("result", "nothing to commit", title="Failed", call="one")
     live("message", "All **clean**")
     expect(page.locator("details", has_text="git status").get_by_text("nothing to commit")).to_be_visible()
     expect(page.locator("#steps strong")).to_have_text("clean")
+    expect(page.locator("summary .badge")).to_be_visible()
     assert page.evaluate("scrollY") == 40
 
     page.get_by_role("button", name="Go to the latest").click()
