@@ -26,17 +26,20 @@ def main(setups: tuple[str, ...], kills: int, writes: int, seed: int, sabotage: 
             continue
         seen = outcome.evidence
         again = sum(row["attempt"] > 1 for row in [*seen.letters.values(), *seen.tasks.values()])
+        runs = Counter(one["status"] for one in seen.runs.values())
         click.echo(
             f"{setup}: {outcome.writes:,} acknowledged writes and {kills} kills in {time.monotonic() - started:.0f} s\n"
             f"  killed: {', '.join(f'{name} {count}' for name, count in sorted(outcome.kills.items()))}\n"
             f"  checked: {len(seen.letters):,} letters, {len(seen.tasks):,} tasks, {len(seen.confirmations):,} "
-            f"confirmations, {len(seen.notified):,} notifications; {again} came back from a lost claim"
+            f"confirmations, {len(seen.notified):,} notifications; {again} came back from a lost claim\n"
+            f"  runs: {', '.join(f'{status} {count}' for status, count in sorted(runs.items()))}"
         )
         examples = {finding.kind: finding.detail for finding in outcome.findings}
         for kind, count in Counter(finding.kind for finding in outcome.findings).items():
             click.echo(f"  BROKEN, {kind}: {count}, such as: {examples[kind]}")
         if not examples:
             click.echo("  Nothing lost, nothing doubled, no two holders, and every letter and notification came.")
+            click.echo("  One run and one agent at a time, and nothing outlived its run.")
         failed |= bool(examples)
     sys.exit(failed)
 

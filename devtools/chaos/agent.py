@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 LEASE_SECONDS = 4
-# Its claim was lost while it, or the portal, was down.
-_FAIR_REFUSALS = {"stale_claim", "not_holder", "wrong_status"}
 
 
 class Agent:
+    # Its claim was lost while it, or the portal, was down.
+    fair_refusals = frozenset({"stale_claim", "not_holder", "wrong_status"})
+
     def __init__(self, journal: Path, token: str, ports: list[int], seed: str) -> None:
         self.journal = os.open(journal, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         self.headers = {"Authorization": f"Bearer {token}"}
@@ -47,7 +48,7 @@ class Agent:
         status, answer = self.request("POST", path, body, key)
         if status < 300 and answer.get("results") != []:
             self.note(did=did, asked=body, answer=answer)
-        elif status >= 300 and answer["code"] not in _FAIR_REFUSALS:
+        elif status >= 300 and answer["code"] not in self.fair_refusals:
             self.note(did="failed", asked=path, answer=answer)
         return answer
 
@@ -56,7 +57,11 @@ class Agent:
 
     def lead(self) -> None:
         mark, dice = next(self.marks), self.random.random()
-        if dice < 0.85:
+        if dice < 0.025:
+            self.write("send", "letters", to="night", body=mark)
+        elif dice < 0.035:
+            self.write("commission", "tasks", assignee="night", title=mark)
+        elif dice < 0.85:
             self.write("send", "letters", to="worker", body=mark)
         elif dice < 0.95:
             self.write("commission", "tasks", assignee="worker", title=mark)

@@ -19,6 +19,7 @@ import httpx
 import psutil
 
 from devtools.chaos.checker import Evidence, Finding, Rows, check
+from devtools.chaos.runners import SETTINGS, Runners
 from devtools.servers.cluster import PROCESSES, Cluster
 from devtools.servers.portal import SOURCE_ROOT, Portal, eventually
 
@@ -38,7 +39,7 @@ class Team:
     """The agent processes and their shared journal."""
 
     def __init__(self, portal: Portal, seed: int) -> None:
-        portal.project("chaos", "lead", "worker", max_hops=0)
+        portal.project("chaos", "lead", "worker", "night", max_hops=0)
         self.tokens = {part: portal.token(f"chaos/{part}") for part in ("lead", "worker")}
         self.tokens["person"] = portal.person_token
         self.ports = list(portal.ports.values()) if isinstance(portal, Cluster) else [portal.port]
@@ -78,7 +79,7 @@ class Team:
 
 
 def run(*, large: bool, kills: int, writes: int, seed: int, sabotage: bool = False) -> Outcome:
-    variables = {"PORTAL_NOTIFY_SECONDS": "3"} | (
+    variables = {"PORTAL_NOTIFY_SECONDS": "3", **SETTINGS} | (
         {"PORTAL_SETTINGS_MODULE": "devtools.chaos.sabotage.settings"} if sabotage else {}
     )
     with ExitStack() as stack:
@@ -87,11 +88,13 @@ def run(*, large: bool, kills: int, writes: int, seed: int, sabotage: bool = Fal
         team = Team(portal, seed)
         stack.callback(team.kill, *AGENTS)
         portal.person.post("channels", json={"project": "chaos", "kind": "webhook", "url": url}).raise_for_status()
+        runners = stack.enter_context(Runners(portal, team.path, seed=seed, sabotage=sabotage).serving(team.ports))
         for name in AGENTS:
             team.restart(name)
 
         dice, killed = random.Random(seed), Counter[str]()
         victims = _victims(portal) | {f"agent {name}": partial(team.restart, name) for name in AGENTS}
+        victims |= runners.victims(team.journal)
         order: list[str] = []
         for share in range(1, kills + 2):  # Spread over the work, so that each kill meets traffic.
             eventually(lambda: len(team.journal()) >= writes * share / (kills + 1), _CATCH_UP_SECONDS)  # noqa: B023
@@ -102,7 +105,7 @@ def run(*, large: bool, kills: int, writes: int, seed: int, sabotage: bool = Fal
                 victims[victim]()
 
         team.kill("lead")
-        settled = _catches_up(portal)
+        settled = _catches_up(portal, runners)
         team.kill(*AGENTS)
         evidence = Evidence(
             journal=team.journal(),
@@ -110,9 +113,15 @@ def run(*, large: bool, kills: int, writes: int, seed: int, sabotage: bool = Fal
             tasks=_all(portal, "tasks?limit=200"),
             confirmations=_all(portal, "confirmations?limit=200"),
             notified=notified,
+            runs=_all(portal, "runs?limit=200"),
+            endings=runners.endings,
+            acknowledged=runners.transcripts,
+            transcripts=_transcripts(portal),
+            process_left=runners.left_a_process(),
         )
     stuck = [] if settled else [Finding("stuck", f"work was still waiting after {_CATCH_UP_SECONDS} s")]
-    return Outcome(killed, len(evidence.journal), evidence, stuck + check(evidence))
+    written = sum("asked" in entry for entry in evidence.journal)
+    return Outcome(killed, written, evidence, stuck + check(evidence))
 
 
 def _victims(portal: Portal) -> dict[str, Callable[[], object]]:
@@ -141,9 +150,11 @@ def _victims(portal: Portal) -> dict[str, Callable[[], object]]:
     return {"everything": partial(restart, portal), **children}
 
 
-def _catches_up(portal: Portal) -> bool:
+def _catches_up(portal: Portal, runners: Runners) -> bool:
     waiting = [
         "letters?box=all&to=chaos/worker&status=unread",
+        "letters?box=all&to=chaos/night&status=unread&from=chaos/lead",
+        "runs?status=running",
         "letters?box=all&status=in_progress",
         "tasks?status=open",
         "tasks?status=in_progress",
@@ -154,6 +165,8 @@ def _catches_up(portal: Portal) -> bool:
 
     def idle() -> bool:
         time.sleep(0.5)
+        if runners.unseen:
+            return False
         with suppress(httpx.TransportError):
             # Twice, since a row can move from a list not yet read to one already read.
             return all(portal.person.get(f"{path}&limit=1").json().get("results") == [] for path in waiting * 2)
@@ -171,6 +184,15 @@ def _all(portal: Portal, url: str) -> Rows:
         rows |= {row["id"]: row for row in page["results"]}
         url = page["next"]
     return rows
+
+
+def _transcripts(portal: Portal) -> dict[str, dict[int, str]]:
+    """The API takes transcripts, and gives none out."""
+    found: dict[str, dict[int, str]] = {}
+    for row in json.loads(portal.manage("dumpdata", "runs.TranscriptEntry")):
+        entry = row["fields"]
+        found.setdefault(f"r:{entry['run']}", {})[entry["number"]] = entry["text"]
+    return found
 
 
 @contextmanager

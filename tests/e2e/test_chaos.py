@@ -6,12 +6,15 @@ from devtools.chaos.run import run
 
 def test_killing_each_part_in_mid_traffic_breaks_no_guarantee():
     large = connection.vendor == "postgresql"
-    parts = 12 if large else 9
+    parts = 14 if large else 11
     outcome = run(large=large, kills=parts, writes=800, seed=1)
 
     assert outcome.findings == []
     assert len(outcome.kills) == parts
     assert all(outcome.evidence.answers(did) for did in ("send", "finish", "complete", "decide"))
+    assert {run["status"] for run in outcome.evidence.runs.values()} >= {"finished", "failed", "lost"}
+    assert outcome.evidence.endings
+    assert outcome.evidence.acknowledged
 
 
 @pytest.mark.sqlite
@@ -23,4 +26,11 @@ def test_the_checker_catches_a_portal_that_breaks_each_guarantee():
         "two holders",
         "letter",
         "notification",
+        "two runs",
+        "two agents",
+        "token",
+        "claim",
+        "process",
+        "skipped",
+        "transcript",
     }
