@@ -160,8 +160,9 @@ def test_the_items_keep_hostile_text_inert_and_more_of_them_take_no_more_queries
         lead = owner.add_project(address)
         stuck, gone = (owner.add_role(f"{address}/{NAME}{name}") for name in "ab")
         get_nowhere(owner, stuck, HOSTILE)
+        clock.shift(-100)
         ask_to_start(gone)
-        let_lease_pass(clock)
+        clock.shift(100)
         ok(owner.patch(f"projects/{address}", max_runs_per_day=3))
         for agent in (lead, gone):
             owner.send(to=agent.address)

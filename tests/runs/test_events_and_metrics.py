@@ -43,7 +43,7 @@ def test_a_channel_hears_of_a_pause_but_not_the_programs_words(channel, owner, m
         start(manager).end("failed", error="private words")
         clock.shift(100)
     paused = Notification.objects.get(event="role.paused")
-    assert "shop/manager was paused" in wording.subject(paused)
+    assert "manager was paused in shop" in wording.subject(paused)
     assert "private words" not in str(list(Notification.objects.values()))
 
 
