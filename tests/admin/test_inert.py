@@ -117,7 +117,7 @@ def test_hostile_text_is_inert_on_every_page_and_after_every_button(shop, boss):
 def test_hostile_text_is_inert_in_every_notification(shop):
     notifications = list(Notification.objects.all())
     kinds = {one.event.partition(".")[0] for one in notifications}
-    assert kinds == {"letter", "confirmation", "task", "memory", "role"}
+    assert kinds == {"letter", "confirmation", "task", "memory", "run", "role"}
     for one in notifications:
         said = f"{wording.subject(one)}\n{wording.body(one)}".removesuffix(wording.link(one))
         assert MARK in said
