@@ -133,7 +133,7 @@ class Conversation:
         if "allow_once" not in choices:
             self._job.transcript.add("note", "Refused, since the program offered no way to allow it only once.")
         allowed = "allow_once" in choices and await self._gate.allows(call, self._program)
-        if not allowed and self._gate.interrupts:
+        if not allowed and self._gate.interrupts and not self._program.forgets_a_cancelled_turn:
             await self._agent.cancel(session_id=self._spending.session)
         if (choice := choices.get("allow_once" if allowed else "reject_once")) is None:
             return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
@@ -146,7 +146,7 @@ class Conversation:
             raise AgentFailed(f"The program speaks {versions}.", "not_started")
         if not self._program.command and greeting.agent_info:
             self._program = known.recognised(greeting.agent_info.name)
-        place: Json = {"cwd": str(self._job.folder), "mcp_servers": [_portal_server(self._job)]}
+        place: Json = {"cwd": str(self._job.folder), "mcp_servers": [_portal_server(self._job, self._program)]}
         session, opened = self._spending.session, None
         if session and greeting.agent_capabilities and greeting.agent_capabilities.load_session:
             with suppress(acp.RequestError):
@@ -216,15 +216,17 @@ class Conversation:
         return answer
 
 
-def _portal_server(job: Job) -> schema.McpServerStdio:
+def _portal_server(job: Job, program: known.Program) -> schema.McpServerStdio:
     """It takes the place of the folder's own. Codex keeps that one, which `portal connect` lets see the same token."""
     command, *arguments = portal_command()
-    ours = [(name, value) for name, value in job.environment.items() if name.startswith("PORTAL_")]
+    ours = {name: value for name, value in job.environment.items() if name.startswith("PORTAL_")}
+    if program.shows_server_variables:
+        del ours["PORTAL_TOKEN"]
     return schema.McpServerStdio(
         name=SERVER,
         command=shutil.which(command) or command,
         args=[*arguments, "mcp"],
-        env=[schema.EnvVariable(name=name, value=value) for name, value in ours],
+        env=[schema.EnvVariable(name=name, value=value) for name, value in ours.items()],
     )
 
 

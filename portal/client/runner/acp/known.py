@@ -17,6 +17,10 @@ class Program:
     input_names_the_server: bool = False
     # It edits the folder without asking, so an edit that it does ask about reaches further.
     edits_unasked: bool = False
+    # It drops a cancelled turn's calls from the conversation, and does not say what the turn spent.
+    forgets_a_cancelled_turn: bool = False
+    # It puts a server's variables on a command line, which every user can read. Its servers inherit the token anyway.
+    shows_server_variables: bool = False
 
 
 KNOWN = {
@@ -26,6 +30,7 @@ KNOWN = {
         calls_itself="@agentclientprotocol/claude-agent-acp",
         # In `acceptEdits` it would run `rm` unasked, and edit the other programs' settings.
         mode="default",
+        shows_server_variables=True,
     ),
     "codex": Program(
         command=("codex-acp",),
@@ -41,6 +46,7 @@ KNOWN = {
         calls_itself="gemini-cli",
         mode="default",
         command_is_the_title=True,
+        forgets_a_cancelled_turn=True,
     ),
 }
 _ASKING_NOBODY = {"auto", "yolo", "bypasspermissions", "dontask", "fullaccess", "agentfullaccess", "autoapprove"}

@@ -33,7 +33,7 @@ class Gate:
         self._said_not_yet = False
         # A refusal carries no text, so what the agent must hear waits here for a prompt of its own.
         self._news: list[str] = []
-        # The turn must end, or the agent would act on a bare refusal before it has heard the rest.
+        # Nothing more is allowed in this turn, or the agent would act on a bare refusal before it has heard the rest.
         self.interrupts = False
         self.refused = False
         self._has_feedback = False
@@ -45,6 +45,8 @@ class Gate:
         return "\n\n".join(news)
 
     async def allows(self, call: Json, program: Program) -> bool:
+        if self.interrupts:
+            return False
         if calls.server_of(call, program) == SERVER or self._is_an_ordinary_edit(call, program):
             return True
         question = calls.question_about(call, program, self._job.folder)
