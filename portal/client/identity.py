@@ -39,6 +39,12 @@ def choose(
             detail = f"PORTAL_ROLE says {wanted}, but PORTAL_TOKEN is the token of {profile.address}. Unset one."
             raise Refused("wrong_role", detail)
         return profile, None
+    if run := _variable("PORTAL_RUN"):
+        # A saved token would outlive the run, and what it claimed would not be the run's.
+        detail = (
+            f"This is run {run}, but its program hid PORTAL_TOKEN. Use the portal's tools, or pass that variable on."
+        )
+        raise Refused("no_token", detail)
 
     connected = locate(folder)
     if wanted:

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 
 import click
@@ -25,10 +26,14 @@ def start(program: str | None) -> None:
 
     def briefing(session: Session) -> str:
         returning = session.event.fields.get("source") in ("compact", "resume")
-        text = session.client.get("briefing", mode="recovery" if returning else "startup")["text"]
+        is_in_the_prompt = _is_in_a_run() and session.event.fields.get("source") != "compact"
+        mode = "recovery" if returning else "startup"
+        text = "" if is_in_the_prompt else session.client.get("briefing", mode=mode)["text"]
         if not returning:
             # A new session never worked on what the role lost before it.
             session.untold(map(_key, session.client.get("me/signals")["lost_tasks"]))
+        if is_in_the_prompt:
+            return ""
         if session.borrowed_from:
             text = f"{wording.borrowed(session.borrowed_from)}\n\n{text}"
         return session.event.context("SessionStart", output.plain(text)[: BRIEFING_CHARS - 1])
@@ -57,7 +62,7 @@ def stop(program: str | None) -> None:
     """Keep the agent going while it has letters to claim, and once for each claim that it has left open."""
 
     def verdict(session: Session) -> str:
-        if session.event.fields.get("stop_hook_active"):
+        if session.event.fields.get("stop_hook_active") or _is_in_a_run():
             return ""
         signals = session.client.get("me/signals", claims=True)
         if signals["paused"]:
@@ -93,6 +98,11 @@ def tool(program: str | None, servers: tuple[str, ...]) -> None:
         return event.beside_the_call("\n".join(letters)) if letters else ""
 
     run(Event.read(program), verdict)
+
+
+def _is_in_a_run() -> bool:
+    """There the runner gives the briefing and the one reminder, and new letters start a run of their own."""
+    return bool(os.environ.get("PORTAL_RUN"))
 
 
 def _untold(session: Session, things: list[Json], most: int = 20) -> Iterator[Json]:
