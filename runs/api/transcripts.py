@@ -26,7 +26,7 @@ class NewEntry(Input):
 
 
 class NewEntries(Input):
-    entries = serializers.ListSerializer[Any](child=NewEntry(), max_length=limits.BATCH_ENTRIES)  # type: ignore[call-arg]
+    entries = serializers.ListSerializer[Any](child=NewEntry(), max_length=limits.BATCH_ENTRIES)
 
 
 class StoredSerializer(Output):
