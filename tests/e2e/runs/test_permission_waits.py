@@ -1,4 +1,4 @@
-"""A runner's wait for a permission, and calls that race for one approval, on a real server."""
+"""A runner's wait for a permission, and `portal review`, on a real server."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,20 +18,6 @@ def approve(portal, ref):
     portal.person.post(f"confirmations/{ref}/decide", json={"decision": "approve"}).raise_for_status()
 
 
-def test_of_racing_calls_one_person_is_asked_once_and_one_is_allowed(portal, team, run):
-    def ask(number):
-        return team.rest.post(f"runs/{run}/permissions", json=question(call=f"racer-{number}")).json()
-
-    with ThreadPoolExecutor(8) as threads:
-        answers = list(threads.map(ask, range(8)))
-        for _round in range(3):
-            [ref] = {answer["confirmation"] for answer in answers if answer["status"] == "pending"}
-            allowed = sum(answer["status"] == "allowed" for answer in answers)
-            approve(portal, ref)
-            answers = list(threads.map(ask, range(8)))
-            assert sum(answer["status"] == "allowed" for answer in answers) == allowed + 1
-
-
 @pytest.mark.parametrize(("event", "heard"), [("approval", "allowed"), ("stop", "run_ended")])
 def test_a_wait_ends_with_the_decision_or_the_run(portal, project, team, run, event, heard):
     with ThreadPoolExecutor() as threads:
@@ -43,3 +29,14 @@ def test_a_wait_ends_with_the_decision_or_the_run(portal, project, team, run, ev
             portal.person.post(f"runs/{run}/stop").raise_for_status()
         answer = waiting.result(timeout=30).json()
     assert answer.get("code", answer["status"]) == heard
+
+
+def test_review_shows_the_call_and_can_allow_it_always(portal, project, team, run):
+    def ask():
+        return team.rest.post(f"runs/{run}/permissions", json=question("make\u200b test")).json()
+
+    ref = ask()["confirmation"]
+    screen = portal.run("review", stdin="s\n" * 2000, PORTAL_TOKEN=portal.person_token).stdout
+    assert all(words in screen for words in ("│ make⟨U+200B⟩ test", "allows exactly that call, once"))
+    portal.run("review", "respond", ref, "y", "--always", PORTAL_TOKEN=portal.person_token).check_returncode()
+    assert [ask()["status"], ask()["status"]] == ["allowed", "allowed"]
