@@ -10,6 +10,7 @@ from devtools.servers.portal import Portal  # noqa: E402
 from tests.agents.model import Model  # noqa: E402
 from tests.agents.office import Admin, Office  # noqa: E402
 from tests.agents.programs import PROGRAMS  # noqa: E402
+from tests.e2e.conftest import browser, sign_in  # noqa: E402, F401
 
 
 @pytest.fixture(scope="package")

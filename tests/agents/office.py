@@ -36,9 +36,9 @@ class Admin:
 class Office:
     """A new project, its fresh git checkout, and one agent program. The first role to connect is the lead."""
 
-    def __init__(self, portal, admin, program, folder):
+    def __init__(self, portal, admin, program, folder, project=None):
         self.portal, self.admin, self.program, self.folder = portal, admin, program, folder
-        self.project = f"shop-{uuid4().hex[:8]}"
+        self.project = project or f"shop-{uuid4().hex[:8]}"
         folder.mkdir()
         self.type("git init --quiet")
 

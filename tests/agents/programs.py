@@ -22,6 +22,8 @@ class Program:
 
     name: str
     command: str
+    # What `portal run` starts in its place, if anything.
+    adapter: str | None = None
 
     def __init__(self, model, home):
         self.model, self.home = model, Path(home)
@@ -33,7 +35,8 @@ class Program:
         tools.mkdir(parents=True)
         (tools / "node").symlink_to(shutil.which("node"))
         (tools / "portal").symlink_to(Path(sys.executable).with_name("portal"))
-        (tools / self.command).symlink_to(self.path)
+        for name in filter(None, (self.command, self.adapter)):
+            (tools / name).symlink_to(INSTALLED / name)
         self.environment = {"HOME": str(self.home), "PATH": f"{tools}:/usr/bin:/bin", "LANG": "C.UTF-8"}
         self.environment |= self.set_up()
 
@@ -116,7 +119,7 @@ class Run:
 
 
 class ClaudeCode(Program):
-    name, command = "claude-code", "claude"
+    name, command, adapter = "claude-code", "claude", "claude-agent-acp"
 
     def set_up(self):
         return {
@@ -136,7 +139,7 @@ class ClaudeCode(Program):
 
 
 class Codex(Program):
-    name, command = "codex", "codex"
+    name, command, adapter = "codex", "codex", "codex-acp"
 
     def set_up(self):
         self._write(
@@ -203,6 +206,7 @@ class Gemini(Program):
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
             "telemetry": {"enabled": False},
+            "model": {"name": "gemini-2.5-flash"},
             "security": {"auth": {"selectedType": "gemini-api-key"}},
         }
         self._write(".gemini/settings.json", json.dumps(settings))

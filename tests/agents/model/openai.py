@@ -55,8 +55,11 @@ def _in_javascript(step):
 
 
 def _arguments(step):
+    if isinstance(step, Call):
+        return json.dumps(step.arguments)
+    leaving = {"sandbox_permissions": "require_escalated", "justification": "It needs to."} if step.unsandboxed else {}
     # A login shell would replace the PATH with the machine's.
-    return json.dumps(step.arguments if isinstance(step, Call) else {"cmd": step.command, "login": False})
+    return json.dumps({"cmd": step.command, "login": False} | leaving)
 
 
 def _text(content):

@@ -25,9 +25,10 @@ class Call:
 
 @dataclass
 class Shell:
-    """Run a command with the program's own shell tool."""
+    """Run a command with the program's own shell tool. Codex asks only about one that is to leave its sandbox."""
 
     command: str
+    unsandboxed: bool = False
 
 
 @dataclass

@@ -26,6 +26,7 @@ class Model(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.conversations = []
         self.log = []
+        self.is_rate_limited = False
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
@@ -59,6 +60,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send("application/json", json.dumps({"input_tokens": 1, "totalTokens": 1}))
         elif protocol is None:
             self.send_error(404)
+        elif self.server.is_rate_limited:
+            error = {"type": "rate_limit_error", "code": 429, "message": "Slow down."}
+            self._send("application/json", json.dumps({"type": "error", "error": error}), 429)
         elif body.get("stream") or path.endswith(":streamGenerateContent"):
             request = protocol.read(body)
             events = protocol.events(*self.server.answer(request), request)
@@ -66,9 +70,9 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send("application/json", json.dumps(protocol.whole(*self.server.answer(protocol.read(body)))))
 
-    def _send(self, content_type, text):
+    def _send(self, content_type, text, status=200):
         with suppress(ConnectionError):  # The program was stopped.
-            self.send_response(200)
+            self.send_response(status)
             self.send_header("Content-Type", content_type)
             self.send_header("Content-Length", str(len(text.encode())))
             self.end_headers()

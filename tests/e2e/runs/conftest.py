@@ -1,0 +1,1 @@
+from tests.e2e.runs.acp_desk import acp  # noqa: F401
