@@ -30,7 +30,7 @@ def test_a_program_asks_before_a_push_and_pushes_only_when_a_person_allows_it(of
         office.person("POST", f"/confirmations/{question(office)['id']}/decide", decision="approve")
         until(office, lambda: [run for run in runs(office, "dev")[1:] if run["status"] != "running"])
 
-    first, second = runs(office, "dev")
+    _, second = runs(office, "dev")
     assert (remote.pushes, remote.has_the_commit) == (1, True)
     # A run waits for a task only if its own token gave that task out: with the saved token it would have finished.
     assert (second["status"], office.task(task)["status"]) == ("waiting", "in_progress")

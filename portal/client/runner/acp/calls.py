@@ -69,7 +69,8 @@ def as_text(value: Any) -> str:
 
 def _diff(item: Json) -> str:
     # Split at line feeds alone, so that a change of any other separator still shows.
-    old, new = (item[side].split("\n") if item.get(side) else [] for side in ("oldText", "newText"))
+    old: list[str] = item["oldText"].split("\n") if item.get("oldText") else []
+    new: list[str] = item["newText"].split("\n") if item.get("newText") else []
     return "\n".join(difflib.unified_diff(old, new, item["path"], item["path"], lineterm=""))
 
 
