@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from governance import policy
-from governance.briefing.remembered import memory_section
+from governance.briefing.remembered import memory_sections
 from governance.briefing.sections import Section
 from governance.briefing.work import introduce, opening_lines, work_sections
 from governance.models import MemoryClass as Class
@@ -53,7 +53,7 @@ def briefing_for(*, actor: Actor, role: str = "", mode: str = "startup", budget:
     """An agent's own. A person names the role, and is shown exactly what it would be."""
     told = _whose(actor, role)
     you = introduce(told)
-    sections = [*work_sections(told), *(memory_section(told, one) for one in MODES[mode])]
+    sections = [*work_sections(told), *memory_sections(told, MODES[mode])]
     ranked = sorted(sections, key=lambda one: [*_KEPT_LONGEST, one.name].index(one.name))
     opening = _opening(you, told.pause, budget // 2)
     room = budget - len(opening)

@@ -1,5 +1,7 @@
 """The sections on memory. Each reads a few ranges of one index, and only as many rows as could fit."""
 
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from django.utils import timezone
@@ -9,6 +11,7 @@ from governance.briefing.sections import MOST_COUNTED, Item, Section, in_own_voi
 from governance.models import Memory, MemoryClass, Scope, Status
 from governance.places import Place
 from governance.selectors.memory import first_in_namespaces
+from portal.db.prepared import Select, Slot
 from portal.models import Role
 from portal.refs import Kind
 
@@ -30,17 +33,42 @@ _COLUMNS = [
 ]
 
 
-def memory_section(role: Role, memory_class: MemoryClass) -> Section:
-    namespaces = Place.of_role(role).in_view
+def memory_sections(role: Role, classes: Sequence[MemoryClass]) -> list[Section]:
+    """Most ranges are empty, and building the query for one takes far longer than looking into them all."""
+    in_view = Place.of_role(role).in_view
+    heads = _head_of_each_range(len(in_view))(**{str(place): name for place, name in enumerate(in_view)})
+    return [_section(one, [head.namespace for head in heads if head.memory_class == one]) for one in classes]
+
+
+@cache
+def _head_of_each_range(namespaces: int) -> Select[Memory]:
+    in_force = Memory.objects.filter(status=Status.IN_FORCE).order_by(*_ORDER).values("pk")
+    first, *others = (
+        Memory.objects.filter(pk__in=in_force.filter(namespace=Slot(str(place)), memory_class=one)[:1]).values("pk")
+        for place in range(namespaces)
+        for one in _TITLES
+    )
+    return Select(
+        lambda: Memory.objects.filter(pk__in=first.union(*others, all=True)).only("namespace", "memory_class")
+    )
+
+
+def _section(memory_class: MemoryClass, namespaces: list[str]) -> Section:
     rows = Memory.objects.filter(status=Status.IN_FORCE, memory_class=memory_class)
     if memory_class in _MAX_AGE:
         # Every such entry has no weight. Saying so lets the index narrow by date.
         rows = rows.filter(weight=0, created_at__gt=timezone.now() - _MAX_AGE[memory_class])
+
+    def read(limit: int) -> Iterable[Item]:
+        if not namespaces:
+            return []
+        return map(_entry, first_in_namespaces(rows, namespaces, _ORDER, limit).values(*_COLUMNS)[:limit])
+
     return Section(
         name=memory_class.value,
         title=_TITLES[memory_class],
         fetch=f"GET /memory?class={memory_class}",
-        read=lambda limit: map(_entry, first_in_namespaces(rows, namespaces, _ORDER, limit).values(*_COLUMNS)[:limit]),
+        read=read,
         count=lambda: rows.filter(namespace__in=namespaces).values("pk")[:MOST_COUNTED].count(),
     )
 
