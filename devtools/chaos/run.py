@@ -88,6 +88,9 @@ def run(*, large: bool, kills: int, writes: int, seed: int, sabotage: bool = Fal
         team = Team(portal, seed)
         stack.callback(team.kill, *AGENTS)
         portal.person.post("channels", json={"project": "chaos", "kind": "webhook", "url": url}).raise_for_status()
+        for title in ("First", "Second"):  # So that the runners begin with a race.
+            lead = portal.client(team.tokens["lead"])
+            lead.post("tasks", json={"assignee": "night", "title": title}).raise_for_status()
         runners = stack.enter_context(Runners(portal, team.path, seed=seed, sabotage=sabotage).serving(team.ports))
         for name in AGENTS:
             team.restart(name)
