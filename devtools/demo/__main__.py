@@ -1,25 +1,20 @@
-"""`make demo`: a throwaway portal, with agents that wait for your decisions."""
+"""`make demo`: a throwaway portal and a real runner, whose scripted agents start when you decide."""
 
+import shlex
 import signal
-import threading
+import sys
 from contextlib import suppress
 
 import click
-import httpx
 
+from devtools.demo import night
+from devtools.demo.agent import HOTFIX
 from devtools.demo.scenes import play_all
-from devtools.demo.stage import Agent, Stage
+from devtools.demo.stage import Stage
 from devtools.servers.portal import Portal
+from devtools.servers.runner import running
 
-
-def await_people(agent: Agent) -> None:
-    """Wake at each letter from a person, as a real agent would, and say so."""
-    with suppress(httpx.HTTPError, RuntimeError):  # The portal has stopped.
-        while True:
-            for letter in agent.claim(wait=50):
-                if letter["authority"] == "human":
-                    click.echo(f"{agent.address} woke up to {letter['ref']}: {letter['subject']!r}")
-                agent.post(f"letters/{letter['id']}/done", attempt=letter["attempt"])
+AGENT = shlex.join([sys.executable, "-m", "devtools.demo.agent"])
 
 
 def main() -> None:
@@ -28,12 +23,17 @@ def main() -> None:
     click.echo("Starting a throwaway portal, and letting its agents work through the night…")
     with suppress(KeyboardInterrupt), Portal() as portal:
         stage = Stage(portal)
+        night.play(stage)
         play_all(stage)
-        for agent in stage.agents.values():
-            threading.Thread(target=await_people, args=[agent], daemon=True).start()
-        click.echo(f"\nGood morning. Open {portal.url} and sign in as admin, password {portal.password}")
-        click.echo("The agents are waiting for you. Ctrl-C stops the demo and deletes its data.\n")
-        portal.process.wait()
+        stage["payments/lead"].post("tasks", title=HOTFIX, assignee="backend", priority=0)
+        # With little patience, the agent that asks to push has exited by the time that you allow it.
+        with running(portal, list(stage.agents), "--acp", AGENT, "--patience", "2", quiet=False):
+            click.echo(
+                f"\nGood morning. Open {portal.url} and sign in as admin, password {portal.password}\n"
+                "Approve something under “Needs you”, then open “Team” to watch its agent start.\n"
+                "Ctrl-C stops the demo and deletes its data. Below is what `portal run` prints.\n"
+            )
+            portal.process.wait()
 
 
 if __name__ == "__main__":
