@@ -13,7 +13,9 @@ def test_a_program_asks_before_a_push_and_pushes_only_when_a_person_allows_it(of
         assert not [line for line in agents_of(office) if "portal_role_" in line], "Every user can read these."
         yield from refused_push("Wait for the tests.")
         yield from refused_push("Not yet")
-        yield Say("I will wait.")
+        # After a turn Claude Code asks the model things of its own, which must not use up the next step.
+        while "It goes on from" not in (yield Say("I will wait.")).text:
+            pass
         yield PUSH
         yield Call("create_task", title="Announce it", assignee=f"{office.project}/other")
         yield Say("It is out, and someone will announce it.")
