@@ -1,4 +1,4 @@
-"""Whatever runners, agents and people do, in whatever order: no work is lost, and none stays with a run that is over."""
+"""Whatever runners, agents and people do: no work is lost, and none stays with a run that is over."""
 
 import random
 from collections import Counter

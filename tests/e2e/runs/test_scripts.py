@@ -132,7 +132,8 @@ def test_a_run_outlives_the_portal_but_not_its_runner(new_portal, runner, tmp_pa
     portal = new_portal(PORTAL_RUN_LEASE_SECONDS="4")
     portal.project("shop", "lead", "writer")
     token, task = portal.token("shop/writer"), commission(portal, "shop")
-    script = f"echo $PORTAL_TOKEN > token; {LEAVES_A_SERVER}; until [ -e away ]; do sleep 0.1; done; echo Meanwhile; sleep 600"
+    meanwhile = "until [ -e away ]; do sleep 0.1; done; echo Meanwhile; sleep 600"
+    script = f"echo $PORTAL_TOKEN > token; {LEAVES_A_SERVER}; {meanwhile}"
     first = runner(portal, token, script)
     agents = processes(tmp_path)
 
