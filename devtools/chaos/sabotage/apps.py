@@ -45,8 +45,9 @@ def _spoil_runs() -> None:
 
     def settle_badly(run: Run, how: ending.Ending) -> None:
         TranscriptEntry.objects.filter(run=run, number=2).delete()
-        # Fresh claims are left to run out by themselves.
-        if not letters_held_by(run).filter(attempt=1).update(lease_expires_at=timezone.now() + timedelta(seconds=2)):
+        if letters_held_by(run).filter(attempt=1).exists():  # They are left to run out by themselves.
+            letters_held_by(run).update(lease_expires_at=timezone.now() + timedelta(seconds=2))
+        else:
             settle(run, how)
 
     def skip(instance: Letter, created: bool, **kwargs: Any) -> None:
