@@ -8,8 +8,9 @@ from messaging.selectors.citations import load_citations
 from messaging.selectors.files import load_files
 from portal.actors import Actor
 from runs.models import Run
-from runs.selectors.runs import is_waiting, tasks_held_by, with_what_it_began
-from tasks.models import Task
+from runs.selectors.runs import tasks_held_by, tasks_waiting_for, with_what_it_began
+from runs.selectors.waking import is_waiting
+from tasks.models import Task, TaskStatus
 from tasks.selectors.history import details_for
 from tasks.selectors.tasks import with_parties
 
@@ -18,12 +19,16 @@ _AUTHORITY = {
     Authority.HUMAN: "a person wrote it",
     Authority.SYSTEM: "a notice from the portal",
 }
+_NEXT_STEP = {
+    TaskStatus.SUBMITTED: "Accept it or return it.",
+    TaskStatus.BLOCKED: "Unblock it, cancel it, or ask a person.",
+}
 _HOW_TO_END = """\
 ## How this run ends
 
 Nobody is at the keyboard. Use the portal's tools, or the `portal` command. Do not wait for answers: when you have \
-asked a person, or given out tasks that your own depends on, end your turn. You keep your task, and are started again \
-when there is news."""
+asked a person for a confirmation, or given out tasks that your own depends on, end your turn. You keep your task, and \
+are started again when there is news."""
 
 
 def prompt_for(run: Run, letters: list[Letter]) -> str:
@@ -44,14 +49,19 @@ def prompt_for(run: Run, letters: list[Letter]) -> str:
 
 
 def reminder_for(run: Run) -> str | None:
-    """For an agent that ended its turn with a task in hand and nothing to wait for."""
-    held = ", ".join(task.ref for task in tasks_held_by(run).order_by("id"))
-    if not (run.is_live and held) or is_waiting(with_what_it_began(run)):
+    """For an agent that ended its turn with nothing to wait for, while work still waits for it."""
+    if not run.is_live or is_waiting(with_what_it_began(run)):
         return None
-    return (
-        f"You still hold {held}, with no report. Complete it, or block it and say what stops you. "
-        "If you end your turn again without either, it goes back to the board."
-    )
+    parts = [
+        f"{task.ref} waits for you, and is {task.status}. {_NEXT_STEP[TaskStatus(task.status)]}"
+        for task in tasks_waiting_for(run).order_by("id")
+    ]
+    if held := ", ".join(task.ref for task in tasks_held_by(run).order_by("id")):
+        parts.append(
+            f"You still hold {held}, with no report. Complete it, or block it and say what stops you. "
+            "If you end your turn again without either, it goes back to the board."
+        )
+    return "\n".join(parts) or None
 
 
 def _task(task: Task) -> Iterator[str]:

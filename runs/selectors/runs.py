@@ -13,6 +13,7 @@ from runs.errors import RunnerOnly
 from runs.models import Run
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import UNFINISHED
+from tasks.selectors.tasks import awaits_a_persons_review, whole_tasks
 
 
 def runs_visible_to(actor: Actor) -> QuerySet[Run]:
@@ -62,12 +63,18 @@ def open_questions(run: Run) -> QuerySet[Confirmation]:
     return Confirmation.objects.filter(pk__in=run.asked, status=ConfirmationStatus.PENDING)
 
 
-def is_waiting(run: Run) -> bool:
-    """For a person's answer, or with a task in hand for the work that it gave to others."""
-    # A permission may be decided between the runner's last look and the run's end.
-    unheard = Letter.objects.filter(recipient=run.role_id, status=LetterStatus.UNREAD, confirmation__relayed=True)
-    if open_questions(run).exists() or unheard.filter(confirmation__in=run.asked).exists():
-        return True
-    held = tasks_held_by(run).values("pk")
-    out = Task.objects.filter(pk__in=run.commissioned, status__in=UNFINISHED).exclude(pk__in=held)
-    return bool(run.commissioned) and held.exists() and out.exists()
+def tasks_waiting_for(run: Run) -> QuerySet[Task]:
+    """Those that it gave out or was told of, and that go on only when its role reviews or unblocks them."""
+    told = Letter.objects.filter(pk__in=run.letters).values("task_id")
+    its = whole_tasks(Actor(role=run.role)).filter(Q(pk__in=run.commissioned) | Q(pk__in=told), commissioner=run.role)
+    stopped = its.filter(status__in=[TaskStatus.SUBMITTED, TaskStatus.BLOCKED], parked=False)
+    return stopped.exclude(pk__in=its.filter(awaits_a_persons_review()).values("pk"))
+
+
+def has_work_out(run: Run) -> bool:
+    """Whether a task that it commissioned can go on without it. Otherwise each would wait for the other."""
+    out = set(Task.objects.filter(pk__in=run.commissioned, status__in=UNFINISHED).values_list("pk", flat=True))
+    stuck = {*tasks_held_by(run).values_list("pk", flat=True), *tasks_waiting_for(run).values_list("pk", flat=True)}
+    while (out := out - stuck) and stuck:
+        stuck = set(Task.objects.filter(pk__in=out, dependencies__needs__in=stuck).values_list("pk", flat=True))
+    return bool(out)

@@ -6,11 +6,11 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Length
 
-from messaging.models import Authority, Letter
+from messaging.models import Authority, Letter, LetterStatus
 from messaging.selectors.letters import claimable_by
 from portal.models import Role
 from runs.models import Run
-from runs.selectors.runs import is_waiting, tasks_held_by
+from runs.selectors.runs import has_work_out, open_questions, tasks_held_by
 from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import has_room, ready_queues
 
@@ -45,10 +45,30 @@ def wakes() -> Q:
     )
 
 
+def is_waiting(run: Run) -> bool:
+    """For a person's answer, or with a task in hand for the work that it gave to others.
+
+    News that came during its turn still counts: the agent has not heard it, and ended the turn to wait for it.
+    """
+    unheard = Letter.objects.filter(wakes(), recipient=run.role_id, status=LetterStatus.UNREAD)
+    answers = Q(confirmation__in=run.asked)
+    if open_questions(run).exists() or unheard.filter(answers, confirmation__relayed=True).exists():
+        return True
+    news = unheard.filter(answers | Q(task_id__in=run.commissioned))
+    return tasks_held_by(run).exists() and (news.exists() or has_work_out(run))
+
+
+def was_given_only_news(run: Run) -> bool:
+    """That tasks have ended, which calls for no action."""
+    calls = Letter.objects.filter(wakes(), pk__in=run.letters)
+    news = Q(authority=Authority.SYSTEM) & (_notice("closed") | _notice("cancelled"))
+    return run.task_id is None and calls.exists() and not calls.exclude(news).exists()
+
+
 def due_for(role: Role, waiting_at: datetime | None = None) -> Due | None:
     """Letters come first, since one may change what a task should be. An answer goes to the run that asked."""
     unread = _sized(claimable_by(role).filter(wakes(), Q(created_at__lte=waiting_at) if waiting_at else Q()))
-    waiting = list(Run.objects.filter(role=role, to_resume=True).order_by("id"))
+    waiting = list(Run.objects.filter(role=role, to_resume=True).select_related("role__project").order_by("id"))
     if unread:
         conversation = {letter.pk: next((run for run in waiting if _is_for(run, letter)), None) for letter in unread}
         resumes = conversation[unread[0].pk]

@@ -26,11 +26,11 @@ from runs.models.runs import runs_topic
 from runs.selectors.runs import (
     acts_of,
     get_runners_run,
-    is_waiting,
     letters_held_by,
     tasks_held_by,
     with_what_it_began,
 )
+from runs.selectors.waking import is_waiting, was_given_only_news
 from runs.services.permissions import settle_requests
 from tasks.services.claims import release_task
 from tasks.services.locks import lock_board, lock_tasks
@@ -110,14 +110,30 @@ def end(run: Run, outcome: Outcome, *, actor: Actor = SYSTEM) -> None:
     run.save()
     revoke_child_token(run.token)
     audit.record(actor=actor, verb=AUDIT_VERBS[RunStatus(run.status)], subject=run)
+    if outcome == Outcome.LIMITED and run.resumes:
+        _wait_again(run.resumes, run)
     _settle_work(run, ending)
     settle_requests(run, actor)
     events.about_run(f"run.{run.status}", run)
     if outcome == Outcome.LIMITED:
         _delay(run)
-    elif ending.is_a_failure or outcome == Outcome.CLEAN:
-        _keep_score(run, failed=ending.is_a_failure, got_somewhere=got_somewhere or run.to_resume)
+    elif ending.is_a_failure:
+        _keep_score(run, failed=True, got_somewhere=False)
+    elif outcome == Outcome.CLEAN:
+        _keep_score(run, failed=False, got_somewhere=got_somewhere or run.to_resume or was_given_only_news(run))
     wakeups.publish(runs_topic(run.role_id))
+
+
+def _wait_again(earlier: Run, run: Run) -> None:
+    """The conversation and its tasks return to the run that waited, or the next run would begin the work anew."""
+    tasks_held_by(run).update(claimed_with=earlier.token_id)
+    with_what_it_began(run)
+    earlier.to_resume, earlier.asked, earlier.commissioned = True, run.asked, run.commissioned
+    if run.program == earlier.program:
+        earlier.session = run.session or earlier.session
+    earlier.save(update_fields=["to_resume", "asked", "commissioned", "session"])
+    run.resumes = None  # Only one run goes on from another.
+    run.save(update_fields=["resumes"])
 
 
 def _settle_work(run: Run, ending: Ending) -> None:

@@ -14,7 +14,8 @@ from portal.models import Role
 from portal.monitoring import uptime
 from runs.models import Outcome, Run, RunnerState, RunStatus
 from runs.models.runs import lease
-from runs.selectors.runs import get_runners_run, is_waiting, letters_held_by, open_questions, tasks_held_by
+from runs.selectors.runs import get_runners_run, letters_held_by, open_questions, tasks_held_by
+from runs.selectors.waking import is_waiting
 from runs.services.ending import end, note_usage
 from tasks.services.locks import lock_board
 
@@ -59,8 +60,8 @@ def recover_lost_runs(size: int) -> int:
 
 def keep_waiting_runs() -> None:
     """A waiting run keeps its task for as long as it waits. One with nothing left to go on with is let go."""
-    for run in Run.objects.filter(to_resume=True).select_related("role"):
-        if tasks_held_by(run).filter(_runs_out_soon()).exists() and is_waiting(run):
+    for run in Run.objects.filter(to_resume=True).select_related("role__project"):
+        if tasks_held_by(run).filter(_runs_out_soon()).exists() and (run.role.pause or is_waiting(run)):
             write_transaction(_keep_claims)(run)
         elif not (tasks_held_by(run).exists() or open_questions(run).exists() or _has_unread_answer(run)):
             write_transaction(Run.objects.filter(pk=run.pk).update)(to_resume=False)

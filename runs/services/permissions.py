@@ -78,10 +78,12 @@ def settle_requests(run: Run, actor: Actor) -> None:
             # The person called this work off, so no letter may tell a later run to go on with it.
             if run.outcome in (Outcome.PAUSED, Outcome.TASK_TAKEN) and request.confirmation.status == Status.APPROVED:
                 _finish_letter_about(Actor(role=run.role), request.confirmation)
-    # An approval lasts until the end of the run that is told of it.
+    # An approval lasts until the end of the run that is told of it, and of any other that waits for it.
+    others = Run.objects.filter(role=run.role_id, to_resume=True).exclude(pk=run.pk)
+    awaited = {question for asked in others.values_list("asked", flat=True) for question in asked}
     untold = Letter.objects.filter(recipient=run.role_id, status__in=[LetterStatus.UNREAD, LetterStatus.IN_PROGRESS])
     for request in open_requests(run.role).filter(confirmation__status=Status.APPROVED):
-        if not untold.filter(confirmation=request.pk).exists():
+        if request.pk not in awaited and not untold.filter(confirmation=request.pk).exists():
             _close(request)
 
 
