@@ -45,9 +45,16 @@ class StartSerializer(Output):
 
 
 class Usage(Input):
-    tokens = serializers.IntegerField(min_value=0, max_value=10**15, required=False, help_text="The total so far.")
+    tokens = serializers.IntegerField(
+        min_value=0, max_value=limits.RUN_TOKENS, required=False, help_text="The total so far."
+    )
     usd = serializers.DecimalField(
-        None, None, min_value=Decimal(0), max_value=Decimal(10**7), required=False, help_text="The total so far."
+        None,
+        None,
+        min_value=Decimal(0),
+        max_value=Decimal(limits.RUN_USD),
+        required=False,
+        help_text="The total so far.",
     )
     session = Line(required=False, help_text="The program's name for the conversation.")
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
+from portal import limits
+from portal.client.rest import Json
 from portal.client.runner.link import Link
 from portal.client.runner.transcript import Transcript
 
@@ -71,6 +73,14 @@ class Usage:
     tokens: int | None = None
     usd: float | None = None
     session: str | None = None
+
+    def reported(self) -> Json:
+        """Within the portal's limits, since it would refuse the whole heartbeat or ending for one wild figure."""
+        return {
+            "tokens": self.tokens and min(self.tokens, limits.RUN_TOKENS),
+            "usd": self.usd and min(self.usd, limits.RUN_USD),
+            "session": self.session,
+        }
 
 
 @dataclass(kw_only=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -105,4 +106,7 @@ class ServedRole:
         self._say(", ".join([f"ended {run['ref']}: {ended['status']}", *spent, *cause]))
 
     def _say(self, text: str) -> None:
-        click.echo(output.one_line(f"{datetime.now().astimezone():%H:%M:%S} {self._address} {text}"))
+        try:
+            click.echo(output.one_line(f"{datetime.now().astimezone():%H:%M:%S} {self._address} {text}"))
+        except OSError:  # Its reader has gone or its disk is full. The portal has the same record.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

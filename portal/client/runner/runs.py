@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -15,6 +16,8 @@ from portal.client.runner.transcript import Transcript, cut
 
 # How long a runner that was told to stop tries to tell the portal. After that the lease brings the work back.
 _LAST_WORD_SECONDS = 5
+# A transcript that the portal cannot take must not keep its run open.
+TRANSCRIPT_SECONDS = 30
 
 
 class _Over(Exception):
@@ -68,14 +71,22 @@ class LiveRun:
         except OSError as error:
             self.error = f"The runner could not start the agent: {error}."
             return "not_started"
+        except Exception as error:  # One program's oddity must not end the other roles' night.
+            self.error = self.job.transcript.masked(f"The runner failed while it drove the agent: {error!r}.")
+            self.job.transcript.add("note", traceback.format_exc())
+            return "failed"
         return "clean" if ended is working else "interrupted"
 
     async def _report(self, outcome: Outcome) -> Json:
-        with suppress(Refused):
-            await self.job.transcript.send_all()
-        return await self._link.post(
-            f"{self._path}/end", outcome=outcome, error=cut(self.error), **vars(self.job.usage)
-        )
+        await self._send_the_rest()
+        ending = {"outcome": outcome, "error": cut(self.error), **self.job.usage.reported()}
+        ended = await self._link.post(f"{self._path}/end", **ending)
+        await self._send_the_rest()  # If the portal was away, it is back now.
+        return ended
+
+    async def _send_the_rest(self) -> None:
+        with suppress(Refused, TimeoutError):
+            await asyncio.wait_for(self.job.transcript.send_all(), TRANSCRIPT_SECONDS)
 
     async def _await_stop(self) -> NoReturn:
         """An outage is not a stop: only the portal's own word ends the agent."""
@@ -87,7 +98,7 @@ class LiveRun:
         with suppress(Refused):  # `_await_stop` hears the same.
             while True:
                 await asyncio.sleep(self._started["lease_seconds"] / 6)
-                await self._link.post(f"{self._path}/heartbeat", **vars(self.job.usage))
+                await self._link.post(f"{self._path}/heartbeat", **self.job.usage.reported())
 
     async def _keep_time(self) -> NoReturn:
         clock, silence, minutes = self.job.clock, self.job.limits.silence, self._started.get("max_run_minutes")
@@ -105,7 +116,7 @@ class LiveRun:
 
     async def _reminder(self) -> str | None:
         with self.job.clock.stopped():
-            answer = await self._link.post(f"{self._path}/heartbeat", turn_ended=True, **vars(self.job.usage))
+            answer = await self._link.post(f"{self._path}/heartbeat", turn_ended=True, **self.job.usage.reported())
         return answer["reminder"] or None
 
 
