@@ -48,6 +48,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_collection_finish():
+    gc.set_threshold(20_000)
     gc.freeze()  # The collector need not walk the loaded code again on every full pass.
 
 

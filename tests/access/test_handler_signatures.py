@@ -12,6 +12,8 @@ from portal.api.views import ApiView, operation
 from tasks.models import ReportKind
 from tasks.models.history import REPORT_FIELDS
 
+pytestmark = pytest.mark.sqlite
+
 # Where a view's `prepare` or a serializer changes the arguments: the names taken out, and those put in.
 PREPARED = {
     "POST /api/v1/channels": ([], ["destination"]),

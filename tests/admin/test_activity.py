@@ -16,6 +16,8 @@ from tasks.models import Task
 from tests.admin.desk import Desk, url
 from tests.cast import ok
 
+pytestmark = pytest.mark.slow
+
 HOUR, DAY = 3600, 24 * 3600
 
 

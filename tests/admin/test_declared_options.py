@@ -11,6 +11,8 @@ from portal.admin.actions import actor_of
 from tests.admin.desk import Desk
 from tests.cast import ok
 
+pytestmark = pytest.mark.slow
+
 LIST = "messaging_confirmation_changelist"
 
 

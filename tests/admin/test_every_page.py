@@ -9,6 +9,8 @@ from tests.admin.desk import CSRF, Desk, url
 from tests.admin.every_page import answers_of, fetch, paths
 from tests.admin.furnishing import MARK, Furnished
 
+pytestmark = pytest.mark.slow
+
 
 def shown(path, answer):
     """A role's briefing lists the whole address book, which any agent may read."""
@@ -52,7 +54,7 @@ def test_a_post_without_the_csrf_token_is_refused(shop, boss):
         assert (answer.status_code, "That page was out of date" in answer.text) == (403, True), path
 
 
-@pytest.mark.slow
+@pytest.mark.sqlite
 def test_looking_changes_nothing_and_takes_no_more_queries_for_more_rows(shop, owner, boss, statements):
     staff, superuser = Desk(owner), Desk(boss)
     with statements() as made:

@@ -12,6 +12,8 @@ from tests.cast import ok
 from tests.runs.desk import ask_to_start, let_lease_pass, start, why_not
 from tests.runs.stuck import get_nowhere
 
+pytestmark = pytest.mark.slow
+
 RAISE = "runs_runnerstate_raise_limit"
 
 

@@ -15,6 +15,8 @@ from tests.admin.desk import CSRF, Desk, url
 from tests.admin.every_page import answers_of, fetch, paths
 from tests.admin.furnishing import HOSTILE, MARK, Furnished
 
+pytestmark = pytest.mark.slow
+
 # The text columns that the portal fills, or that take only a slug or an address.
 NO_FREE_TEXT = {
     "BudgetStop": "limit",
@@ -99,7 +101,7 @@ def test_every_column_of_free_text_is_given_hostile_text(shop):
     assert harmless - {f"{model}.{name}" for model, names in NO_FREE_TEXT.items() for name in names.split()} == set()
 
 
-@pytest.mark.slow
+@pytest.mark.sqlite
 def test_hostile_text_is_inert_on_every_page_and_after_every_button(shop, boss):
     desk = Desk(boss)
     shown = {path: inspect(path, answer) for path, answer in answers_of(desk, boss).items()}

@@ -10,6 +10,8 @@ from portal.admin.markdown import render
 from tests.admin.desk import url
 from tests.admin.test_inert import Inspector
 
+pytestmark = pytest.mark.sqlite
+
 PIECES = [
     "<script>",
     "<hostile>",

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.sqlite
 def test_an_app_written_from_the_first_manual_still_works(request):

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from portal.client.cli import main
 from tests.e2e.clients import Shell, dead_port
 
+pytestmark = pytest.mark.sqlite
+
 TEXTS = ["- tests pass", "-5", "--- a/x.py\n+++ b/x.py", "--force is unsafe", "-> done", "-s is gone", "-готово"]
 
 

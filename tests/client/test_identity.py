@@ -8,6 +8,8 @@ from portal.client import identity, profiles, sessions
 from portal.client.errors import Refused
 from portal.client.profiles import Profile
 
+pytestmark = pytest.mark.sqlite
+
 URL = "http://portal.test"
 WRITER, TESTER = Profile(URL, "portal_role_w", "shop/writer"), Profile(URL, "portal_role_t", "shop/tester")
 BOSS = Profile(URL, "portal_role_b", "work/boss")

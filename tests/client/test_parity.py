@@ -9,6 +9,8 @@ from portal.client.mcp.tools import PORTAL
 from tests.client import differences
 from tests.client.differences import Face
 
+pytestmark = pytest.mark.sqlite
+
 
 @pytest.fixture(scope="module")
 def operations():

@@ -9,6 +9,8 @@ from portal.client.connect import jsonc
 from portal.client.connect.settings_files import SettingsFile
 from portal.client.errors import Refused
 
+pytestmark = pytest.mark.sqlite
+
 words = st.text('ab "/*,]}\\\né', max_size=4)
 values = st.recursive(
     st.none() | st.integers() | words,

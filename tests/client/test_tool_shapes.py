@@ -9,6 +9,8 @@ from portal.client.mcp import pages, table
 from portal.client.mcp.fitting import fitted
 from portal.client.mcp.tools import PORTAL
 
+pytestmark = pytest.mark.sqlite
+
 TOOLS = {tool.name: tool for tool in PORTAL.tools}
 anything = st.recursive(
     st.none()

@@ -4,9 +4,13 @@ import re
 import sys
 from contextlib import closing
 
+import pytest
+
 from devtools.servers.portal import SOURCE_ROOT, Portal
 from tests.docs.reader import Browser, Terminal
 from tests.e2e.conftest import stores
+
+pytestmark = pytest.mark.sqlite
 
 # The last part needs an agent program and a model.
 TUTORIAL, _ = (SOURCE_ROOT / "docs/tutorial.md").read_text(encoding="utf-8").split("\n## With real agents\n")

@@ -13,6 +13,8 @@ from devtools.servers.portal import Portal, eventually
 from portal.admin import registry
 from tests.e2e.conftest import program
 
+pytestmark = pytest.mark.sqlite
+
 PHONE = {"width": 375, "height": 740}
 DESKTOP = {"width": 1280, "height": 800}
 

@@ -1,5 +1,6 @@
 """The board on a real portal: its web server, worker and beat."""
 
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -92,8 +93,8 @@ def test_a_hub_team_does_a_job_and_another_project_carries_on(
 
 
 @pytest.fixture
-def task_count():
-    return 300
+def task_count(request):
+    return request.config.getoption("--cluster-tasks") if "TEST_POSTGRES_URL" in os.environ else 300
 
 
 def test_sixteen_claimers_take_each_task_once_in_turn_and_within_the_limit(portal, project, task_count):

@@ -12,7 +12,7 @@ from portal.client.http import Client
 from portal.client.profiles import Profile
 from tests.e2e.clients import Shell, dead_port
 
-pytestmark = pytest.mark.quick
+pytestmark = pytest.mark.sqlite
 
 HOSTILE = "[red]x[/red] [link=http://a.test]y \x1b]0;title\x07\x1b[2J \x9b31m \u202eevil"
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.e2e.clients import Shell
 
+pytestmark = pytest.mark.sqlite
+
 
 @pytest.fixture
 def lead(portal, team):

@@ -9,6 +9,8 @@ import pytest
 
 from devtools.servers.portal import eventually
 
+pytestmark = pytest.mark.sqlite
+
 
 def inbox(agent):
     letters, url = [], "/letters?limit=200"
@@ -35,7 +37,6 @@ def together(count, act):
         return list(threads.map(run, range(count)))
 
 
-@pytest.mark.quick
 def test_a_dead_agents_letter_comes_back_and_its_old_attempt_is_refused(portal, project):
     lead, writer = portal.team(project, "lead", "writer")
     letter = lead.post("/letters", json={"to": "writer", "body": "Draft the notes"}).json()

@@ -12,6 +12,8 @@ import pytest
 from devtools.servers.portal import PATIENCE_SECONDS, eventually
 from portal import limits
 
+pytestmark = pytest.mark.sqlite
+
 MIB = 2**20
 HEAD = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="big.bin"\r\n\r\n'
 TAIL = b"\r\n--edge--\r\n"

@@ -43,13 +43,12 @@ def git_url(folder):
     return f"git+{copy.as_uri()}"
 
 
-@pytest.mark.quick
 def test_the_wheel_holds_the_product_and_no_developers_tools(tmp_path):
     with zipfile.ZipFile(wheel(tmp_path)) as archive:
         files = [Path(name) for name in archive.namelist() if ".dist-info/" not in name]
         sources = {file: archive.read(str(file)).decode() for file in files if file.suffix == ".py"}
 
-    assert {file.parts[0] for file in files} == {"portal", "messaging", "tasks", "governance"}
+    assert {file.parts[0] for file in files} == {"portal", "messaging", "tasks", "governance", "runs"}
     tools = {path.stem for path in (SOURCE_ROOT / "devtools").iterdir() if path.is_dir()} | {"tests", "conftest"}
     assert [file for file in files if tools & {*file.parts, file.stem}] == []
     imports_one = re.compile(r"^\s*(from|import) (devtools|tests|pytest)\b", re.MULTILINE)

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from devtools.servers.portal import eventually
 from tests.e2e.conftest import freeze
 
+pytestmark = pytest.mark.sqlite
+
 
 def add(portal, project, url, kind="webhook"):
     response = portal.person.post("/channels", json={"project": project, "kind": kind, "url": url})

@@ -15,6 +15,8 @@ from devtools.servers.portal import PATIENCE_SECONDS, eventually
 from portal.client.http import PAUSES
 from tests.e2e.clients import Shell, dead_port
 
+pytestmark = pytest.mark.sqlite
+
 
 @contextmanager
 def losing_the_first_answer(portal, token, *, busy):

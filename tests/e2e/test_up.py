@@ -58,7 +58,6 @@ def signs_in(portal, password):
         return visitor.post("/admin/login/", data=form).status_code == 302
 
 
-@pytest.mark.quick
 def test_the_first_start_shows_a_working_password_once_and_ctrl_c_stops_everything(new_portal):
     portal = new_portal(start=False, PORTAL_ADMIN_PASSWORD="").start()
     [password] = re.findall(r"Password: (\S+)", portal.output)

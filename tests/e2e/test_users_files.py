@@ -10,6 +10,8 @@ from devtools.servers.portal import eventually
 from portal import limits
 from tests.imports.files import as_bytes, message, request
 
+pytestmark = pytest.mark.sqlite
+
 
 @pytest.fixture
 def run(portal):

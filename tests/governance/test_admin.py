@@ -4,6 +4,8 @@ from governance.models import Memory
 from tests.admin.desk import Desk
 from tests.governance.notes import DAY, TWO_SIGNALS, distil, in_force, new_task, remember, told
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def desk(owner):

@@ -12,6 +12,8 @@ from governance.selectors.memory import first_in_namespaces
 from tests.cast import ok, refused
 from tests.governance.notes import DAY, new_task, remember, told
 
+pytestmark = pytest.mark.slow
+
 STARTUP = (
     "system_rules tool_rules long_term_memory reusable_lessons project_facts proactive_state "
     "daily_memory working_buffer"

@@ -18,6 +18,8 @@ from portal.models import Event, Project
 from tests.cast import ok, refused
 from tests.imports.files import post, workbook, zipped
 
+pytestmark = pytest.mark.slow
+
 HEADER = ["address", "qualified", "role"]
 ROWS = [[".workshop", "acme/workshop", "Tools, and more"], ["notes.js", "", "Заметки"], ["магазин", "acme/shop", ""]]
 CLEAN = 'address,qualified,role\n.workshop,acme/workshop,"Tools, and more"\nnotes.js,,Заметки\nмагазин,acme/shop,\n'

@@ -17,6 +17,8 @@ from portal.models import Event, Project, Role
 from tests.cast import ok, refused
 from tests.imports.files import as_bytes, message, post, request, zipped
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def bring(owner, manager):

@@ -11,6 +11,8 @@ from portal.client.memory_files.notes import notes_in
 from portal.client.memory_files.wording import block_lines
 from tests.memory_files.entries import entry
 
+pytestmark = pytest.mark.sqlite
+
 
 def made_of(*pieces):
     return st.lists(st.sampled_from(pieces), max_size=12).map("".join)

@@ -6,6 +6,8 @@ from portal.client.memory_files.layout import DEFAULTS, MANIFEST
 from portal.client.memory_files.pulling import RECORD, carry_out, plan
 from tests.memory_files.entries import entry
 
+pytestmark = pytest.mark.sqlite
+
 EVERYTHING = [
     *(entry(number, name) for number, name in enumerate(DEFAULTS, 1)),
     entry(9, "system_rules", type="behaviour_style"),

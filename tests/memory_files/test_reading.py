@@ -10,6 +10,8 @@ from portal.client.memory_files.contracts import contract_in, read_contract
 from portal.client.memory_files.documents import read_text
 from portal.client.memory_files.notes import notes_in
 
+pytestmark = pytest.mark.sqlite
+
 MEMORY = f"""---
 title: Notes
 ---

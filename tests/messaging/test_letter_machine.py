@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import pytest
 from django.db import transaction
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -15,6 +16,8 @@ from hypothesis.stateful import (
 )
 
 from messaging.jobs import recover_stale_letters
+
+pytestmark = pytest.mark.slow
 
 
 @dataclass

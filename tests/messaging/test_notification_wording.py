@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from messaging.models import Notification
 from messaging.senders import apprise_process, wording
 
+pytestmark = [pytest.mark.sqlite, pytest.mark.slow]
+
 HOSTILE = (
     "@everyone <!channel> <@U123> <@&42> &lt;!here&gt; @**all** #general *bold* _it_ ~no~ `code` ||spoiler|| "
     '[click](https://evil.example) <a href="https://evil.example">x</a> <at id=all></at> {{app_id}} :tada: /start'

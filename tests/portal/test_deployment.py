@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+pytestmark = [pytest.mark.sqlite, pytest.mark.slow]
+
 
 def portal(*arguments, **variables):
     command = [sys.executable, "-m", "portal", *arguments]

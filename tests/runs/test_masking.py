@@ -11,6 +11,8 @@ from runs.masking import mask_entries, masked
 from runs.models import Run, TranscriptEntry
 from tests.runs.transcripts import KEY_LINES, KEYS, PRIVATE_KEY, Recording
 
+pytestmark = pytest.mark.sqlite
+
 
 @pytest.fixture
 def recording(owner, writer):

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from runs.invisible import SPELLED, spelled_out
 from runs.matching import begins_with
 
+pytestmark = pytest.mark.sqlite
+
 DANGERS = [*";&|<>`$\\\n\r\t\v\f\x1b\x85\xa0\u200b\u2028\u202e\u3000\u3164\ufe0f\ufeff\u201d\uff1b", "$(x)", "<(x)"]
 HARMLESS = [*"  ''\"\"=*?[]~%^-./:,@é", "other", " other", "'a b'", '"a (b)"', "'#!'"]
 ANYTHING = st.lists(st.sampled_from(HARMLESS * 4 + DANGERS + [*"(){}!#"]), max_size=8).map("".join)

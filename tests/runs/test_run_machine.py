@@ -11,6 +11,8 @@ from tasks.models import Task
 from tasks.services.recovery import recover_stale_tasks
 from tests.runs.desk import Started, ask_to_start, sweep
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("seed", range(4))
 def test_every_claim_belongs_to_a_run_that_is_live_or_waiting(seed, clock, owner, manager, writer):

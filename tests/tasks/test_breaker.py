@@ -6,6 +6,8 @@ from messaging.models import Letter
 from tests.cast import ok
 from tests.tasks.board import act, create
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def four_hops(owner, manager):
@@ -16,7 +18,7 @@ def is_anything_held():
     return Letter.objects.filter(withheld=True).exists()
 
 
-@pytest.mark.slow
+@pytest.mark.sqlite
 def test_a_lead_that_commissions_and_accepts_200_tasks_with_a_question_on_each_is_never_stopped(manager, writer):
     """All in one thread, and neither reads the board's letters, which would restart the count by themselves."""
     answer = manager.send(to="writer")

@@ -15,7 +15,7 @@ from portal import __version__
 from portal.celery import app
 from tests.upgrade.schemas import losses
 
-pytestmark = pytest.mark.sqlite
+pytestmark = [pytest.mark.sqlite, pytest.mark.slow]
 
 DESCRIBE = """
 import json, django

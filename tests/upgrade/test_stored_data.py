@@ -18,11 +18,13 @@ from devtools.servers.stores import large_setup
 from tests.upgrade.answers import changes, read, read_everything
 from tests.upgrade.furnishing import CONTENT, Furnished, answer, post, send
 
+pytestmark = pytest.mark.slow
+
 # No sweep falls between two readings.
 STEADY = {"PORTAL_SWEEP_SECONDS": "86400"}
 WAYS = [
     pytest.param(("sqlite", None), id="data folder", marks=pytest.mark.sqlite),
-    pytest.param(("sqlite", "sqlite"), id="backup", marks=[pytest.mark.sqlite, pytest.mark.slow]),
+    pytest.param(("sqlite", "sqlite"), id="backup", marks=pytest.mark.sqlite),
     pytest.param(("postgresql", None), id="database", marks=pytest.mark.postgresql),
     pytest.param(("sqlite", "postgresql"), id="backup moved to PostgreSQL", marks=pytest.mark.postgresql),
     pytest.param(("postgresql", "sqlite"), id="backup moved to SQLite", marks=pytest.mark.postgresql),

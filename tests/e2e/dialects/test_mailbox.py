@@ -11,6 +11,8 @@ from devtools.servers.portal import eventually
 from portal.client.cli import main
 from tests.e2e.clients import dead_port
 
+pytestmark = pytest.mark.sqlite
+
 MESSAGE = {"id", "from", "to", "type", "subject", "content", "timestamp", "status", "processing_since"}
 
 

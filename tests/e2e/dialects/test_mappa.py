@@ -5,7 +5,7 @@ import pytest
 
 from tests.e2e.clients import mcp_agent
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.sqlite]
 
 
 class Folder:

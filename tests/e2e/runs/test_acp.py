@@ -5,8 +5,9 @@ import pytest
 
 from devtools.servers.portal import eventually
 
+pytestmark = pytest.mark.sqlite
 
-@pytest.mark.quick
+
 def test_an_agent_does_its_task_and_the_transcript_has_whole_messages(acp):
     run = acp.run("works")
 

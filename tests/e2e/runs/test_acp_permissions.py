@@ -4,6 +4,8 @@ import pytest
 
 from tests.e2e.runs.acp_agents import PUSH
 
+pytestmark = pytest.mark.sqlite
+
 
 def pushes(acp):
     return len((acp.folder / "pushes").read_text().split()) if (acp.folder / "pushes").exists() else 0

@@ -62,7 +62,6 @@ def left_in(folder):
     return left
 
 
-@pytest.mark.quick
 def test_a_script_gets_its_work_as_data_and_completes_it(portal, project, team, runner, tmp_path):
     script = f"cat > prompt; env > env; {PORTAL} task complete $PORTAL_TASK Done"
     idle = runner(portal, team.writer, script, "--once")
