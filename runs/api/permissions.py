@@ -27,7 +27,7 @@ class PermissionQuestion(Input):
     wait = Wait()
 
 
-class VerdictSerializer(Output):
+class PermissionVerdictSerializer(Output):
     status = Text(help_text="`allowed`, `denied` or `pending`.")
     confirmation = Text(source="confirmation.ref", allow_null=True, help_text="Null if no person was asked.")
     feedback = Text(help_text="The person's words, or why the portal denied it.")
@@ -62,7 +62,7 @@ class StandingFilters(Filters):
 
 
 class AskPermission(ApiView):
-    @operation("ask_permission", who="role", takes=PermissionQuestion, gives=VerdictSerializer)
+    @operation("ask_permission", who="role", takes=PermissionQuestion, gives=PermissionVerdictSerializer)
     def post(
         self,
         run_id: int,
