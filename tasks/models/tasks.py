@@ -28,6 +28,7 @@ class Review(models.TextChoices):
 
     NONE = "none", _("No review")
     COMMISSIONER = "commissioner", _("The commissioner")
+    PEER = "peer", _("Another role")
     HUMAN = "human", _("A person")
 
 
@@ -53,6 +54,8 @@ class Task(CarriesFiles, CitesDecisions):
     # The deadline, until the overdue notice is sent or the task ends.
     overdue_notice_at = models.DateTimeField(null=True)
     review = models.CharField(_("review"), max_length=12, choices=Review, default=Review.NONE)
+    # The role that reviews it, if the review is a peer's.
+    reviewer = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
     escalation = models.BooleanField(_("escalation"), default=False)
     approved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
 
@@ -66,6 +69,13 @@ class Task(CarriesFiles, CitesDecisions):
     notify_people = models.BooleanField(default=False)
     # How many dependencies are not closed. Counted here so that the ready queue is one range of one index.
     waiting_on = models.PositiveIntegerField(default=0)
+    # The task that this one is a step of. It never changes.
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="subtasks", db_index=False)
+    # A task that it is a step of, at any depth, has yet to be approved.
+    plan_unapproved = models.BooleanField(default=False, db_default=False)
+    not_before = models.DateTimeField(_("not before"), null=True, blank=True)
+    # `not_before`, until it is found to have come or the task ends. It keeps the task out of the queue's index.
+    postponed_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
 
     status = models.CharField(_("status"), max_length=12, choices=TaskStatus, default=TaskStatus.OPEN)
@@ -103,6 +113,9 @@ class Task(CarriesFiles, CitesDecisions):
             models.Index(name="task_by_worker", fields=["worker", "status"]),
             models.Index(name="task_by_origin", fields=["origin", "id"], condition=Q(origin__isnull=False)),
             models.Index(name="task_due", fields=["overdue_notice_at"], condition=Q(overdue_notice_at__isnull=False)),
+            models.Index(name="task_by_parent", fields=["parent", "id"], condition=Q(parent__isnull=False)),
+            models.Index(name="task_by_reviewer", fields=["reviewer", "id"], condition=Q(reviewer__isnull=False)),
+            models.Index(name="task_postponed", fields=["postponed_until"], condition=Q(postponed_until__isnull=False)),
         ]
         constraints = [
             models.CheckConstraint(name="task_status", condition=Q(status__in=TaskStatus.values)),
