@@ -63,7 +63,7 @@ class TaskSerializer(WithFiles, WithCitations):
     assignee = Text(allow_null=True)
     notify = serializers.ListField(child=Text(), source="notified_addresses")
     review = serializers.ChoiceField(Review.values)
-    reviewer = Text(allow_null=True, help_text="While it is submitted: an address, or `human`.")
+    reviewer = Text(source="reviewed_by", allow_null=True, help_text="While it is submitted: an address, or `human`.")
     escalation = serializers.BooleanField()
     approved_by = Text(allow_null=True)
     depends_on = serializers.ListField(child=serializers.IntegerField())
@@ -94,7 +94,7 @@ class TaskSerializer(WithFiles, WithCitations):
         for_people = set(Task.objects.filter(awaits_a_persons_review(), pk__in=submitted).values_list("pk", flat=True))
         for task in whole:
             reviewer = names.HUMAN if task.pk in for_people else task.commissioner_address
-            task.reviewer = reviewer if task.pk in submitted else None
+            task.reviewed_by = reviewer if task.pk in submitted else None
 
     def to_representation(self, instance: Task) -> dict[str, Any]:
         if instance.is_card:
