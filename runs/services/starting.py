@@ -7,7 +7,8 @@ from datetime import datetime
 from django.db.models import Max
 from django.utils import timezone
 
-from messaging.models import Letter
+from messaging.models import Authority, Letter
+from messaging.selectors.letters import claimable_by
 from messaging.services.inbox import claim_letters
 from portal import limits
 from portal.actors import Actor
@@ -60,11 +61,18 @@ def start_run(
     require_slug("program", program)
     note_runner(role)
     # Most calls find nothing to do, and must not take the write lock to learn that.
-    if not (
-        role.pause or Run.objects.filter(role=role, status=RunStatus.RUNNING).exists() or due_for(role, waiting_at)
-    ):
+    if not (role.pause or _may_have_work(role, waiting_at)):
         return NotStarted("idle")
     return _start(actor, runner, program, look=look, waiting_at=waiting_at)
+
+
+def _may_have_work(role: Role, waiting_at: datetime | None) -> bool:
+    """The cheapest question first: a letter that someone wrote is the usual cause of a start."""
+    return (
+        claimable_by(role).exclude(authority=Authority.SYSTEM).exists()
+        or Run.objects.filter(role=role, status=RunStatus.RUNNING).exists()
+        or due_for(role, waiting_at) is not None
+    )
 
 
 @write_transaction

@@ -5,13 +5,13 @@ It is on the way to every start, and imports almost nothing until there is somet
 """
 
 import os
-import select
-import signal
 import sys
 import time
 
 _GRACE_SECONDS = 0.7
 _PR_SET_CHILD_SUBREAPER = 36
+# SIGPIPE and SIGXFSZ, by number: importing `signal` takes longer than the rest of the start.
+_IGNORED_BY_PYTHON = [13, 25]
 CANNOT_RUN = 127
 
 
@@ -22,29 +22,33 @@ def main(lifeline: int, command: list[str]) -> int:
 
         # A process whose parent ends becomes our child, even one that made itself a daemon.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        agent = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=_IGNORED_BY_PYTHON)
+    except OSError as error:
+        print(f"Cannot run {command[0]}: {error.strerror}.", file=sys.stderr)
+        return CANNOT_RUN
+    ended: dict[int, int] = {}
+    _watch(agent, lifeline, ended)
+    _end_all(agent, ended)
+    code = os.waitstatus_to_exitcode(ended[agent])
+    return code if code >= 0 else 128 - code
+
+
+def _watch(agent: int, lifeline: int, ended: dict[int, int]) -> None:
+    """Until the agent ends, the runner lets go or a signal comes."""
+    import select
+    import signal
+
     signalled, signalling = os.pipe()
     os.set_blocking(signalling, False)
     signal.set_wakeup_fd(signalling)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
-    try:
-        agent = os.posix_spawnp(
-            command[0], command, os.environ, setpgroup=0, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]
-        )
-    except OSError as error:
-        print(f"Cannot run {command[0]}: {error.strerror}.", file=sys.stderr)
-        return CANNOT_RUN
     os.closerange(0, 2)  # So that the runner sees the agent close them.
-
-    ended: dict[int, int] = {}
-    while agent not in ended:
+    while _reap(ended) and agent not in ended:
         ready = select.select([lifeline, signalled], [], [])[0]
         if lifeline in ready or set(os.read(signalled, 512)) != {signal.SIGCHLD}:
-            break
-        _reap(ended)
-    _end_all(agent, ended)
-    code = os.waitstatus_to_exitcode(ended[agent])
-    return code if code >= 0 else 128 - code
+            return
 
 
 def _reap(ended: dict[int, int]) -> bool:
@@ -60,6 +64,7 @@ def _reap(ended: dict[int, int]) -> bool:
 def _end_all(agent: int, ended: dict[int, int]) -> None:
     if not _reap(ended) and sys.platform == "linux":
         return
+    import signal
     import site
     from contextlib import suppress
 
