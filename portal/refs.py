@@ -16,6 +16,7 @@ class Kind(Enum):
     CHANNEL = "ch:"
     RUN = "r:"
     PERMISSION = "p:"
+    SCHEDULE = "s:"
 
     @property
     def noun(self) -> str:

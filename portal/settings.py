@@ -191,6 +191,7 @@ CELERY_BEAT_SCHEDULE = {
         "messaging.jobs.remove_unattached_files",
         "tasks.jobs.recover_stale_tasks",
         "tasks.jobs.announce_overdue_tasks",
+        "tasks.jobs.fire_due_schedules",
         "runs.jobs.recover_lost_runs",
     ]
 }

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from tasks.services import recovery
+from tasks.services import firing, recovery
 
 
 @shared_task
@@ -11,3 +11,8 @@ def recover_stale_tasks() -> None:
 @shared_task
 def announce_overdue_tasks() -> None:
     recovery.announce_overdue_tasks()
+
+
+@shared_task
+def fire_due_schedules() -> None:
+    firing.fire_due_schedules()

@@ -13,7 +13,7 @@ from portal.monitoring.metrics import gauges_for
 from portal.refs import Kind
 from portal.selectors import search
 from portal.selectors.work import work_for
-from portal.services.projects import check_project
+from portal.services.projects import check_project, timezone_changed
 from portal.services.roles import roles_archived
 from portal.verbs import WORDING
 from tasks import events, metrics, moves
@@ -21,7 +21,7 @@ from tasks.models import ReportKind, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS
 from tasks.selectors import history, proposals, tasks, work
-from tasks.services import questions, recovery, reports
+from tasks.services import questions, recovery, reports, schedules
 
 API_ROUTES = "tasks.api.routes"
 
@@ -42,6 +42,7 @@ def plug_in() -> None:
     confirmations.confirmation_ended.register(questions.act_on_the_answer)
     notifications.register_events(events.NOTIFICATIONS)
     WORDING.update({move.verb: move.label for move in moves.MOVES})
+    timezone_changed.register(schedules.follow_timezone)
     check_project.register(reports.require_known_report_fields)
     roles_archived.register(recovery.block_tasks_of)
 

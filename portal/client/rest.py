@@ -31,6 +31,7 @@ _ROUTES = {
     Kind.MEMORY: "memory",
     Kind.FILE: "files",
     Kind.RUN: "runs",
+    Kind.SCHEDULE: "schedules",
 }
 
 

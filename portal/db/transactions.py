@@ -73,10 +73,10 @@ def in_batches(sweep: Callable[[int], int]) -> Callable[[], int]:
     return run
 
 
-def for_each_batch(rows: QuerySet, write: Callable[[list[int]], None]) -> None:
+def for_each_batch(rows: QuerySet, write: Callable[[list[int]], None], *, size: int = _BATCH) -> None:
     """For rows that take long to find and cannot stop matching: only writing a batch of their ids is a transaction."""
     ids, last = rows.order_by("pk").values_list("pk", flat=True), 0
-    while batch := list(ids.filter(pk__gt=last)[:_BATCH]):
+    while batch := list(ids.filter(pk__gt=last)[:size]):
         if last:
             time.sleep(_PAUSE_SECONDS)
         write_transaction(write)(batch)

@@ -1,3 +1,5 @@
+from zoneinfo import ZoneInfo
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
@@ -48,6 +50,7 @@ class Project(Budgeted):
     archived = models.BooleanField(_("archived"), default=False)
     owners = models.ManyToManyField(User, verbose_name=_("owners"), related_name="projects", blank=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
+    timezone = models.CharField(_("time zone"), max_length=limits.NAME_CHARS, default="UTC")
 
     # Set by `projects_visible_to` when the reader is a role of another project.
     is_foreign = False
@@ -70,6 +73,10 @@ class Project(Budgeted):
     @property
     def project_id(self) -> int:
         return self.pk
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
 
     @property
     def topic(self) -> str:

@@ -19,11 +19,13 @@ from portal.services.roles import roles_archived
 from portal.text.checks import require_line, require_text
 from portal.text.names import require_name
 from portal.text.spelling import fold
+from portal.text.zones import require_zone
 
 
 class Settings(Budget, total=False):
     qualified: str
     description: str
+    timezone: str
     topology: str
     human_contact: str
     max_hops: int
@@ -39,6 +41,11 @@ def check_project(project: Project) -> None:
     """Refuse settings that only a higher app understands."""
 
 
+@ExtensionPoint
+def timezone_changed(project: Project) -> None:
+    """What an app has worked out in the old zone is out of date."""
+
+
 @write_transaction
 def create_project(
     *, actor: Actor, address: str, lead: str = "main", owners: Sequence[str] = (), **settings: Unpack[Settings]
@@ -46,6 +53,7 @@ def create_project(
     user = actor.require_person()
     require_name("address", address)
     require_name("lead", lead)
+    _spell_zone(settings)
     project = Project(address=address, key=fold(address))
     apply_changes(project, with_pause_reason(project, settings))
     _require_sound(project)
@@ -71,6 +79,7 @@ def update_project(
     **settings: Unpack[Settings],
 ) -> Project:
     actor.require_person()
+    _spell_zone(settings)
     project = get_project(actor, address, lock=True)
     changed: dict[str, Any] = apply_changes(
         project, with_pause_reason(project, settings) | ({} if archived is None else {"archived": archived})
@@ -86,9 +95,16 @@ def update_project(
         audit.record(actor=actor, verb="changed", subject=project, **changed)
         wakeups.publish(project.topic)
         settings_changed(actor=actor, holder=project)
+    if "timezone" in changed:
+        timezone_changed(project)
     if changed.get("archived"):
         roles_archived(actor=actor, roles=list(project.roles.filter(archived=False)))
     return project
+
+
+def _spell_zone(settings: Settings) -> None:
+    if "timezone" in settings:
+        settings["timezone"] = require_zone(settings["timezone"])
 
 
 def _require_sound(project: Project) -> None:

@@ -1,7 +1,9 @@
 """What the task routes take. An input that only one action takes is beside its view, in `actions.py`."""
 
+from contextlib import suppress
 from typing import Any
 
+from django.utils.dateparse import parse_date
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
@@ -27,6 +29,18 @@ class TextOrList(serializers.Field):
         return value
 
 
+@extend_schema_field({"type": "string", "anyOf": [{"format": "date-time"}, {"format": "date"}]})
+class TimeOrDate(serializers.DateTimeField):
+    """A date stays a date, since only the service knows the project whose day it is."""
+
+    def to_internal_value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            with suppress(ValueError):
+                if day := parse_date(value.strip()):
+                    return day
+        return super().to_internal_value(value)
+
+
 def revision() -> serializers.IntegerField:
     help_text = "The `revision` that you read. If the task has been reworded since, nothing is changed."
     return serializers.IntegerField(min_value=1, max_value=limits.COUNT, required=False, help_text=help_text)
@@ -43,7 +57,9 @@ class TaskFields(Input):
     slug = Text(required=False, help_text="Made from the title if absent.")
     priority = serializers.IntegerField(min_value=0, max_value=LAST_PRIORITY, required=False, help_text="0 is first.")
     depends_on = serializers.ListField(child=Ref(Kind.TASK), max_length=limits.DEPENDENCIES, required=False)
-    deadline = serializers.DateTimeField(required=False, allow_null=True)
+    deadline = TimeOrDate(
+        required=False, allow_null=True, help_text="A date alone is the end of that day in the project's time zone."
+    )
     done_when = Body(required=False, help_text="The acceptance criteria.")
     notify = serializers.ListField(child=Text(), max_length=limits.NOTIFIED, required=False)
     review = serializers.ChoiceField(Review.values, required=False)

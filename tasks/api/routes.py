@@ -1,10 +1,12 @@
 from django.urls import path
 
-from tasks.api import actions, letters, signals, views
+from tasks.api import actions, letters, schedules, signals, views
 from tasks.moves import MOVES
 
 urlpatterns = [
     path("me/signals", signals.Signals.as_view()),
+    path("schedules", schedules.ScheduleList.as_view()),
+    path("schedules/<schedule_id>", schedules.ScheduleDetail.as_view()),
     path("task-letters", letters.TaskLetterList.as_view()),
     path("tasks", views.TaskList.as_view()),
     path("tasks/claim", views.ClaimNextTask.as_view()),

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date
 from typing import Any, Required, TypedDict, Unpack
 
 from django.db.models import QuerySet, prefetch_related_objects
@@ -24,7 +24,7 @@ class NewTaskFields(TypedDict, total=False):
     slug: str
     priority: int
     depends_on: Sequence[int]
-    deadline: datetime | None
+    deadline: date | None
     done_when: str
     notify: Sequence[str]
     review: str

@@ -1,4 +1,5 @@
 from tasks.models.history import LostClaim, Remark, Report, ReportKind
+from tasks.models.schedules import Schedule
 from tasks.models.tasks import ApprovalRequest, Dependency, Review, Task, TaskStatus
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "Report",
     "ReportKind",
     "Review",
+    "Schedule",
     "Task",
     "TaskStatus",
 ]

@@ -1,7 +1,7 @@
 """Creating a task."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date
 
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
@@ -24,6 +24,7 @@ from tasks.services.locks import lock_board
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
 from tasks.services.permissions import require_not_member
 from tasks.services.steps import make_move
+from tasks.times import moment_of
 
 _DERIVED_SLUG_CHARS = 40
 
@@ -39,7 +40,7 @@ def create_task(
     slug: str = "",
     priority: int = 2,
     depends_on: Sequence[int] = (),
-    deadline: datetime | None = None,
+    deadline: date | None = None,
     done_when: str = "",
     notify: Sequence[str] = (),
     review: str | None = None,
@@ -50,6 +51,7 @@ def create_task(
     require_not_member(actor)
     lock_board()
     home, taker = _destination(actor, project, assignee)
+    deadline = moment_of("deadline", deadline, home)
     task = Task(
         project=home,
         assignee=taker,

@@ -1,7 +1,7 @@
 """Editing an unfinished task."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date
 from typing import Any, TypedDict, Unpack
 
 from django.utils.translation import gettext as _
@@ -27,6 +27,7 @@ from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_
 from tasks.services.permissions import lock_for
 from tasks.services.staleness import require_revision_if_reworded, require_unchanged
 from tasks.services.steps import mark_claim_lost, record_move, wake_reviewer
+from tasks.times import moments_in
 
 # What a person's approval is given for.
 WORDING = {*TEXT_FIELDS, "attachments", "cites"}
@@ -38,7 +39,7 @@ class Changes(TypedDict, total=False):
     description: str
     done_when: str
     priority: int
-    deadline: datetime | None
+    deadline: date | None
     review: str
     escalation: bool
     assignee: str | None
@@ -121,7 +122,7 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
         wanted["assignee"] = resolve_assignee(actor, wanted["assignee"], task.project) if wanted["assignee"] else None
     if wanted.get("slug") == "":
         wanted["slug"] = slug_from(wanted.get("title", task.title))
-    changed = set(apply_changes(task, wanted))
+    changed = set(apply_changes(task, wanted | moments_in(wanted, task.project)))
 
     notified = set(task.notify.select_related("project"))
     if notify is not None and (asked := resolve_notify(actor, notify, task)) != (notified, task.notify_people):

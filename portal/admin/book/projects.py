@@ -21,10 +21,15 @@ from portal.admin.pausing import PauseForm
 from portal.models import HumanContact, Project, Role, Topology
 from portal.selectors.book import address_book, projects_visible_to
 from portal.services import projects, roles
+from portal.text.zones import zone_names
 
 
 def _staff() -> list[tuple[str, str]]:
     return list(User.objects.filter(is_staff=True).order_by("username").values_list("username", "username"))
+
+
+def _zones() -> list[tuple[str, str]]:
+    return [(name, name) for name in zone_names().values()]
 
 
 def _in_state(state: str) -> Q:
@@ -62,6 +67,12 @@ class ProjectFields(Described):
         widget=forms.CheckboxSelectMultiple,
         help_text=_("They see the project and decide for it. So does every superuser."),
     )
+    timezone = forms.ChoiceField(
+        label=_("Time zone"),
+        choices=_zones,
+        required=False,
+        help_text=_("Schedules run in it, and a deadline that is only a date ends with that day there."),
+    )
     topology = forms.ChoiceField(label=_("Topology"), choices=Topology.choices)
     human_contact = forms.ChoiceField(label=_("Who may approach a person"), choices=HumanContact.choices)
     max_hops = forms.IntegerField(
@@ -94,7 +105,8 @@ class ProjectFields(Described):
 
 
 class EditProjectForm(EditForm, BudgetFields, ProjectFields):
-    pass
+    def clean_timezone(self) -> str:
+        return str(self.cleaned_data["timezone"] or self.initial["timezone"])
 
 
 @admin.register(Project)

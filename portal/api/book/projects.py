@@ -49,6 +49,7 @@ class ProjectSerializer(BudgetSerializer):
     address = Text()
     qualified = Text()
     description = Text()
+    timezone = Text()
     topology = serializers.ChoiceField(Topology.values)
     human_contact = serializers.ChoiceField(HumanContact.values)
     max_hops = serializers.IntegerField()
@@ -67,6 +68,7 @@ class ProjectSerializer(BudgetSerializer):
 class ProjectSettings(BudgetSettings):
     qualified = Line(required=False, help_text="The repository's name. It is not an address.")
     description = Text(required=False)
+    timezone = Text(required=False, help_text="Such as `Europe/Berlin`. Schedules and bare dates are read in it.")
     topology = serializers.ChoiceField(Topology.values, required=False)
     human_contact = serializers.ChoiceField(HumanContact.values, required=False)
     max_hops = serializers.IntegerField(min_value=0, max_value=limits.COUNT, required=False)
