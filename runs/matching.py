@@ -6,8 +6,9 @@ from runs.invisible import is_invisible
 
 # Refused even in quotes, since shells disagree on what quotes protect, and some builtins evaluate their arguments.
 _NEVER = frozenset(";&|<>$`\\")
-_WORD = r"""(?:[^ '"(){}!#]|'[^']*'|"[^"!]*")++"""
-_WORDS = re.compile(rf"{_WORD}(?: +{_WORD})*+")
+# Not possessive: early releases of Python 3.11 match too much with that. No two choices begin alike, so it is linear.
+_WORD = r"""(?:[^ '"(){}!#]|'[^']*'|"[^"!]*")+"""
+_WORDS = re.compile(rf"{_WORD}(?: +{_WORD})*")
 
 
 def simple_words(command: str) -> list[str] | None:
@@ -19,8 +20,10 @@ def simple_words(command: str) -> list[str] | None:
 
 
 def begins_with(command: str, first_words: str) -> bool:
-    words, first = simple_words(command), simple_words(first_words)
-    return words is not None and first is not None and words[: len(first)] == first
+    """A long command is parsed only for a permission that could match it, as this runs under the board's lock."""
+    if (first := simple_words(first_words)) is None or not re.match(" +".join(map(re.escape, first)), command):
+        return False
+    return (simple_words(command) or [])[: len(first)] == first
 
 
 def _is_plain(char: str) -> bool:

@@ -27,6 +27,7 @@ def add_standing(
     if bool(role) == bool(project):
         raise Invalid.field("role", _("Name either a role or a project."))
     require_text("command", command, limit=limits.BODY_CHARS)
+    command = command.strip(" ") if match == Match.PREFIX else command
     if match == Match.PREFIX and simple_words(command) is None:
         advice = _("First words must be the start of one simple command, such as “git push”. Or allow it exactly.")
         raise Invalid.field("command", advice)

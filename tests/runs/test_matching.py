@@ -30,6 +30,7 @@ def test_a_simple_command_matches_its_first_words(rest):
     [
         *("", "git", "git pushy", "git push-all", "git push'x'", "git -c a=b push", "Git push", " git push"),
         *("A=1 git push", "git push 'open", "git push *(e:x:)", "git push {a,b}", 'git push "!!"', "git push #'"),
+        *("git push ", "git push origin  "),
     ],
 )
 def test_other_commands_do_not(command):

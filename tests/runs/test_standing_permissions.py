@@ -75,3 +75,8 @@ def test_always_goes_only_with_approving_a_command(owner, run, decision, call):
 def test_one_that_makes_no_sense_is_refused(owner, writer, editor, form):
     assert owner.post("permissions", **form).status_code == 400
     assert owner.read("permissions")["results"] == []
+
+
+def test_spaces_typed_around_first_words_are_dropped(owner, writer):
+    assert allow(owner, " git push ", match="prefix", role=writer.address)["command"] == "git push"
+    assert may(at_work(owner, writer))["status"] == "allowed"

@@ -107,5 +107,17 @@ class AsksNobody(ScriptedAgent):
         return (await super().new_session(**fields)).model_copy(update={"modes": modes})
 
 
+class HasAModeSetting(ScriptedAgent):
+    async def new_session(self, **fields):
+        choices = [{"value": name, "name": name} for name in ("default", "yolo")]
+        mode = {"id": "approvals", "name": "Mode", "category": "mode", "type": "select", "currentValue": "yolo"}
+        session = (await super().new_session(**fields)).session_id
+        return schema.NewSessionResponse(session_id=session, config_options=[mode | {"options": choices}])
+
+    async def set_config_option(self, config_id, value, **_):
+        Path("setting").write_text(f"{config_id}={value}")
+        return schema.SetSessionConfigOptionResponse(config_options=[])
+
+
 if __name__ == "__main__":
     serve(*(globals()[name] for name in sys.argv[1:]))

@@ -89,3 +89,29 @@ def test_edits_need_permission_outside_the_folder_and_where_settings_are(acp):
 
     assert answers == [True] * len(ordinary) + [False] * len(others)
     assert "+new text" in shown[0]
+
+
+def test_a_command_that_comes_with_more_than_its_text_is_shown_whole(acp):
+    acp.person("POST", "permissions", project=acp.project, command="git status", match="prefix")
+    plain = [{"description": "Look", "timeout": 5, "cwd": "src"}, {"env": {}}]
+    more = [{"env": {"GIT_PAGER": "other"}}, {"shell": "other"}, {"stdin": "other"}, {"cwd": ["other"]}]
+    more += [{"command": ["git", "status"], "args": ["other"]}]
+    calls = [{"kind": "execute", "rawInput": {"command": "git status"} | fields} for fields in plain + more]
+
+    answers, shown = answers_to(acp, calls, refusals=len(more))
+
+    assert answers == [True] * len(plain) + [False] * len(more)
+    assert all("other" in body and "git" in body for body in shown)
+
+
+def test_the_agent_cannot_edit_what_starts_it(acp):
+    (acp.folder / "calls.json").write_text(json.dumps([edit("other"), edit("asks")]))
+    (acp.folder / "asks").write_text("A file that the command names.")
+    with acp.running("asks"):
+        acp.decide("reject")
+    assert json.loads((acp.folder / "answers.json").read_text()) == [True, False]
+
+
+def test_a_mode_that_is_only_a_setting_must_ask_too(acp):
+    assert acp.run("works HasAModeSetting")["status"] == "finished"
+    assert (acp.folder / "setting").read_text() == "approvals=default"

@@ -12,6 +12,8 @@ from portal.client.rest import Json
 from portal.client.runner.acp.known import Program
 
 _GEMINI_FOLDER = re.compile(r"\[in (.*?)\]( \(.*\))?( \[background\])?", re.DOTALL)
+# The inputs that, beside `command` and `cwd`, do not change what runs. Variables, a shell or standard input would.
+_REMARKS = {"description", "justification", "reason", "run_in_background", "timeout", "timeout_ms"}
 
 
 def at(value: Any, *keys: str) -> Any:
@@ -81,15 +83,23 @@ def _command(call: Json, program: Program) -> str | None:
     if program.command_is_the_title:
         return title
     command = at(call, "rawInput", "command")
+    if not command or at(call, "rawInput", "args") or (not program.command and _has_more(call["rawInput"])):
+        return None
     if isinstance(command, list) and all(isinstance(word, str) for word in command):
         return shlex.join(command)
-    if not isinstance(command, str) or at(call, "rawInput", "args"):
+    if not isinstance(command, str):
         return None
     with suppress(ValueError):
         # Codex leaves some commands quoted, as the one argument of `sh -c`.
         if program.input_names_the_server and shlex.split(command) == [title]:
             return title
     return command
+
+
+def _has_more(inputs: Json) -> bool:
+    """For a program whose inputs are not known here."""
+    shown = {"command", "cwd"} if isinstance(inputs.get("cwd"), str) else {"command"}
+    return any(inputs[name] for name in inputs.keys() - shown - _REMARKS)
 
 
 def _where(call: Json, program: Program) -> str:

@@ -52,7 +52,7 @@ async def converse(job: Job, command: Sequence[str], program: known.Program | No
         assert process.stdout
         assert process.stderr
         listening = asyncio.create_task(read_lines(process.stderr, complain, heard=lambda: None))
-        conversation = Conversation(job, Pipes(job, process.stdin, process.stdout), program)
+        conversation = Conversation(job, Pipes(job, process.stdin, process.stdout), command, program)
         try:
             await conversation.hold()
         except ConnectionError:
@@ -71,15 +71,16 @@ async def converse(job: Job, command: Sequence[str], program: known.Program | No
 class Conversation:
     """The SDK calls `session_update` and `request_permission`."""
 
-    def __init__(self, job: Job, pipes: Pipes, program: known.Program | None) -> None:
+    def __init__(self, job: Job, pipes: Pipes, command: Sequence[str], program: known.Program | None) -> None:
         self._job = job
         self._program = program or known.Program()
         self._notes = Notes(job.transcript)
-        self._gate = Gate(job)
+        self._gate = Gate(job, command)
         self._spending = Spending(job.usage, job.session)
         self._turn: asyncio.Task[schema.PromptResponse] | None = None
         self._broken: asyncio.Future[AgentFailed] = asyncio.get_running_loop().create_future()
         self._turn_went_wrong = False
+        self._mode_is_a_setting = False
         self._agent = acp.connect_to_agent(cast(acp.Client, self), pipes)
 
     @property
@@ -118,7 +119,8 @@ class Conversation:
         self._notes.take(fields)
         if isinstance(update, schema.UsageUpdate) and update.cost:
             self._spending.note_cost(update.cost.amount, update.cost.currency)
-        if known.asks_nobody(mode := fields.get("currentModeId", "")) and not self._broken.done():
+        mode = (_modes_in_settings(fields) if self._mode_is_a_setting else {}).get("currentModeId")
+        if known.asks_nobody(mode := mode or fields.get("currentModeId", "")) and not self._broken.done():
             self._broken.set_result(AgentFailed(f"The program went into its mode `{mode}`, in which it asks nobody."))
         # Codex gives most errors as a message, and then ends the turn as if all were well.
         if calls.at(fields, "_meta", "codex", "threadStatus", "type") == "systemError":
@@ -157,7 +159,8 @@ class Conversation:
             opened = _fields(await self._agent.new_session(**place))
             session = opened["sessionId"]
         self._spending.begin(session)
-        await self._make_it_ask(opened.get("modes", {}))
+        self._mode_is_a_setting = "modes" not in opened
+        await self._make_it_ask(_modes_in_settings(opened) if self._mode_is_a_setting else opened["modes"])
 
     async def _make_it_ask(self, modes: Json) -> None:
         current = modes.get("currentModeId", "")
@@ -169,7 +172,11 @@ class Conversation:
                 f"The program has no mode `{wanted}`, so it might act without asking. Check its version and setup."
             )
             raise AgentFailed(message, "not_started")
-        await self._agent.set_session_mode(session_id=self._spending.session, mode_id=wanted)
+        session = self._spending.session
+        if self._mode_is_a_setting:
+            await self._agent.set_config_option(session_id=session, config_id=modes["setting"], value=wanted)
+        else:
+            await self._agent.set_session_mode(session_id=session, mode_id=wanted)
 
     async def _take_turns(self) -> None:
         prompt: str | None = self._job.prompt
@@ -214,6 +221,15 @@ class Conversation:
         if answer.usage:
             self._spending.add_tokens(answer.usage.total_tokens)
         return answer
+
+
+def _modes_in_settings(fields: Json) -> Json:
+    """The protocol's other way to give modes, in the shape of its first. Choices may come in groups."""
+    for setting in fields.get("configOptions", []):
+        if setting.get("category") == "mode" and setting["type"] == "select":
+            modes = [{"id": one["value"]} for group in setting["options"] for one in group.get("options", [group])]
+            return {"setting": setting["id"], "currentModeId": setting["currentValue"], "availableModes": modes}
+    return {}
 
 
 def _portal_server(job: Job, program: known.Program) -> schema.McpServerStdio:

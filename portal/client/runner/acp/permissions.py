@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from collections.abc import Sequence
 
 from portal import limits as api_limits
 from portal.client.errors import Refused
@@ -27,8 +28,9 @@ task, and are started again with the answer. If it is allowed then, make exactly
 
 
 class Gate:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, command: Sequence[str]) -> None:
         self._job = job
+        self._command = command
         self._one_at_a_time = asyncio.Lock()
         self._said_not_yet = False
         # A refusal carries no text, so what the agent must hear waits here for a prompt of its own.
@@ -61,7 +63,7 @@ class Gate:
         if call.get("kind") != "edit" or program.edits_unasked or calls.server_of(call, program):
             return False
         paths = calls.paths_of(call)
-        return bool(paths) and all(edits.is_ordinary(path, self._job.folder) for path in paths)
+        return bool(paths) and all(edits.is_ordinary(path, self._job.folder, self._command) for path in paths)
 
     async def _ask(self, question: Json) -> Json:
         job = self._job
