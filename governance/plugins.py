@@ -4,13 +4,14 @@ from django.utils.translation import gettext_lazy as _
 
 from governance import notices
 from governance.models import Memory, MemoryClass, Scope
+from governance.selectors.hints import hints_for
 from governance.selectors.memory import in_force_for
 from governance.services import corrections, upkeep
 from messaging.services.notifications import register_events
 from portal.db.search import keep_indexed
 from portal.refs import Kind
 from portal.selectors import search
-from tasks.hooks import task_ended
+from tasks.hooks import hints_kept_for, task_ended
 
 API_ROUTES = "governance.api.routes"
 
@@ -19,6 +20,7 @@ def plug_in() -> None:
     register_events(notices.EVENTS)
     keep_indexed(Memory, "text", "key", "why_it_matters", slot=3)
     search.register("memory", in_force_for, "text", ref=Kind.MEMORY)
+    hints_kept_for.register(hints_for)
     task_ended.register(upkeep.clear_buffer_of)
 
 

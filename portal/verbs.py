@@ -33,6 +33,7 @@ WORDING: dict[str, "StrOrPromise"] = {
     "keyed": pgettext_lazy("audit trail", "Given a key"),
     "made a task": pgettext_lazy("audit trail", "Task made"),
     "made no task": pgettext_lazy("audit trail", "Task could not be made"),
+    "noted": pgettext_lazy("audit trail", "Note added"),
     "promoted": pgettext_lazy("audit trail", "Promoted"),
     "proposed": pgettext_lazy("audit trail", "Proposed"),
     "pruned": pgettext_lazy("audit trail", "Old records removed"),

@@ -1,8 +1,24 @@
 """What higher apps may want to know of the board."""
 
+from datetime import datetime
+from typing import NamedTuple
+
 from portal.actors import Actor
 from portal.extensions import ExtensionPoint
+from portal.models import Role
 from tasks.models import Task
+
+
+class Hint(NamedTuple):
+    author: Role
+    text: str
+    created_at: datetime
+
+
+@ExtensionPoint
+def hints_kept_for(task: Task) -> list[Hint]:
+    """What roles have kept in order to resume this task, oldest first."""
+    raise NotImplementedError
 
 
 @ExtensionPoint

@@ -20,7 +20,7 @@ from tasks import events, metrics, moves
 from tasks.models import ReportKind, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS
-from tasks.selectors import history, proposals, tasks, work
+from tasks.selectors import handover, history, proposals, tasks, work
 from tasks.services import questions, recovery, reports, schedules
 
 API_ROUTES = "tasks.api.routes"
@@ -38,6 +38,7 @@ def plug_in() -> None:
     other_citers_visible_to.register(tasks.whole_tasks)
     other_carriers_visible_to.register(tasks.whole_tasks)
     other_carriers_visible_to.register(history.reports_visible_to)
+    other_carriers_visible_to.register(handover.inputs_held_by)
     confirmations.confirmation_asked.register(questions.note_request_for_approval)
     confirmations.confirmation_ended.register(questions.act_on_the_answer)
     notifications.register_events(events.NOTIFICATIONS)

@@ -34,6 +34,12 @@ class You(Output):
     may_ask_a_person = serializers.BooleanField()
 
 
+class BriefingStep(Output):
+    id = serializers.IntegerField()
+    ref = Text()
+    status = Text()
+
+
 class BriefingItem(Output):
     """Each kind of item has the fields that apply to it."""
 
@@ -45,6 +51,12 @@ class BriefingItem(Output):
     task = serializers.IntegerField(required=False, allow_null=True)
     attempt = serializers.IntegerField(required=False)
     lease_expires_at = serializers.DateTimeField(required=False)
+    assignee = Text(required=False, allow_null=True)
+    holder = Text(required=False, allow_null=True)
+    last_holder = Text(required=False, help_text="Who handed in work to review.")
+    parent = serializers.IntegerField(required=False, allow_null=True)
+    depends_on = serializers.ListField(child=serializers.IntegerField(), required=False)
+    subtasks = BriefingStep(many=True, required=False, help_text="For a task that you hold.")
     reviewed_by = Text(required=False, allow_null=True, help_text="The person who decided, wrote or promoted it.")
     option = Text(required=False)
     feedback = Text(required=False)

@@ -1,6 +1,7 @@
 """The sections on tasks, letters, confirmations and contacts. They hold subjects and refs, and no letter's body."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import chain
 from typing import Any
@@ -9,6 +10,7 @@ from django.db.models import Case, Q, QuerySet, When
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from governance.briefing.plans import standing, with_their_steps
 from governance.briefing.sections import MOST_COUNTED, Item, Section, quoted
 from messaging.models import Authority, CitesDecisions, Confirmation, ConfirmationStatus, Letter, LetterStatus
 from messaging.selectors import letters
@@ -19,12 +21,15 @@ from portal.models import Pause, Role
 from portal.selectors.book import roles_visible_to
 from portal.services.contact import may_approach_a_person
 from portal.text import names
-from tasks.models import Task
+from tasks.models import Task, TaskStatus
+from tasks.models.tasks import UNFINISHED
 from tasks.selectors import tasks
+from tasks.selectors.work import tasks_to_review
 
 _LATELY = timedelta(days=7)
 _LISTED = 10
 _HELD_LISTED = 50
+_GIVEN_LISTED = 20
 _EXCERPT = 300
 _SENDERS = {Authority.PEER: "an agent", Authority.HUMAN: "a person", Authority.SYSTEM: "the portal"}
 
@@ -39,13 +44,15 @@ def work_sections(role: Role) -> list[Section]:
     answered = [ConfirmationStatus.APPROVED, ConfirmationStatus.REJECTED, ConfirmationStatus.EXPIRED]
     decided = asked.filter(status__in=answered, ended_at__gte=timezone.now() - _LATELY).order_by(own_first, "-ended_at")
     pending = asked.filter(status=ConfirmationStatus.PENDING).order_by(own_first, "pk")
-    held = tasks.held_by(role).select_related("commissioner__project").order_by("priority", "pk")
+    reviews = [queue.select_related("worker__project") for queue in tasks_to_review(role).queues]
     claimed = inbox.filter(status=LetterStatus.IN_PROGRESS)
     unread = inbox.filter(status=LetterStatus.UNREAD)
     return [
         _section("contacts", "You may write to", "GET /projects", _contacts(role), _contact),
-        _section("held_tasks", "Tasks that you hold", "GET /tasks?status=in_progress", held, _task, _HELD_LISTED),
-        _ready_tasks(role),
+        _held_tasks(role),
+        _queued("to_review", "Work for you to review", "GET /tasks?status=submitted", reviews, _handed_in),
+        _queued("ready_tasks", "Tasks ready for you", "GET /tasks?ready=true", tasks.ready_queues(role), _task),
+        _commissioned(role),
         _section("unread_letters", "Unread letters", "POST /inbox/claim", unread, _letter),
         _section(
             "claimed_letters",
@@ -115,15 +122,28 @@ def _count(querysets: Sequence[QuerySet]) -> int:
     return sum(rows.order_by().values("pk")[:MOST_COUNTED].count() for rows in querysets)
 
 
-def _ready_tasks(role: Role) -> Section:
-    queues = [queue.select_related("commissioner__project") for queue in tasks.ready_queues(role)]
+def _held_tasks(role: Role) -> Section:
+    held = tasks.held_by(role).select_related("commissioner__project").order_by("priority", "pk")
+    plain = _section("held_tasks", "Tasks that you hold", "GET /tasks?status=in_progress", held, _task, _HELD_LISTED)
+    return replace(plain, read=lambda limit: with_their_steps(Actor(role=role), list(plain.read(limit))))
 
+
+def _commissioned(role: Role) -> Section:
+    given = tasks.whole_tasks(Actor(role=role)).filter(commissioner=role, status__in=UNFINISHED)
+    rows = tasks.with_parties(given).prefetch_related("dependencies").defer("description", "done_when")
+    # Those that wait for their commissioner come first.
+    rows = rows.order_by(Case(When(status=TaskStatus.BLOCKED, then=0), default=1), "priority", "pk")
+    fetch = f"GET /tasks?commissioner={role.address}"
+    return _section("commissioned", "Unfinished tasks that you gave out", fetch, rows, _given, _GIVEN_LISTED)
+
+
+def _queued(name: str, title: str, fetch: str, queues: Sequence[QuerySet], item: Callable[[Task], Item]) -> Section:
     def read(limit: int) -> Iterator[Item]:
-        ready = sorted(chain(*(queue[:limit] for queue in queues)), key=lambda task: (task.priority, task.pk))
-        return map(_task, _with_citations(ready[:limit]))
+        heads = (queue.select_related("commissioner__project")[:limit] for queue in queues)
+        first = sorted(chain(*heads), key=lambda task: (task.priority, task.pk))
+        return map(item, _with_citations(first[:limit]))
 
-    title, fetch = "Tasks ready for you", "GET /tasks?ready=true"
-    return Section(name="ready_tasks", title=title, fetch=fetch, most=_LISTED, read=read, count=lambda: _count(queues))
+    return Section(name=name, title=title, fetch=fetch, most=_LISTED, read=read, count=lambda: _count(queues))
 
 
 def _contacts(role: Role) -> QuerySet[Role]:
@@ -149,6 +169,16 @@ def _task(task: Task) -> Item:
     if task.deadline:
         line += f", due {_moment(task.deadline)}"
     return Item(f"{line}: {quoted(task.title)}", facts | {"status": task.status})
+
+
+def _handed_in(task: Task) -> Item:
+    line = f"{task} handed in by {task.worker}, attempt {task.attempt}: {quoted(task.title)}"
+    return Item(line, _task(task).facts | {"attempt": task.attempt, "last_holder": str(task.worker)})
+
+
+def _given(task: Task) -> Item:
+    stands = standing(task)
+    return Item(f"{task.ref} {stands.line}: {quoted(task.title)}", _task(task).facts | stands.facts)
 
 
 def _letter(letter: Letter) -> Item:

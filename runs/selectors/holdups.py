@@ -58,6 +58,7 @@ def _has_work() -> Q:
     kept = Task.objects.filter(worker=role, status=TaskStatus.IN_PROGRESS, claimed_with=OuterRef("token"))
     asked = Confirmation.objects.filter(asker=role, status=ConfirmationStatus.PENDING)
     given = Task.objects.filter(commissioner=role, status__in=UNFINISHED).exclude(worker=role)
+    kept = kept.exclude(Exists(Task.objects.filter(parent=OuterRef("pk"), status__in=UNFINISHED)))
     wait_is_over = Run.objects.filter(Exists(kept), ~Exists(asked), ~Exists(given), role=role, to_resume=True)
 
     return Q(Exists(letters)) | (tasks & room) | Q(Exists(wait_is_over))

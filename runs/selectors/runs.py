@@ -13,7 +13,8 @@ from runs.errors import RunnerOnly
 from runs.models import Run
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import UNFINISHED
-from tasks.selectors.tasks import awaits_a_persons_review, whole_tasks
+from tasks.selectors.tasks import whole_tasks
+from tasks.selectors.work import tasks_to_review
 
 
 def runs_visible_to(actor: Actor) -> QuerySet[Run]:
@@ -63,17 +64,24 @@ def open_questions(run: Run) -> QuerySet[Confirmation]:
     return Confirmation.objects.filter(pk__in=run.asked, status=ConfirmationStatus.PENDING)
 
 
+def work_out_of(run: Run) -> QuerySet[Task]:
+    """What it commissioned, and the steps of the tasks that it holds, whoever added those."""
+    steps = Task.objects.filter(parent__in=tasks_held_by(run)).values_list("pk", flat=True)
+    return Task.objects.filter(pk__in=[*run.commissioned, *steps])
+
+
 def tasks_waiting_for(run: Run) -> QuerySet[Task]:
     """Those that it gave out or was told of, and that go on only when its role reviews or unblocks them."""
     told = Letter.objects.filter(pk__in=run.letters).values("task_id")
-    its = whole_tasks(Actor(role=run.role)).filter(Q(pk__in=run.commissioned) | Q(pk__in=told), commissioner=run.role)
-    stopped = its.filter(status__in=[TaskStatus.SUBMITTED, TaskStatus.BLOCKED], parked=False)
-    return stopped.exclude(pk__in=its.filter(awaits_a_persons_review()).values("pk"))
+    its = whole_tasks(Actor(role=run.role)).filter(Q(pk__in=work_out_of(run)) | Q(pk__in=told))
+    blocked = Q(status=TaskStatus.BLOCKED, parked=False, commissioner=run.role)
+    [to_review] = tasks_to_review(run.role).queues
+    return its.filter(blocked | Q(pk__in=to_review.values("pk")))
 
 
 def has_work_out(run: Run) -> bool:
-    """Whether a task that it commissioned can go on without it. Otherwise each would wait for the other."""
-    out = set(Task.objects.filter(pk__in=run.commissioned, status__in=UNFINISHED).values_list("pk", flat=True))
+    """Whether any of that can go on without it. Otherwise each would wait for the other."""
+    out = set(work_out_of(run).filter(status__in=UNFINISHED).values_list("pk", flat=True))
     stuck = {*tasks_held_by(run).values_list("pk", flat=True), *tasks_waiting_for(run).values_list("pk", flat=True)}
     while (out := out - stuck) and stuck:
         stuck = set(Task.objects.filter(pk__in=out, dependencies__needs__in=stuck).values_list("pk", flat=True))

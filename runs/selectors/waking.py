@@ -10,8 +10,9 @@ from messaging.models import Authority, Letter, LetterStatus
 from messaging.selectors.letters import claimable_by
 from portal.models import Role
 from runs.models import Run
-from runs.selectors.runs import has_work_out, open_questions, tasks_held_by
+from runs.selectors.runs import has_work_out, open_questions, tasks_held_by, work_out_of
 from tasks.models import Task, TaskStatus
+from tasks.models.tasks import UNFINISHED
 from tasks.selectors.tasks import has_room, ready_queues
 
 _LETTERS_PER_RUN = 20
@@ -41,8 +42,15 @@ def wakes() -> Q:
         | Q(confirmation__isnull=False)
         | _notice("delivery-failed")
         | (_notice("submitted") & Exists(commissioned.filter(status=TaskStatus.SUBMITTED)))
-        | ((_notice("closed") | _notice("blocked") | _notice("cancelled")) & Exists(commissioned))
+        | (_notice("blocked") & Exists(commissioned))
+        | ((_notice("closed") | _notice("cancelled")) & Exists(commissioned) & ~_plan_goes_on())
     )
+
+
+def _plan_goes_on() -> Exists:
+    """The letter is about a step of its recipient's task, which hears of the steps' ends together, with the last."""
+    held = Q(parent__worker=OuterRef("recipient"), parent__status=TaskStatus.IN_PROGRESS)
+    return Exists(Task.objects.filter(held, pk=OuterRef("task_id"), parent__subtasks__status__in=UNFINISHED))
 
 
 def is_waiting(run: Run) -> bool:
@@ -54,7 +62,7 @@ def is_waiting(run: Run) -> bool:
     answers = Q(confirmation__in=run.asked)
     if open_questions(run).exists() or unheard.filter(answers, confirmation__relayed=True).exists():
         return True
-    news = unheard.filter(answers | Q(task_id__in=run.commissioned))
+    news = unheard.filter(answers | Q(task_id__in=work_out_of(run).values("pk")))
     return tasks_held_by(run).exists() and (news.exists() or has_work_out(run))
 
 
@@ -70,7 +78,8 @@ def due_for(role: Role, waiting_at: datetime | None = None) -> Due | None:
     unread = _sized(claimable_by(role).filter(wakes(), Q(created_at__lte=waiting_at) if waiting_at else Q()))
     waiting = list(Run.objects.filter(role=role, to_resume=True).select_related("role__project").order_by("id"))
     if unread:
-        conversation = {letter.pk: next((run for run in waiting if _is_for(run, letter)), None) for letter in unread}
+        about = {run: {run.task_id, *work_out_of(run).values_list("pk", flat=True)} - {None} for run in waiting}
+        conversation = {letter.pk: _run_for(letter, about) for letter in unread}
         resumes = conversation[unread[0].pk]
         return Due(_batch([letter for letter in unread if conversation[letter.pk] == resumes]), resumes)
     for run in waiting:
@@ -87,8 +96,8 @@ def notices_for(role: Role) -> list[int]:
     return _batch(_sized(claimable_by(role).exclude(wakes())))
 
 
-def _is_for(run: Run, letter: Letter) -> bool:
-    return letter.confirmation_id in run.asked or letter.task_id in {run.task_id, *run.commissioned} - {None}
+def _run_for(letter: Letter, about: dict[Run, set[int | None]]) -> Run | None:
+    return next((run for run in about if letter.confirmation_id in run.asked or letter.task_id in about[run]), None)
 
 
 def _sized(letters: QuerySet[Letter]) -> list[Letter]:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from portal.actors import Actor
 from tasks.models import Task, TaskStatus
+from tasks.selectors.progress import load_progress
 
 CARDS = 20
 _MOST_COUNTED = 999
@@ -26,7 +28,7 @@ class Column:
     has_more: bool
 
 
-def columns_of(tasks: QuerySet[Task]) -> list[Column]:
+def columns_of(actor: Actor, tasks: QuerySet[Task]) -> list[Column]:
     columns = []
     for status, order in _ORDER.items():
         here = tasks.filter(status=status)
@@ -35,4 +37,5 @@ def columns_of(tasks: QuerySet[Task]) -> list[Column]:
         if cards or status != TaskStatus.PROPOSED:
             shown = f"{_MOST_COUNTED}+" if count > _MOST_COUNTED else str(count)
             columns.append(Column(status, cards, shown, count > CARDS))
+    load_progress(actor, [card for column in columns for card in column.cards])
     return columns

@@ -1,9 +1,11 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from messaging.selectors.confirmations import confirmations_visible_to
 from messaging.selectors.letters import letters_visible_to
@@ -12,7 +14,7 @@ from portal import limits
 from portal.actors import Actor
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
-from portal.admin.forms import add_refusal
+from portal.admin.forms import Text, add_refusal
 from portal.admin.lists import Filter, ListForm, project_filter
 from portal.errors import Refusal
 from portal.selectors.book import roles_visible_to
@@ -21,11 +23,14 @@ from tasks.admin.columns import columns_of
 from tasks.admin.forms import EditTaskForm, NewTaskForm, uploaded
 from tasks.admin.queue import load_whole
 from tasks.admin.timeline import steps_of
+from tasks.admin.tree import tree_of
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS
+from tasks.selectors.handover import latest_notes
 from tasks.selectors.tasks import questions_holding_the_lease, reviewing_role, whole_tasks, with_parties
 from tasks.services.commissioning import create_task
 from tasks.services.editing import WORDING, edit_task
+from tasks.services.notes import add_note
 
 _HANDLED_APART = ("keep", "attachments", "revision")
 BOARD_FILTERS = [
@@ -37,6 +42,10 @@ BOARD_FILTERS = [
         lambda pk: Q(assignee=pk) | Q(assignee=None, worker=pk),
     ),
 ]
+
+
+class NoteForm(forms.Form):
+    text = Text(label=pgettext_lazy("on a task", "Note"))
 
 
 @admin.register(Task)
@@ -57,7 +66,7 @@ class TaskAdmin(PortalAdmin):
         form, columns = ListForm(request.GET, actor, BOARD_FILTERS), []
         if form.is_valid():
             try:
-                columns = columns_of(self.search(form.narrow(self.visible(actor)), form.cleaned_data["q"]))
+                columns = columns_of(actor, self.search(form.narrow(self.visible(actor)), form.cleaned_data["q"]))
             except Refusal as refusal:
                 add_refusal(form, refusal)
         return self.render(request, "tasks/board.html", title=_("Board"), form=form, columns=columns)
@@ -70,8 +79,13 @@ class TaskAdmin(PortalAdmin):
         load_whole([item])
         shown = limits.DEFAULT_PAGE
         letters = with_correspondents(letters_visible_to(actor).filter(task_id=item.pk)).defer("body")
+        notes, notes_left_out = latest_notes(actor, item)
         return {
             "title": item.title,
+            "tree": tree_of(actor, item),
+            "step_of": self._linked(actor, whole_tasks(actor).filter(pk__in=[item.parent_id])),
+            "notes": notes,
+            "notes_left_out": notes_left_out,
             "steps": steps_of(item),
             "reviewer": reviewing_role(item) if item.status == TaskStatus.SUBMITTED else None,
             "lease_is_held": item.holder
@@ -86,6 +100,12 @@ class TaskAdmin(PortalAdmin):
         """Of a task in someone else's project, the page gives only the number and the status."""
         readable = Exists(whole_tasks(actor).filter(pk=OuterRef("pk")))
         return tasks.annotate(readable=readable).order_by("pk")[: limits.DEPENDENCIES]
+
+    @action("<int:pk>/note/", form=NoteForm)
+    def note(self, actor: Actor, item: Task, text: str) -> str:
+        if holder := add_note(actor=actor, task_id=item.pk, text=text).task.holder:
+            return _("Added your note, and sent it to %(holder)s.") % {"holder": holder}
+        return str(_("Added your note."))
 
     @action("<int:pk>/decide/", form=decisions.DecisionForm)
     def decide(self, actor: Actor, item: Task, decision: str, feedback: str, seen: str) -> str:

@@ -12,6 +12,7 @@ from messaging.selectors.files import load_files
 from portal.api.pauses import ClaimSerializer
 from portal.api.serializers import Output, Text, TextOrNull
 from portal.text import names
+from tasks.api.handover import HintSerializer, NoteSerializer
 from tasks.api.inputs import TextOrList
 from tasks.models import ReportKind, Review, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
@@ -31,6 +32,14 @@ class ReportSerializer(WithFiles):
     def get_fields(self) -> dict[str, serializers.Field]:
         written = (name for fields in REPORT_FIELDS.values() for name in fields)
         return super().get_fields() | {name: TextOrList(source=f"content.{name}", required=False) for name in written}
+
+
+class TaskInputSerializer(ReportSerializer):
+    """The report that closed a dependency."""
+
+    task = serializers.IntegerField(source="task_id")
+    ref = Text(source="task.ref")
+    title = Text(source="task.title")
 
 
 class RemarkSerializer(Output):
@@ -76,6 +85,10 @@ class TaskSerializer(WithFiles, WithCitations):
     blocked_reason = TextOrNull(help_text="Why the portal blocked it. A holder's own reason is in its report.")
     reports = ReportSerializer(many=True)
     remarks = RemarkSerializer(many=True, help_text="The feedback, notes and reasons that came with decisions.")
+    notes = NoteSerializer(source="handover.notes", many=True, help_text="In a claim or a read of one task.")
+    notes_left_out = serializers.IntegerField(source="handover.notes_left_out")
+    hints = HintSerializer(source="handover.hints", many=True, help_text="For its holder: what holders kept for it.")
+    inputs = TaskInputSerializer(source="handover.inputs", many=True, help_text="Its dependencies' results.")
     created_at = serializers.DateTimeField()
     moved_at = serializers.DateTimeField(help_text="When its status last changed.")
 

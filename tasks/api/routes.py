@@ -1,6 +1,6 @@
 from django.urls import path
 
-from tasks.api import actions, letters, schedules, signals, views
+from tasks.api import actions, letters, notes, schedules, signals, views
 from tasks.moves import MOVES
 
 urlpatterns = [
@@ -11,5 +11,6 @@ urlpatterns = [
     path("tasks", views.TaskList.as_view()),
     path("tasks/claim", views.ClaimNextTask.as_view()),
     path("tasks/<task_id>", views.TaskDetail.as_view()),
+    path("tasks/<task_id>/notes", notes.TaskNotes.as_view()),
     *(path(f"tasks/<task_id>/{move.action}", actions.view_of(move).as_view()) for move in MOVES if move.action),
 ]

@@ -11,6 +11,7 @@ from tasks.api.filters import TaskFilters
 from tasks.api.outputs import ClaimedTaskSerializer, TaskSerializer
 from tasks.models import Task
 from tasks.models.tasks import board_topic
+from tasks.selectors.handover import handover_of
 from tasks.selectors.history import details_for
 from tasks.selectors.tasks import get_task, tasks_visible_to, with_parties
 from tasks.services import claims, commissioning, editing
@@ -39,6 +40,11 @@ class TaskView(ApiView):
             prefetch_related_objects([task], *details_for(self.actor))
         return task
 
+    def with_handover(self, task: Task) -> Task:
+        if not self.with_details(task).is_card:
+            vars(task)["handover"] = handover_of(self.actor, task)
+        return task
+
 
 class TaskList(TaskView):
     @operation("list_tasks", who="any", gives=TaskSerializer, filters=TaskFilters)
@@ -55,8 +61,8 @@ class TaskList(TaskView):
 class TaskDetail(TaskView):
     @operation("get_task", who="any", gives=TaskSerializer)
     def get(self, task_id: int) -> Task:
-        """One task with its reports."""
-        return self.with_details(get_task(self.actor, task_id))
+        """One task with its reports, notes and inputs."""
+        return self.with_handover(get_task(self.actor, task_id))
 
     @operation("edit_task", who="any", takes=inputs.TaskChanges, gives=TaskSerializer)
     def patch(self, task_id: int, revision: int | None = None, **changes: Unpack[editing.Changes]) -> Task:
@@ -74,7 +80,7 @@ class ClaimNextTask(TaskView):
             task = claims.claim_next(actor=self.actor, lease_seconds=lease_seconds, finish_notices=finish_notices)
         if task is None:
             self.wait_for(board_topic(role.project_id), seconds=wait)
-        return Claimed([self.with_details(task)] if task else [], role.pause)
+        return Claimed([self.with_handover(task)] if task else [], role.pause)
 
     def fingerprint(self, data: dict[str, Any]) -> Any:
         return without_wait(data)

@@ -1,4 +1,4 @@
-from tasks.models.history import LostClaim, Remark, Report, ReportKind
+from tasks.models.history import LostClaim, Note, Remark, Report, ReportKind
 from tasks.models.schedules import Schedule
 from tasks.models.tasks import ApprovalRequest, Dependency, Review, Task, TaskStatus
 
@@ -6,6 +6,7 @@ __all__ = [
     "ApprovalRequest",
     "Dependency",
     "LostClaim",
+    "Note",
     "Remark",
     "Report",
     "ReportKind",

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from messaging.models import CarriesFiles
+from messaging.models import Authority, CarriesFiles
 from portal.models import Role
 from portal.text import names
 from tasks.models.tasks import Task
@@ -107,3 +107,33 @@ class Remark(models.Model):
     @property
     def from_address(self) -> str:
         return self.author.address if self.author else names.HUMAN
+
+
+class Note(models.Model):
+    """What someone left on a task for whoever works on it."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="notes")
+    author = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
+    person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="note_has_one_writer",
+                condition=models.Q(author__isnull=False, person__isnull=True)
+                | models.Q(author__isnull=True, person__isnull=False),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def from_address(self) -> str:
+        return self.author.address if self.author else names.HUMAN
+
+    @property
+    def authority(self) -> Authority:
+        return Authority.PEER if self.author_id else Authority.HUMAN

@@ -204,6 +204,8 @@ class Dependency(models.Model):
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="dependencies", db_index=False)
     needs = models.ForeignKey(Task, models.PROTECT, related_name="dependents")
+    # Added in an edit by someone who could not see `needs` whole, and so must not gain its result as an input.
+    added_unseen = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [

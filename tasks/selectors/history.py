@@ -8,7 +8,7 @@ from tasks.models import Remark, Report
 from tasks.selectors.tasks import member_at, whole_tasks
 
 
-def _audible_to(actor: Actor) -> Q:
+def audible_to(actor: Actor) -> Q:
     role = actor.role
     if role is None:
         return Q()
@@ -18,14 +18,14 @@ def _audible_to(actor: Actor) -> Q:
 
 
 def reports_visible_to(actor: Actor) -> QuerySet[Report]:
-    return Report.objects.filter(_audible_to(actor), Exists(whole_tasks(actor).filter(pk=OuterRef("task"))))
+    return Report.objects.filter(audible_to(actor), Exists(whole_tasks(actor).filter(pk=OuterRef("task"))))
 
 
 def details_for(actor: Actor) -> list[Prefetch]:
     """What to load with tasks to show them whole."""
     return [
-        Prefetch("reports", Report.objects.filter(_audible_to(actor)).select_related("author__project")),
-        Prefetch("remarks", Remark.objects.filter(_audible_to(actor)).select_related("author__project", "person")),
+        Prefetch("reports", Report.objects.filter(audible_to(actor)).select_related("author__project")),
+        Prefetch("remarks", Remark.objects.filter(audible_to(actor)).select_related("author__project", "person")),
         Prefetch("notify", Role.objects.select_related("project").order_by("pk")),
         Prefetch("dependencies"),
     ]

@@ -12,7 +12,7 @@ from portal.errors import Invalid
 from portal.refs import Kind
 from tasks.errors import DependencyCycle
 from tasks.models import Dependency, Task, TaskStatus
-from tasks.selectors.tasks import tasks_visible_to
+from tasks.selectors.tasks import tasks_visible_to, whole_tasks
 
 _SHOWN_STEPS = 12
 # The ORM has no recursive queries, and one query per link would make a long chain slow.
@@ -47,6 +47,13 @@ def set_dependencies(task: Task, wanted: Collection[int], *, had: Collection[int
     task.dependencies.filter(needs__in=set(had) - set(wanted)).delete()
     Dependency.objects.bulk_create(Dependency(task=task, needs_id=pk) for pk in sorted(added))
     _recount(task)
+
+
+def mark_unseen(actor: Actor, task: Task, added: Collection[int]) -> None:
+    """Or a lead could point another's task at any work that its commissioner sees, and claim it to read the result."""
+    if (actor.role, actor.user) != (task.commissioner, task.person):
+        seen = whole_tasks(actor).filter(pk__in=added)
+        task.dependencies.filter(needs__in=added).exclude(needs__in=seen).update(added_unseen=True)
 
 
 def drop_cancelled(task: Task) -> None:

@@ -21,7 +21,7 @@ from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS, board_topic
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.commissioning import require_valid_text, slug_from
-from tasks.services.dependencies import require_awaitable, set_dependencies
+from tasks.services.dependencies import mark_unseen, require_awaitable, set_dependencies
 from tasks.services.lifecycle import alert, announce
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
 from tasks.services.permissions import lock_for
@@ -134,6 +134,7 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
     if depends_on is not None and set(depends_on) != (had := set(task.dependencies.values_list("needs", flat=True))):
         require_awaitable(actor, depends_on, had=had)
         set_dependencies(task, depends_on, had=had)
+        mark_unseen(actor, task, set(depends_on) - had)
         changed.add("depends_on")
     if attachments is not None and set(attachments) != {file.pk for file in task.files}:
         files = files_to_attach(actor, attachments)

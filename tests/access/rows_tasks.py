@@ -1,5 +1,5 @@
 from tests.access.table import Row
-from tests.tasks.board import create
+from tests.tasks.board import act, create, hand_in
 
 
 def opened(cast, **fields):
@@ -31,6 +31,14 @@ def from_blog(cast):
     return {"task_id": create(cast.editor, project="shop")["id"]}
 
 
+def an_input(cast):
+    """A file from `blog`, which `writer` may open because it holds the task that builds on it."""
+    file, draft = cast.editor.upload(), create(cast.editor)
+    hand_in(cast.editor, draft, attachments=[file["id"]])
+    act(cast.writer, "claim", create(cast.editor, project="shop", depends_on=[draft["id"]]))
+    return {"file_id": file["id"]}
+
+
 def hub_team(cast):
     cast.owner.patch("projects/shop", topology="hub")
     return {"task_id": create(cast.manager, assignee="writer")["id"]}
@@ -55,6 +63,14 @@ ROWS = [
         {"priority": 0}),
     Row("PATCH", "tasks/<task_id>",         "403     403    403    403    200   404      200", opened,
         {"review": "none"}),
+    Row("GET", "tasks/<task_id>/notes",     "200     200    200    403    200   404      200", opened),
+    Row("GET", "tasks/<task_id>/notes",     "200     200    404    403    200   404      200", hub_team),
+    Row("POST", "tasks/<task_id>/notes",    "201     201    201    403    201   404      201", held, {"text": "Hi"}),
+    Row("POST", "tasks/<task_id>/notes",    "201     201    404    403    201   404      201", hub_team,
+        {"text": "Hi"}),
+    Row("POST", "tasks/<task_id>/notes",    "201     201    201    201    201   201      201", from_blog,
+        {"text": "Hi"}),
+    Row("GET", "files/<file_id>",           "404     200    404    200    404   200      200", an_input),
     Row("GET", "task-letters",              "200     200    200    200    200   200      200", opened),
     Row("POST", "tasks/claim",              "200     200    200    200    403   403      403", opened),
     Row("POST", "tasks/<task_id>/claim",    "403     200    403    403    403   403      403", opened),

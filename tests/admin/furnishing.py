@@ -80,6 +80,8 @@ class Furnished:
         lead.ask(**TEXT, task=task, attachments=self.enclosures(lead)["attachments"])
 
         self.commission(escalation=True, depends_on=[task], notify=[newcomer.address], **self.enclosures(lead))
+        for writer in (owner, newcomer):
+            ok(writer.post(f"tasks/{task}/notes", text=words), 201)
         owner.do(f"tasks/{task}/return", feedback=words)
         self.report(task, "complete")
 

@@ -49,6 +49,7 @@ COMMANDS = {
     "task create": Face("create_task", adds="source"),
     "task edit": Face("edit_task", adds="clear source"),
     "task list": Face("list_tasks", lacks="cursor"),
+    "task note": Face("note_task", adds="source"),
     "task show": Face("get_task"),
     "wait": Face("my_work", lacks="wait", adds="seconds"),
     "whoami": Face("me"),
@@ -92,6 +93,7 @@ ONLY_IN_REST = [
     *("start_run", "renew_run", "end_run", "list_runs"),  # The runner calls these, and people read them in the admin.
     "ask_permission",  # The runner relays its program's question.
     "add_to_transcript",  # The runner sends what its agent says and does.
+    "list_task_notes",  # A task carries its latest notes.
     "list_task_letters",  # A dialect calls it.
     *("get_project", "get_role"),  # The address book lists both.
     *("list_candidates", "get_candidate", "list_skills", "get_skill"),  # These are reviewed in the admin.

@@ -101,13 +101,14 @@ def edit(ref: str, clear: tuple[str, ...], description: str | None, source: IO[b
 def list_tasks(limit: int, **filters: Any) -> None:
     """List tasks, newest first."""
     tasks = islice(Client.find().each("tasks", **filters), limit)
-    output.show_rows(tasks, "ref", "project", "status", "priority", "assignee", "holder", "title", empty="No tasks.")
+    columns = ("ref", "project", "status", "priority", "assignee", "holder", "parent", "depends_on", "title")
+    output.show_rows(tasks, *columns, empty="No tasks.")
 
 
 @task.command()
 @click.argument("ref")
 def show(ref: str) -> None:
-    """Show a task with its reports."""
+    """Show a task with its reports, notes and inputs."""
     output.show(Client.find().get(path_of(Kind.TASK, ref)), views.whole)
 
 
@@ -147,6 +148,16 @@ def complete(ref: str, summary: str | None, source: IO[bytes] | None, **report: 
 def block(ref: str, blocker: str | None, source: IO[bytes] | None, **report: Any) -> None:
     """Say why you cannot go on with a task that you hold."""
     _act(ref, "block", report | {"blocker": inputs.text(blocker, source)})
+
+
+@task.command()
+@click.argument("ref")
+@click.argument("text", required=False)
+@inputs.body_file
+def note(ref: str, text: str | None, source: IO[bytes] | None) -> None:
+    """Leave a note for whoever works on a task."""
+    path = path_of(Kind.TASK, ref, "notes")
+    output.show(Client.find().post(path, text=inputs.text(text, source)), lambda _: output.say("Noted."))
 
 
 def _move(action: str, summary: str, *parameters: Callable[[Any], Any]) -> None:

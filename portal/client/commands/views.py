@@ -6,13 +6,16 @@ from portal.client import output
 from portal.client.rest import Json
 
 _NOISE = ("id", "number", "digest", "thread", "files", "claimed_at", "hops", "moved_at")
+# Each is a block of its own, so that one writer's text cannot run on into another's name.
+_WRITTEN = {"remarks": "remark", "notes": "note", "hints": "hint", "inputs": "input"}
 _CITED = ("project", "decided_by", "decided_at", "revised_as", "subject", "option", "feedback")
 
 
 def whole(record: Json) -> None:
     """The facts that the server stamped come first, and the text that an agent wrote last."""
-    shown = {name: value for name, value in record.items() if name not in (*_NOISE, "reports", "cites")}
+    shown = {name: value for name, value in record.items() if name not in (*_NOISE, *_WRITTEN, "reports", "cites")}
     shown["relayed"] = record.get("relayed") or None
+    shown["notes_left_out"] = record.get("notes_left_out") or None
     if record.get("files"):
         shown["attachments"] = [f"{file['ref']} {file['name']}" for file in record["files"]]
     output.fields(shown, sorted(shown, key=lambda name: name in ("body", "description", "text")))
@@ -22,6 +25,10 @@ def whole(record: Json) -> None:
     for report in record.get("reports", ()):
         click.echo()
         whole(report)
+    for name, label in _WRITTEN.items():
+        for written in record.get(name, ()):
+            click.echo()
+            whole({f"{label} from": written["from"]} | written | {"from": None})
 
 
 def claimed(answer: Json) -> None:

@@ -16,6 +16,7 @@ from portal.refs import Kind
 _REF = Arg(required=True)
 _REPORTED = Arg(or_list=True)
 _ROW = ("id", "ref", "slug", "title", "project", "status", "ready", "priority", "assignee", "holder", "deadline")
+_ROW += ("depends_on", "parent")
 _EDITED = Arg(actions=["edit"])
 _EDITED_LIST = Arg("array", actions=["edit"])
 
@@ -43,6 +44,8 @@ async def block_task(api: Api, ref: str, **report: Any) -> Json:
 
 
 async def update_task(api: Api, ref: str, action: str, clear: Sequence[str] = (), **fields: Any) -> Json:
+    if action == "note":
+        return await api.post(path_of(Kind.TASK, ref, "notes"), **fields)
     if action != "edit":
         reviews = action in ("accept", "return")
         return await api.post(path_of(Kind.TASK, ref, action), finish_notices=reviews or None, **fields)
@@ -141,18 +144,19 @@ TOOLS = [
     Tool(
         "update_task",
         "As a task's holder: extend or release. As its reviewer: accept or return. As its commissioner or lead: "
-        "edit (title and the fields after it), unblock or cancel.",
+        "edit (title and the fields after it), unblock or cancel. Anyone: note (text).",
         Effect.CHANGES,
         update_task,
         {
             "ref": _REF,
             "action": Arg(
-                required=True, choices=["edit", "extend", "release", "accept", "return", "unblock", "cancel"]
+                required=True, choices=["edit", "extend", "release", "accept", "return", "unblock", "cancel", "note"]
             ),
             "attempt": replace(ATTEMPT, actions=["extend", "release", "accept", "return"]),
             "lease_seconds": replace(LEASE, actions=["extend"]),
             "feedback": Arg(description="With return: what to change", actions=["accept", "return"]),
             "note": Arg(description="With unblock", actions=["unblock"]),
+            "text": Arg(actions=["note"]),
             "reason": Arg(description="With cancel", actions=["cancel"]),
             "title": _EDITED,
             "description": _EDITED,

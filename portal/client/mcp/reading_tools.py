@@ -107,7 +107,7 @@ TOOLS = [
     ),
     Tool(
         "get",
-        "Read a letter (i:12), task (#7), confirmation (c:3), memory (m:40) or text file (f:5). It claims nothing.",
+        "Read a letter (i:12), task (#7, with notes and inputs), confirmation (c:3), memory (m:40) or text file (f:5).",
         Effect.READS,
         get,
         {
