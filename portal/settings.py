@@ -190,6 +190,7 @@ CELERY_BEAT_SCHEDULE = {
         "messaging.jobs.forget_old_notifications",
         "messaging.jobs.remove_unattached_files",
         "tasks.jobs.recover_stale_tasks",
+        "tasks.jobs.offer_postponed_tasks",
         "tasks.jobs.announce_overdue_tasks",
         "tasks.jobs.fire_due_schedules",
         "runs.jobs.recover_lost_runs",

@@ -29,6 +29,10 @@ class DependencyCycle(Conflict):
     code = "dependency_cycle"
 
 
+class OpenSubtasks(Conflict):
+    code = "open_subtasks"
+
+
 class StaleRevision(Conflict):
     code = "stale_revision"
 

@@ -11,6 +11,7 @@ from messaging.services.notifications import EventKind
 class Party(Enum):
     TAKER = auto()  # The assignee, else the project's lead.
     WORKER = auto()  # The role that holds it or last held it.
+    HOLDER = auto()
     COMMISSIONER = auto()
     REVIEWER = auto()
     NOTIFIED = auto()
@@ -47,6 +48,16 @@ LIFECYCLE = {
         (Party.REVIEWER, Party.HUB),
         "{who} handed in {task}. It stays submitted until its reviewer accepts or returns it.",
         EventKind(label=_("Work is handed in"), wording=_("{who} handed in a task in {project}")),
+    ),
+    "review_passed": Lifecycle(
+        (Party.REVIEWER,),
+        "The review of {task} has passed to you. Read its report, then accept or return it.",
+        EventKind(label=_("A review passes to another role"), wording=_("Work in {project} has a new reviewer")),
+    ),
+    "steps_ended": Lifecycle(
+        (Party.HOLDER,),
+        "The last step of {task} has ended, and your lease has started afresh. Check the result, then complete it.",
+        EventKind(label=_("A task's last step ends"), wording=_("The last step of a task in {project} has ended")),
     ),
     "returned": Lifecycle(
         (Party.WORKER,),

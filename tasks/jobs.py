@@ -9,6 +9,11 @@ def recover_stale_tasks() -> None:
 
 
 @shared_task
+def offer_postponed_tasks() -> None:
+    recovery.offer_postponed_tasks()
+
+
+@shared_task
 def announce_overdue_tasks() -> None:
     recovery.announce_overdue_tasks()
 

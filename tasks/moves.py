@@ -250,6 +250,27 @@ BECOME_READY = Move(
     timeline=_("found its dependencies closed"),
     event="ready",
 )
+BECOME_DUE = Move(
+    by=By.PORTAL,
+    verb="came due",
+    label=pgettext_lazy("audit trail", "Time to start"),
+    timeline=_("found that its time to start had come"),
+    event="ready",
+)
+APPROVE_PLAN = Move(
+    by=By.PORTAL,
+    verb="plan opened",
+    label=pgettext_lazy("audit trail", "Plan approved"),
+    timeline=_("found its plan approved"),
+    event="ready",
+)
+END_STEPS = Move(
+    by=By.PORTAL,
+    verb="steps ended",
+    label=pgettext_lazy("audit trail", "Last step ended"),
+    timeline=_("found that its last step had ended"),
+    event="steps_ended",
+)
 BECOME_OVERDUE = Move(
     by=By.PORTAL,
     verb="overdue",

@@ -21,7 +21,7 @@ from tasks.models import ReportKind, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS
 from tasks.selectors import handover, history, proposals, tasks, work
-from tasks.services import questions, recovery, reports, schedules
+from tasks.services import questions, recovery, reports, reviewers, schedules
 
 API_ROUTES = "tasks.api.routes"
 
@@ -46,6 +46,7 @@ def plug_in() -> None:
     timezone_changed.register(schedules.follow_timezone)
     check_project.register(reports.require_known_report_fields)
     roles_archived.register(recovery.block_tasks_of)
+    roles_archived.register(reviewers.pass_on_reviews_of)
 
 
 def plug_into_admin() -> None:

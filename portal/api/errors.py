@@ -41,7 +41,7 @@ def _as_refusal(error: Exception, context: dict[str, Any]) -> Refusal:
         case Refusal():
             return error
         case exceptions.ValidationError(detail=dict(problems)):
-            return Invalid.fields({name: _messages(detail) for name, detail in problems.items()})
+            return invalid_fields(problems)
         case exceptions.MethodNotAllowed():
             return MethodNotAllowed(f"This route takes {', '.join(context['view'].allowed_methods)}.")
         case exceptions.NotAuthenticated() | exceptions.AuthenticationFailed():
@@ -59,6 +59,10 @@ def _as_refusal(error: Exception, context: dict[str, Any]) -> Refusal:
             )
     log.error("A request failed", exc_info=error)
     return Crashed()
+
+
+def invalid_fields(problems: dict[str, Any]) -> Invalid:
+    return Invalid.fields({name: _messages(detail) for name, detail in problems.items()})
 
 
 def _messages(detail: Any) -> list[str]:

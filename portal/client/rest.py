@@ -22,7 +22,7 @@ MEMORY_TYPES = [
 
 # What each field of a task is once it has been emptied.
 EMPTY_TASK_FIELDS: Json = {"description": "", "done_when": "", "assignee": None, "deadline": None}
-EMPTY_TASK_FIELDS |= {"depends_on": [], "notify": [], "cites": []}
+EMPTY_TASK_FIELDS |= {"depends_on": [], "notify": [], "cites": [], "not_before": None}
 
 _ROUTES = {
     Kind.LETTER: "letters",

@@ -14,6 +14,7 @@ from runs.selectors.budgets import day_began
 from runs.selectors.waking import wakes
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import READY, UNFINISHED
+from tasks.selectors.tasks import taking_a_place
 
 _ACTIVE = Q(role__archived=False, role__project__archived=False)
 _UNPAUSED = Q(role__paused=False, role__project__paused=False)
@@ -49,8 +50,10 @@ def _has_work() -> Q:
 
     ready = Task.objects.filter(READY, project=project)
     takes_any = ~Q(role__project__topology=Topology.HUB) | Q(role__is_lead=True)
-    tasks = Q(Exists(ready.filter(assignee=role))) | (takes_any & Q(Exists(ready.filter(assignee=None))))
-    in_progress = Task.objects.filter(project=project, status=TaskStatus.IN_PROGRESS)
+    tasks = Q(Exists(ready.filter(assignee=role))) | (
+        takes_any & Q(Exists(ready.filter(~Q(reviewer=role), assignee=None)))
+    )
+    in_progress = taking_a_place().filter(project=project)
     count = Subquery(in_progress.values("project").annotate(count=Count("pk")).values("count"))
     room = Q(role__project__max_active_tasks=None) | Q(role__project__max_active_tasks__gt=Coalesce(count, 0))
 

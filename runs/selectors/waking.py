@@ -36,12 +36,15 @@ def _notice(event: str) -> Q:
 
 def wakes() -> Q:
     """The letters that start a run. A notice of a ready task does not, since the task itself does."""
-    commissioned = Task.objects.filter(pk=OuterRef("task_id"), commissioner=OuterRef("recipient"))
+    about, role = Task.objects.filter(pk=OuterRef("task_id")), OuterRef("recipient")
+    commissioned = about.filter(commissioner=role)
+    handed_in = about.filter(Q(commissioner=role) | Q(reviewer=role), status=TaskStatus.SUBMITTED)
     return (
         ~Q(authority=Authority.SYSTEM)
         | Q(confirmation__isnull=False)
         | _notice("delivery-failed")
-        | (_notice("submitted") & Exists(commissioned.filter(status=TaskStatus.SUBMITTED)))
+        | ((_notice("submitted") | _notice("review_passed")) & Exists(handed_in))
+        | (_notice("steps_ended") & Exists(about.filter(worker=role, status=TaskStatus.IN_PROGRESS)))
         | (_notice("blocked") & Exists(commissioned))
         | ((_notice("closed") | _notice("cancelled")) & Exists(commissioned) & ~_plan_goes_on())
     )

@@ -1,15 +1,17 @@
 import django_filters
 from django.db.models import Q, QuerySet
 
-from portal.api.lists import Filters, FlagFilter, ProjectFilter, WordsFilter
+from portal.api.lists import Filters, FlagFilter, ProjectFilter, RefFilter, WordsFilter
+from portal.refs import Kind
 from portal.selectors.addresses import means_human, resolve_role
 from tasks.models import Task, TaskStatus
-from tasks.models.tasks import READY, TEXT_FIELDS
-from tasks.selectors.tasks import overdue, seen_whole_by
+from tasks.models.tasks import TEXT_FIELDS
+from tasks.selectors.plans import known_as_a_step_of
+from tasks.selectors.tasks import overdue, ready, seen_whole_by
 
 Tasks = QuerySet[Task]
 
-_ON_A_CARD = {"project", "status", "limit", "cursor"}
+_ON_A_CARD = {"project", "status", "parent", "limit", "cursor"}
 
 
 class TaskFilters(Filters):
@@ -18,6 +20,7 @@ class TaskFilters(Filters):
     assignee = django_filters.CharFilter(method="with_role")
     commissioner = django_filters.CharFilter(method="commissioned_by", help_text="An address, or `human`.")
     holder = django_filters.CharFilter(method="held_by")
+    parent = RefFilter(kind=Kind.TASK, method="steps_of", help_text="Only the steps of this task.")
     ready = FlagFilter(method="with_flag")
     overdue = FlagFilter(method="with_flag")
     q = WordsFilter(*TEXT_FIELDS)
@@ -38,6 +41,9 @@ class TaskFilters(Filters):
     def held_by(self, tasks: Tasks, name: str, address: str) -> Tasks:
         return self.with_role(tasks, "worker", address).filter(status=TaskStatus.IN_PROGRESS)
 
+    def steps_of(self, tasks: Tasks, name: str, task_id: int) -> Tasks:
+        return tasks.filter(known_as_a_step_of(self.actor, task_id))
+
     def with_flag(self, tasks: Tasks, name: str, wanted: bool) -> Tasks:
-        condition: Q = READY if name == "ready" else overdue()
+        condition: Q = ready() if name == "ready" else overdue()
         return tasks.filter(condition if wanted else ~condition)

@@ -60,9 +60,13 @@ class TaskFields(Input):
     deadline = TimeOrDate(
         required=False, allow_null=True, help_text="A date alone is the end of that day in the project's time zone."
     )
+    not_before = TimeOrDate(
+        required=False, allow_null=True, help_text="It is not ready until then. A date alone is the start of that day."
+    )
     done_when = Body(required=False, help_text="The acceptance criteria.")
     notify = serializers.ListField(child=Text(), max_length=limits.NOTIFIED, required=False)
     review = serializers.ChoiceField(Review.values, required=False)
+    reviewer = Text(required=False, allow_null=True, help_text="The role that gives a `peer` review.")
     escalation = serializers.BooleanField(
         required=False, help_text="It widens the scope or changes the design, so a person must approve it first."
     )
@@ -70,9 +74,13 @@ class TaskFields(Input):
     cites = cites_field()
 
 
-class NewTask(TaskFields):
+class TaskToMake(TaskFields):
     title = Line()
-    project = Text(required=False, help_text="The assignee's by default, else your own.")
+    project = Text(required=False, help_text="The assignee's by default, else the parent's or your own.")
+
+
+class NewTask(TaskToMake):
+    parent = Ref(Kind.TASK, required=False, help_text="The task that this is a step of. You must hold or steer it.")
 
 
 class TaskChanges(TaskFields):

@@ -16,7 +16,7 @@ from tasks.api.handover import HintSerializer, NoteSerializer
 from tasks.api.inputs import TextOrList
 from tasks.models import ReportKind, Review, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
-from tasks.selectors.tasks import awaits_a_persons_review
+from tasks.selectors.tasks import awaits_a_peers_review, awaits_a_persons_review
 
 CARD = ("id", "ref", "number", "slug", "project", "status")
 
@@ -51,6 +51,20 @@ class RemarkSerializer(Output):
     created_at = serializers.DateTimeField()
 
 
+class SubtaskSerializer(Output):
+    id = serializers.IntegerField()
+    ref = Text()
+    number = serializers.IntegerField(source="pk")
+    slug = Text()
+    project = Text()
+    status = serializers.ChoiceField(TaskStatus.values)
+    title = Text(required=False, help_text="Absent if you see only its card.")
+
+    def to_representation(self, instance: Task) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        return {name: shown[name] for name in CARD} if instance.is_card else shown
+
+
 class TaskSerializer(WithFiles, WithCitations):
     """A role that has no part in the task gets only its card: `id`, `ref`, `number`, `slug`, `project`, `status`."""
 
@@ -66,16 +80,23 @@ class TaskSerializer(WithFiles, WithCitations):
     revision = serializers.IntegerField(help_text="Raised whenever the wording, attachments or citations change.")
     priority = serializers.IntegerField()
     deadline = serializers.DateTimeField(allow_null=True)
+    not_before = serializers.DateTimeField(allow_null=True)
     overdue = serializers.BooleanField(source="is_overdue")
     commissioner = Text(source="commissioner_address")
     person = Text(allow_null=True, help_text="Who commissioned it, when `commissioner` is `human`.")
     assignee = Text(allow_null=True)
     notify = serializers.ListField(child=Text(), source="notified_addresses")
     review = serializers.ChoiceField(Review.values)
-    reviewer = Text(source="reviewed_by", allow_null=True, help_text="While it is submitted: an address, or `human`.")
+    reviewer = Text(
+        source="reviewed_by",
+        allow_null=True,
+        help_text="The peer named, or while submitted whoever is to review: an address, or `human`.",
+    )
     escalation = serializers.BooleanField()
     approved_by = Text(allow_null=True)
     depends_on = serializers.ListField(child=serializers.IntegerField())
+    parent = serializers.IntegerField(source="known_parent.pk", allow_null=True)
+    subtasks = SubtaskSerializer(source="known_steps", many=True, help_text="Its steps that you may know of.")
     ready = serializers.BooleanField(source="is_ready")
     holder = Text(allow_null=True)
     last_holder = Text(source="worker", allow_null=True)
@@ -104,10 +125,15 @@ class TaskSerializer(WithFiles, WithCitations):
         load_citations(whole)
         load_files([report for task in whole for report in task.reports.all()])
         submitted = [task.pk for task in whole if task.status == TaskStatus.SUBMITTED]
-        for_people = set(Task.objects.filter(awaits_a_persons_review(), pk__in=submitted).values_list("pk", flat=True))
+        ids = Task.objects.filter(pk__in=submitted).values_list("pk", flat=True)
+        for_people = set(ids.filter(awaits_a_persons_review())) if submitted else ()
+        for_peers = set(ids.filter(awaits_a_peers_review())) if submitted else ()
         for task in whole:
-            reviewer = names.HUMAN if task.pk in for_people else task.commissioner_address
-            task.reviewed_by = reviewer if task.pk in submitted else None
+            if task.pk in submitted and task.pk not in for_peers:
+                task.reviewed_by = names.HUMAN if task.pk in for_people else task.commissioner_address
+            else:
+                # One that has since become a member of a hub team will not review, and others must not learn of it.
+                task.reviewed_by = None if task.reviewer and task.reviewer.is_member else task.reviewer
 
     def to_representation(self, instance: Task) -> dict[str, Any]:
         if instance.is_card:

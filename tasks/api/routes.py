@@ -1,6 +1,6 @@
 from django.urls import path
 
-from tasks.api import actions, letters, notes, schedules, signals, views
+from tasks.api import actions, letters, notes, plans, schedules, signals, views
 from tasks.moves import MOVES
 
 urlpatterns = [
@@ -9,6 +9,7 @@ urlpatterns = [
     path("schedules/<schedule_id>", schedules.ScheduleDetail.as_view()),
     path("task-letters", letters.TaskLetterList.as_view()),
     path("tasks", views.TaskList.as_view()),
+    path("tasks/plan", plans.MakePlan.as_view()),
     path("tasks/claim", views.ClaimNextTask.as_view()),
     path("tasks/<task_id>", views.TaskDetail.as_view()),
     path("tasks/<task_id>/notes", notes.TaskNotes.as_view()),

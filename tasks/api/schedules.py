@@ -6,7 +6,7 @@ from rest_framework import serializers
 from portal.api.lists import Filters, ProjectFilter
 from portal.api.serializers import Input, Line, Output, Text, TextOrNull
 from portal.api.views import ApiView, operation
-from tasks.api.inputs import NewTask
+from tasks.api.inputs import TaskToMake
 from tasks.models import Schedule
 from tasks.selectors.schedules import get_schedule, schedules_visible_to
 from tasks.services import schedules
@@ -14,8 +14,9 @@ from tasks.services import schedules
 _CRON = "Five fields, read in the project's time zone: `0 9 * * MON-FRI`."
 
 
-class ScheduledTask(NewTask):
+class ScheduledTask(TaskToMake):
     attachments = None  # type: ignore[assignment]  # A file that nothing carries is cleaned away.
+    not_before = None  # type: ignore[assignment]  # The schedule says when.
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         if not isinstance(data, dict):

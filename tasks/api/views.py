@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, Required, TypedDict, Unpack
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 
 from portal.api.pauses import Claimed
 from portal.api.views import ApiView, operation, without_wait
@@ -13,6 +13,7 @@ from tasks.models import Task
 from tasks.models.tasks import board_topic
 from tasks.selectors.handover import handover_of
 from tasks.selectors.history import details_for
+from tasks.selectors.plans import relatives_for
 from tasks.selectors.tasks import get_task, tasks_visible_to, with_parties
 from tasks.services import claims, commissioning, editing
 
@@ -29,15 +30,21 @@ class NewTaskFields(TypedDict, total=False):
     done_when: str
     notify: Sequence[str]
     review: str
+    reviewer: str | None
+    not_before: date | None
+    parent: int
     escalation: bool
     attachments: Sequence[int]
     cites: Sequence[int]
 
 
 class TaskView(ApiView):
+    def details(self) -> list[Prefetch]:
+        return [*details_for(self.actor), *relatives_for(self.actor)]
+
     def with_details(self, task: Task) -> Task:
         if not task.is_card:
-            prefetch_related_objects([task], *details_for(self.actor))
+            prefetch_related_objects([task], *self.details())
         return task
 
     def with_handover(self, task: Task) -> Task:
@@ -50,7 +57,7 @@ class TaskList(TaskView):
     @operation("list_tasks", who="any", gives=TaskSerializer, filters=TaskFilters)
     def get(self) -> QuerySet[Task]:
         """The board. A filter on anything that a card does not show leaves cards out."""
-        return with_parties(tasks_visible_to(self.actor)).prefetch_related(*details_for(self.actor))
+        return with_parties(tasks_visible_to(self.actor)).prefetch_related(*self.details())
 
     @operation("create_task", who="any", takes=inputs.NewTask, gives=TaskSerializer, status=201)
     def post(self, **fields: Unpack[NewTaskFields]) -> Task:

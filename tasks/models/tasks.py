@@ -1,6 +1,8 @@
+from datetime import datetime
+
 from django.contrib.auth.models import User
 from django.db import models
-from django.db.models import Q
+from django.db.models import Q, Value
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
@@ -36,7 +38,11 @@ _S = TaskStatus
 UNFINISHED = [status for status in _S if status not in (_S.CLOSED, _S.CANCELLED)]
 LAST_PRIORITY = 4
 TEXT_FIELDS = ("title", "slug", "done_when", "description")
-READY = Q(status=_S.OPEN, waiting_on=0)
+# Without `Value` the query says `NOT column`, for which SQLite uses no index.
+READY_WHEN_DUE = Q(status=_S.OPEN, waiting_on=0, plan_unapproved=Value(False))
+# Less those whose `not_before` has come since the last sweep. `selectors.tasks.ready` has them too.
+READY = READY_WHEN_DUE & Q(postponed_until=None)
+_QUEUE = ["project", "status", "waiting_on", "plan_unapproved", "postponed_until", "assignee", "priority", "id"]
 _STARTED = Q(status__in=[_S.IN_PROGRESS, _S.SUBMITTED, _S.CLOSED])
 
 
@@ -74,7 +80,7 @@ class Task(CarriesFiles, CitesDecisions):
     # A task that it is a step of, at any depth, has yet to be approved.
     plan_unapproved = models.BooleanField(default=False, db_default=False)
     not_before = models.DateTimeField(_("not before"), null=True, blank=True)
-    # `not_before`, until it is found to have come or the task ends. It keeps the task out of the queue's index.
+    # `not_before`, until it is found to have come or the task ends. Until then claims pass over it unread.
     postponed_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
 
@@ -103,7 +109,7 @@ class Task(CarriesFiles, CitesDecisions):
         verbose_name = _("task")
         verbose_name_plural = _("tasks")
         indexes = [
-            models.Index(name="task_queue", fields=["project", "status", "waiting_on", "assignee", "priority", "id"]),
+            models.Index(name="task_queue", fields=_QUEUE),
             models.Index(name="task_by_project", fields=["project", "id"]),
             models.Index(name="task_by_status", fields=["status", "priority", "id"]),
             models.Index(name="task_ready", fields=["status", "waiting_on", "id"]),
@@ -168,7 +174,15 @@ class Task(CarriesFiles, CitesDecisions):
 
     @property
     def is_ready(self) -> bool:
-        return self.status == TaskStatus.OPEN and not self.waiting_on
+        return self.status == TaskStatus.OPEN and not (self.waiting_on or self.plan_unapproved or self.is_postponed)
+
+    @property
+    def is_postponed(self) -> bool:
+        return self.postponed_until is not None and self.postponed_until > timezone.now()
+
+    @property
+    def holds_back_its_steps(self) -> bool:
+        return self.needs_approval or self.plan_unapproved
 
     @property
     def is_finished(self) -> bool:
@@ -192,6 +206,12 @@ class Task(CarriesFiles, CitesDecisions):
         self.lease_expires_at, self.lapsed, self.parked, self.blocked_reasons = None, False, False, []
         if self.is_finished:
             self.overdue_notice_at = None
+        if self.is_finished or status == TaskStatus.IN_PROGRESS:
+            self.postponed_until = None
+
+    def postpone(self, until: datetime | None) -> None:
+        self.not_before = until
+        self.postponed_until = until if until and until > timezone.now() else None
 
     def save_state(self) -> None:
         """Everything but the text, which may be long and would be indexed again."""

@@ -8,7 +8,7 @@ from django.utils import timezone
 from messaging.models import Authority, Confirmation, ConfirmationStatus, Letter, LetterStatus
 from portal.models import Role
 from tasks.models import LostClaim, Remark, Task
-from tasks.selectors.tasks import held_by, questions_holding_the_lease
+from tasks.selectors.tasks import held_by, questions_holding_the_lease, waits_for_steps
 
 MOST = 20
 _LOSS_IS_NEWS_FOR = timedelta(hours=24)
@@ -36,8 +36,13 @@ def unread_from_people(role: Role) -> QuerySet[Letter]:
 
 
 def tasks_left_open(role: Role) -> QuerySet[Task]:
-    """Held, and not waiting for a person's answer."""
-    return held_by(role).exclude(Exists(questions_holding_the_lease())).only("attempt").order_by("id")[:MOST]
+    """Held, and not waiting for a person's answer or for its steps."""
+    return (
+        held_by(role)
+        .exclude(Exists(questions_holding_the_lease()) | waits_for_steps())
+        .only("attempt")
+        .order_by("id")[:MOST]
+    )
 
 
 def letters_left_open(role: Role) -> QuerySet[Letter]:

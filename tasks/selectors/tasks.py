@@ -1,6 +1,8 @@
 """Which tasks an actor may see, and how much of each."""
 
 from collections.abc import Collection
+from functools import reduce
+from operator import or_
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.utils import timezone
@@ -13,7 +15,7 @@ from portal.models import Project, Role, Topology
 from portal.refs import Kind
 from portal.selectors.book import responsible_for
 from tasks.models import Review, Task, TaskStatus
-from tasks.models.tasks import READY, UNFINISHED
+from tasks.models.tasks import READY, READY_WHEN_DUE, UNFINISHED
 
 
 def seen_whole_by(actor: Actor) -> Q:
@@ -24,7 +26,7 @@ def seen_whole_by(actor: Actor) -> Q:
         # It keeps sight of what it took before its project became a hub team.
         return Q(assignee=role) | Q(assignee=None, worker=role)
     notified = Task.notify.through.objects.filter(task=OuterRef("pk"), role=role)
-    return Q(project=role.project_id) | Q(commissioner=role) | Q(Exists(notified))
+    return Q(project=role.project_id) | Q(commissioner=role) | Q(reviewer=role) | Q(Exists(notified))
 
 
 def whole_tasks(actor: Actor) -> QuerySet[Task]:
@@ -39,9 +41,8 @@ def tasks_visible_to(actor: Actor) -> QuerySet[Task]:
 
 
 def with_parties(tasks: QuerySet[Task]) -> QuerySet[Task]:
-    return tasks.select_related(
-        "project", "assignee__project", "commissioner__project", "worker__project", "person", "approved_by"
-    )
+    roles = ("assignee__project", "commissioner__project", "worker__project", "reviewer__project")
+    return tasks.select_related("project", *roles, "person", "approved_by")
 
 
 def get_task(actor: Actor, task_id: int, *, lock: bool = False) -> Task:
@@ -65,14 +66,31 @@ def task_statuses(task_ids: Collection[int]) -> dict[int, str]:
 
 def ready_queues(role: Role) -> list[QuerySet[Task]]:
     """The role's own ready tasks and those for anyone. Kept apart, each is one range of an index, in claim order."""
-    # Each has one assignee, but PostgreSQL does not take IS NULL as fixing a column, and would sort the range.
-    ready = Task.objects.filter(READY, project=role.project_id).order_by("assignee_id", "priority", "id")
-    return [ready.filter(assignee=role)] + ([] if role.is_member else [ready.filter(assignee=None)])
+    takers = [Q(assignee=role)] + ([] if role.is_member else [Q(assignee=None) & ~Q(reviewer=role)])
+    here = Task.objects.filter(project=role.project_id)
+    # The first two columns are fixed, but PostgreSQL does not take IS NULL as fixing one, and would sort the range.
+    swept = here.filter(READY).order_by("postponed_until", "assignee_id", "priority", "id")
+    # A short range, since beat moves these to the others.
+    just_due = here.filter(READY_WHEN_DUE, reduce(or_, takers), postponed_until__lte=timezone.now())
+    return [*map(swept.filter, takers), just_due.order_by("priority", "id")]
+
+
+def ready() -> Q:
+    return READY_WHEN_DUE & (Q(postponed_until=None) | Q(postponed_until__lte=timezone.now()))
+
+
+def waits_for_steps() -> Exists:
+    return Exists(Task.objects.filter(parent=OuterRef("pk"), status__in=UNFINISHED))
+
+
+def taking_a_place() -> QuerySet[Task]:
+    """What `max_active_tasks` counts. A task that waits for its steps must leave room for them."""
+    return Task.objects.filter(~waits_for_steps(), status=TaskStatus.IN_PROGRESS)
 
 
 def has_room(project: Project) -> bool:
     most = project.max_active_tasks
-    return most is None or Task.objects.filter(project=project, status=TaskStatus.IN_PROGRESS).count() < most
+    return most is None or taking_a_place().filter(project=project).count() < most
 
 
 def held_by(role: Role) -> QuerySet[Task]:
@@ -87,22 +105,41 @@ def member_at(field: str) -> Q:
     return Q(**{f"{field}__project__topology": Topology.HUB, f"{field}__is_lead": False})
 
 
+def awaits_a_peers_review() -> Q:
+    """Submitted work whose named reviewer can judge it. Otherwise the review falls to the commissioner."""
+    active = Q(reviewer__isnull=False, reviewer__archived=False, reviewer__project__archived=False)
+    # A project may have become a hub team, or changed its hub, since the reviewer was named.
+    in_touch = ~member_at("reviewer") & (~member_at("worker") | Q(reviewer__project=F("project")))
+    return Q(status=TaskStatus.SUBMITTED) & active & in_touch & ~Q(reviewer=F("worker"))
+
+
 def awaits_a_persons_review() -> Q:
-    """Submitted work that asked for a person, or whose commissioner cannot judge it."""
-    return Q(status=TaskStatus.SUBMITTED) & (
-        Q(review=Review.HUMAN)
-        | Q(commissioner=None)
-        | Q(commissioner=F("worker"))
-        | Q(commissioner__archived=True)
-        | Q(commissioner__project__archived=True)
-        # These two arise when a project becomes a hub team, or changes its hub, after the task was made.
-        | member_at("commissioner")
-        | (member_at("worker") & Q(origin__isnull=False))
+    """Submitted work that asked for a person, or that neither a peer nor its commissioner can judge."""
+    return (
+        Q(status=TaskStatus.SUBMITTED)
+        & ~awaits_a_peers_review()
+        & (
+            Q(review=Review.HUMAN)
+            | Q(commissioner=None)
+            | Q(commissioner=F("worker"))
+            | Q(commissioner__archived=True)
+            | Q(commissioner__project__archived=True)
+            # These two arise when a project becomes a hub team, or changes its hub, after the task was made.
+            | member_at("commissioner")
+            | (member_at("worker") & Q(origin__isnull=False))
+        )
     )
+
+
+def awaits_review_by(role: Role) -> Q:
+    as_commissioner = Q(commissioner=role) & ~awaits_a_peers_review() & ~awaits_a_persons_review()
+    return Q(status=TaskStatus.SUBMITTED) & (as_commissioner | (Q(reviewer=role) & awaits_a_peers_review()))
 
 
 def reviewing_role(task: Task) -> Role | None:
     """Who may accept this submitted task, besides a person."""
+    if task.reviewer_id and Task.objects.filter(awaits_a_peers_review(), pk=task.pk).exists():
+        return task.reviewer
     return None if Task.objects.filter(awaits_a_persons_review(), pk=task.pk).exists() else task.commissioner
 
 

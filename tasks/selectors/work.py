@@ -3,9 +3,9 @@
 from portal.models import Role
 from portal.refs import Kind
 from portal.selectors.work import Work
-from tasks.models import Task, TaskStatus
+from tasks.models import Task
 from tasks.models.tasks import board_topic, review_topic
-from tasks.selectors.tasks import awaits_a_persons_review, has_room, ready_queues
+from tasks.selectors.tasks import awaits_review_by, has_room, ready_queues
 
 _ORDER = ("priority", "id")
 
@@ -16,6 +16,5 @@ def tasks_to_claim(role: Role) -> Work:
 
 
 def tasks_to_review(role: Role) -> Work:
-    submitted = Task.objects.filter(status=TaskStatus.SUBMITTED, commissioner=role)
-    queue = submitted.exclude(awaits_a_persons_review()).order_by(*_ORDER)
+    queue = Task.objects.filter(awaits_review_by(role)).order_by(*_ORDER)
     return Work("reviews", Kind.TASK, review_topic(role.pk), [queue], _ORDER)

@@ -46,6 +46,8 @@ def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS
         raise AlreadyClaimed(f"{task.holder} holds {task.ref}. Take another task.", holder=task.holder.address)
     if task.assignee not in (None, role):
         raise Forbidden(f"{task.ref} is assigned to {task.assignee}. Take another task.")
+    if task.reviewer == role:
+        raise Forbidden(f"You are to review {task.ref}, so another role must do it. Take another task.")
     if not task.is_ready:
         raise _not_ready(task)
     if pause := role.pause:
@@ -104,7 +106,7 @@ def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int, finish_no
     task.worker, task.attempt, task.claimed_with = role, task.attempt + 1, actor.token_id
     start_lease(task, lease_seconds)
     claim = ["worker", "attempt", "claimed_with", "lease_seconds", "lease_expires_at"]
-    task.save(update_fields=["status", "moved_at", "lapsed", *claim])
+    task.save(update_fields=["status", "moved_at", "lapsed", "postponed_until", *claim])
     audit.record(actor=actor, verb=moves.CLAIM.verb, subject=task, attempt=task.attempt)
     if finish_notices:
         finish_announcements(actor, task)
@@ -119,6 +121,11 @@ def _not_ready(task: Task) -> NotReady:
     if task.status != TaskStatus.OPEN:
         why = "a person has yet to approve it" if task.status == TaskStatus.PROPOSED else f"it is {task.status}"
         return NotReady(f"{task.ref} cannot be claimed: {why}.", status=task.status)
+    if task.plan_unapproved:
+        return NotReady(f"{task.ref} is a step of a task that a person has yet to approve.", status=task.status)
+    if task.postponed_until and not task.waiting_on:
+        start = task.postponed_until.isoformat().replace("+00:00", "Z")
+        return NotReady(f"{task.ref} cannot be claimed before {start}.", status=task.status, not_before=start)
     unmet = [link.needs for link in task.dependencies.exclude(needs__status=TaskStatus.CLOSED).select_related("needs")]
     return NotReady(
         f"{task.ref} waits on {', '.join(one.ref for one in unmet)}. Take another task meanwhile.",

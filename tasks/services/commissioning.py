@@ -15,6 +15,7 @@ from portal.errors import Invalid
 from portal.models import Project, Role, Topology
 from portal.selectors.addresses import resolve_project
 from portal.text.checks import require_body, require_line, require_slug
+from portal.text.spelling import fold
 from tasks import moves
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import board_topic
@@ -23,7 +24,9 @@ from tasks.services.lifecycle import alert
 from tasks.services.locks import lock_board
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
 from tasks.services.permissions import require_not_member
+from tasks.services.reviewers import require_fit_reviewer, resolve_reviewer
 from tasks.services.steps import make_move
+from tasks.services.subtasks import lock_parent
 from tasks.times import moment_of
 
 _DERIVED_SLUG_CHARS = 40
@@ -47,11 +50,16 @@ def create_task(
     escalation: bool = False,
     attachments: Sequence[int] = (),
     cites: Sequence[int] = (),
+    parent: int | None = None,
+    reviewer: str | None = None,
+    not_before: date | None = None,
 ) -> Task:
     require_not_member(actor)
     lock_board()
-    home, taker = _destination(actor, project, assignee)
+    above = lock_parent(actor, parent) if parent else None
+    home, taker = _destination(actor, project, assignee, above)
     deadline = moment_of("deadline", deadline, home)
+    usual_review = Review.COMMISSIONER if home.topology == Topology.HUB else Review.NONE
     task = Task(
         project=home,
         assignee=taker,
@@ -65,13 +73,18 @@ def create_task(
         priority=priority,
         deadline=deadline,
         overdue_notice_at=deadline,
-        review=review or (Review.COMMISSIONER if home.topology == Topology.HUB else Review.NONE),
+        review=review or (Review.PEER if reviewer else usual_review),
+        reviewer=resolve_reviewer(actor, reviewer, home) if reviewer else None,
+        parent=above,
+        plan_unapproved=above is not None and above.holds_back_its_steps,
         escalation=escalation,
         status=TaskStatus.PROPOSED if escalation else TaskStatus.OPEN,
     )
+    task.postpone(moment_of("not_before", not_before, home))
     require_valid_text(task)
     notified, task.notify_people = resolve_notify(actor, notify, task)
     require_hub_rules(task, notified)
+    require_fit_reviewer(task)
     files = files_to_attach(actor, attachments)
     citations = citable(actor, cites)
     require_awaitable(actor, depends_on)
@@ -90,6 +103,8 @@ def create_task(
         make_move(actor, task, moves.CREATE, words=task.title)
     if task.is_ready:
         wakeups.publish(board_topic(home.pk))
+    if above and above.holder and above.project.max_active_tasks is not None:
+        wakeups.publish(board_topic(above.project_id))  # It no longer takes a place.
     return task
 
 
@@ -107,8 +122,12 @@ def require_valid_text(task: Task) -> None:
     require_body("done_when", task.done_when, blank=True)
 
 
-def _destination(actor: Actor, project: str | None, assignee: str | None) -> tuple[Project, Role | None]:
+def _destination(
+    actor: Actor, project: str | None, assignee: str | None, parent: Task | None
+) -> tuple[Project, Role | None]:
     home = resolve_project(actor, project) if project else None
+    if parent and not home and (not assignee or parent.project.roles.filter(key=fold(assignee).strip()).exists()):
+        home = resolve_project(actor, parent.project.address)
     if assignee:
         role = resolve_assignee(actor, assignee, home)
         return role.project, role

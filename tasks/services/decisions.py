@@ -16,7 +16,7 @@ from portal.stored_text import Stored
 from tasks import blocked_reasons, moves
 from tasks.errors import NobodyToDoIt, wrong_status
 from tasks.models import Task, TaskStatus
-from tasks.services import steps
+from tasks.services import endings, steps
 from tasks.services.dependencies import drop_cancelled
 from tasks.services.lifecycle import announce
 from tasks.services.locks import lock_task
@@ -24,6 +24,7 @@ from tasks.services.notices import finish_announcements
 from tasks.services.permissions import lock_for
 from tasks.services.staleness import require_revision_if_reworded, require_unchanged
 from tasks.services.steps import add_remark, make_move, record_move, require_status_for
+from tasks.services.subtasks import pass_approval_down
 
 
 @write_transaction
@@ -65,6 +66,7 @@ def open_proposed(actor: Actor, task: Task, *, feedback: str, already_told: Iter
     record_move(actor, task, moves.APPROVE, revision=task.revision, **detail)
     offer = "ready" if task.is_ready else "created"
     announce(actor, task, offer, moves.APPROVE.event, words=feedback, already_told=already_told)
+    pass_approval_down(task)
 
 
 @write_transaction
@@ -73,7 +75,7 @@ def reject_task(*, actor: Actor, task_id: int, feedback: str = "") -> Task:
     if task.status == TaskStatus.CANCELLED and task.needs_approval:
         return task
     require_status_for(moves.REJECT, task)
-    steps.cancel(actor, task, moves.REJECT, field="feedback", words=feedback)
+    endings.cancel(actor, task, moves.REJECT, field="feedback", words=feedback)
     return task
 
 
@@ -96,7 +98,7 @@ def accept_task(
     require_status_for(moves.ACCEPT, task)
     require_unchanged(task, revision=revision)
     add_remark(actor, task, moves.ACCEPT, "feedback", feedback)
-    steps.close(actor, task, moves.ACCEPT, words=feedback)
+    endings.close(actor, task, moves.ACCEPT, words=feedback)
     if actor.role:
         restart_count(actor.role)
     return task
@@ -151,7 +153,7 @@ def cancel_task(*, actor: Actor, task_id: int, reason: str = "") -> Task:
     if task.status == TaskStatus.CANCELLED:
         return task
     require_status_for(moves.CANCEL, task)
-    steps.cancel(actor, task, moves.CANCEL, field="reason", words=reason)
+    endings.cancel(actor, task, moves.CANCEL, field="reason", words=reason)
     return task
 
 

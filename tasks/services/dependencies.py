@@ -16,13 +16,19 @@ from tasks.selectors.tasks import tasks_visible_to, whole_tasks
 
 _SHOWN_STEPS = 12
 # The ORM has no recursive queries, and one query per link would make a long chain slow.
+# A task is waited on by its dependents and by its parent. PostgreSQL allows one recursive term, hence `way`.
 _LINKS_BEHIND = """
     WITH RECURSIVE waiting(id) AS (
         SELECT CAST(%s AS bigint)
         UNION
-        SELECT link.task_id FROM tasks_dependency link JOIN waiting ON link.needs_id = waiting.id
+        SELECT CASE WHEN way.upwards = 1 THEN task.parent_id ELSE link.task_id END
+        FROM waiting JOIN tasks_task task ON task.id = waiting.id
+        LEFT JOIN tasks_dependency link ON link.needs_id = waiting.id
+        CROSS JOIN (SELECT 0 AS upwards UNION ALL SELECT 1) way
     )
     SELECT link.task_id, link.needs_id FROM waiting JOIN tasks_dependency link ON link.needs_id = waiting.id
+    UNION ALL
+    SELECT task.parent_id, task.id FROM waiting JOIN tasks_task task ON task.id = waiting.id
 """
 
 
@@ -71,7 +77,8 @@ def _require_no_cycle(task: Task, added: set[int]) -> None:
     with connection.cursor() as cursor:
         cursor.execute(_LINKS_BEHIND, [task.pk])
         for waiter, needed in cursor.fetchall():
-            waiting_for[needed].append(waiter)
+            if waiter:
+                waiting_for[needed].append(waiter)
     towards_task = {task.pk: task.pk}
     queue = deque([task.pk])
     while queue:
@@ -91,4 +98,7 @@ def _cycle(path: list[int]) -> DependencyCycle:
     refs = [Kind.TASK.ref(pk) for pk in path]
     shown = refs if len(refs) <= _SHOWN_STEPS else [*refs[: _SHOWN_STEPS - 2], "…", *refs[-2:]]
     detail = _("These tasks would wait on each other for ever: %(path)s. Remove one of the links.")
-    return DependencyCycle(detail % {"path": " → ".join(shown)}, path=path)
+    detail %= {"path": " → ".join(shown)}
+    if Task.objects.filter(pk__in=path[-_SHOWN_STEPS:], parent__in=path[-_SHOWN_STEPS:]).exists():
+        detail += " " + _("A task waits on its steps, so a step cannot depend on a task above it.")
+    return DependencyCycle(detail, path=path)

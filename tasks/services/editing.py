@@ -12,6 +12,7 @@ from portal.actors import Actor
 from portal.db import wakeups
 from portal.db.transactions import write_transaction
 from portal.errors import PersonRequired
+from portal.models import Role
 from portal.services import audit
 from portal.services.changes import apply_changes
 from portal.services.contact import require_may_reach
@@ -22,11 +23,13 @@ from tasks.models.tasks import TEXT_FIELDS, board_topic
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.commissioning import require_valid_text, slug_from
 from tasks.services.dependencies import mark_unseen, require_awaitable, set_dependencies
-from tasks.services.lifecycle import alert, announce
+from tasks.services.lifecycle import announce
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
 from tasks.services.permissions import lock_for
+from tasks.services.reviewers import pass_review_on, require_fit_reviewer, require_may_change_reviewer, resolve_reviewer
 from tasks.services.staleness import require_revision_if_reworded, require_unchanged
 from tasks.services.steps import mark_claim_lost, record_move, wake_reviewer
+from tasks.services.subtasks import pass_approval_down
 from tasks.times import moments_in
 
 # What a person's approval is given for.
@@ -40,7 +43,9 @@ class Changes(TypedDict, total=False):
     done_when: str
     priority: int
     deadline: date | None
+    not_before: date | None
     review: str
+    reviewer: str | None
     escalation: bool
     assignee: str | None
     notify: Sequence[str]
@@ -57,20 +62,23 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
     if _lifts_escalation(actor, task, changes):
         require_revision_if_reworded(task, revision)
     require_unchanged(task, revision=revision)
+    wanted = dict(changes) | _review_wanted(actor, task, changes)
     if actor.role:
-        _require_keeps_oversight(task, changes)
+        _require_keeps_oversight(actor.role, task, wanted)
         if taker := task.holder or task.assignee:
             require_may_reach(actor.role, taker)
     was_ready, was_proposed = task.is_ready, task.status == TaskStatus.PROPOSED
-    had_role_reviewer = task.status == TaskStatus.SUBMITTED and reviewing_role(task)
+    old_reviewer = reviewing_role(task) if task.status == TaskStatus.SUBMITTED else None
 
-    changed = _apply(actor, task, dict(changes))
+    changed = _apply(actor, task, wanted)
     if not changed:
         return task
     if changed & WORDING:
         _save_new_wording(actor, task)
     if "deadline" in changed:
         task.overdue_notice_at = task.deadline
+    if "not_before" in changed:
+        task.postpone(task.not_before)
     if not task.escalation:
         task.approved_by = None
     fact = f"Changed: {', '.join(sorted(changed))}."
@@ -84,8 +92,10 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
     if task.worker and task.worker.is_member and "assignee" in changed and task.assignee != task.worker:
         task.worker = None  # Members of a hub team must not learn of each other.
         task.save(update_fields=["worker"])
-    if had_role_reviewer and not reviewing_role(task):
-        alert(actor, task, "needs_review")
+    if task.status == TaskStatus.SUBMITTED and reviewing_role(task) != old_reviewer:
+        pass_review_on(actor, task)
+    if "escalation" in changed:
+        pass_approval_down(task)
     if task.is_ready:
         wakeups.publish(board_topic(task.project_id))
     wake_reviewer(task)
@@ -96,9 +106,20 @@ def _lifts_escalation(actor: Actor, task: Task, changes: Changes) -> bool:
     return actor.user is not None and task.needs_approval and changes.get("escalation") is False
 
 
-def _require_keeps_oversight(task: Task, changes: Changes) -> None:
+def _review_wanted(actor: Actor, task: Task, changes: Changes) -> dict[str, Any]:
+    """Naming a reviewer asks for a peer review, and asking for another review drops the reviewer."""
+    review, address = changes.get("review"), changes.get("reviewer")
+    if address:
+        kept = task.reviewer if task.reviewer and task.reviewer.address == address else None
+        return {"review": review or Review.PEER, "reviewer": kept or resolve_reviewer(actor, address, task.project)}
+    return {"reviewer": None} if "reviewer" in changes or review not in (None, Review.PEER) else {}
+
+
+def _require_keeps_oversight(role: Role, task: Task, changes: dict[str, Any]) -> None:
     if Review.values.index(changes.get("review", task.review)) < Review.values.index(task.review):
         raise PersonRequired(f"Only a person can weaken the review of {task.ref}. Ask for it with POST /confirmations.")
+    if changes.get("reviewer") not in (None, task.reviewer):
+        require_may_change_reviewer(role, task)
     if task.escalation and not changes.get("escalation", True):
         raise PersonRequired(f"Only a person can say that {task.ref} is no escalation. Wait for their decision.")
 
@@ -131,6 +152,8 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
         changed.add("notify")
     if changed & {"assignee", "notify"}:
         require_hub_rules(task, notified)
+    if changed & {"assignee", "review", "reviewer"}:
+        require_fit_reviewer(task)
     if depends_on is not None and set(depends_on) != (had := set(task.dependencies.values_list("needs", flat=True))):
         require_awaitable(actor, depends_on, had=had)
         set_dependencies(task, depends_on, had=had)
@@ -152,7 +175,7 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
 
 def _worker_may_keep(task: Task, changed: set[str]) -> bool:
     """Whether the role that last claimed the task could claim it as it now stands."""
-    if task.worker is None or task.waiting_on or task.needs_approval:
+    if task.worker is None or task.waiting_on or task.needs_approval or task.is_postponed:
         return False
     if task.assignee is None:
         # A member claims only what is assigned to it, but keeps what it took before its project became a hub team.

@@ -73,6 +73,8 @@ def _listeners(party: Party, actor: Actor, task: Task) -> Iterator[Listener]:
             yield task.assignee or task.project.lead
         case Party.WORKER if task.worker:
             yield task.worker
+        case Party.HOLDER if task.holder:
+            yield task.holder
         case Party.COMMISSIONER:
             # People stand in for a commissioner that has been archived, so that a blocked task is not forgotten.
             yield task.commissioner if task.commissioner and task.commissioner.is_active else people_of(task)

@@ -6,7 +6,8 @@ from portal.services import audit
 from tasks.models import Task
 
 # They call a role to a task. The others, such as `overdue` and `blocked`, are news that it has still to read.
-_ANNOUNCING = ("created", "approved", "ready", "returned", "unblocked", "expired", "changed", "submitted")
+_ANNOUNCING = ("created", "approved", "ready", "returned", "unblocked", "expired", "changed")
+_ANNOUNCING_A_REVIEW = ("submitted", "review_passed")
 
 
 def finish_announcements(actor: Actor, task: Task) -> None:
@@ -20,7 +21,7 @@ def finish_announcements(actor: Actor, task: Task) -> None:
         type="event",
         status__in=[LetterStatus.UNREAD, LetterStatus.IN_PROGRESS],
     )
-    subjects = tuple(f"[event: {event}]" for event in _ANNOUNCING)
+    subjects = tuple(f"[event: {event}]" for event in (*_ANNOUNCING, *_ANNOUNCING_A_REVIEW))
     # A claim of letters takes its locks in the opposite order, so waiting for one could deadlock.
     for letter in unfinished.select_for_update(skip_locked=True).order_by("id"):
         if letter.subject.startswith(subjects):

@@ -2,7 +2,8 @@
 
 from portal.actors import Actor
 from portal.errors import Forbidden, HubOnly, PersonRequired, StaleClaim
-from portal.services.contact import may_commission
+from portal.models import Role
+from portal.services.contact import may_commission, require_may_reach
 from portal.services.leases import require_latest_attempt
 from tasks.errors import not_holder
 from tasks.models import Review, Task, TaskStatus
@@ -40,6 +41,21 @@ def require_not_member(actor: Actor) -> None:
         raise HubOnly(f"In a hub team only the hub gives out and steers tasks. Write to {hub}.", hub=hub)
 
 
+def require_holds_or_steers(actor: Actor, task: Task) -> None:
+    if (role := actor.role) and role != task.holder:
+        if not _steers(role, task):
+            raise Forbidden(
+                f"Only the holder of {task.ref}, its commissioner, {task.project.lead.address} or a person adds steps "
+                "to it. Claim it first, or write to one of them."
+            )
+        if taker := task.holder or task.assignee:
+            require_may_reach(role, taker)
+
+
+def _steers(role: Role, task: Task) -> bool:
+    return role == task.commissioner or (role.is_lead and role.project_id == task.project_id)
+
+
 def _require_latest_claim(actor: Actor, task: Task, attempt: int | None) -> None:
     """The caller made the task's latest claim, which may since have ended."""
     if actor.role is None or task.worker != actor.role:
@@ -51,17 +67,18 @@ def _require_latest_claim(actor: Actor, task: Task, attempt: int | None) -> None
 
 def _require_reviewer(actor: Actor, task: Task) -> None:
     if actor.role:
-        if actor.role != task.commissioner:
-            raise Forbidden(f"Only the reviewer of {task.ref} or a person accepts or returns it.")
         handed_in = task.status == TaskStatus.SUBMITTED
-        if task.review == Review.HUMAN or task.worker == actor.role or (handed_in and not reviewing_role(task)):
+        reviewer = reviewing_role(task) if handed_in else None
+        if actor.role not in ([reviewer] if reviewer else [task.commissioner, task.reviewer]):
+            raise Forbidden(f"Only the reviewer of {task.ref} or a person accepts or returns it.")
+        if task.review == Review.HUMAN or task.worker == actor.role or (handed_in and not reviewer):
             raise PersonRequired(f"A person reviews {task.ref}, and finds it in their queue. Wait for their decision.")
 
 
 def _require_commissioner_or_lead(actor: Actor, task: Task) -> None:
     if role := actor.role:
         require_not_member(actor)
-        if role != task.commissioner and not (role.is_lead and role.project_id == task.project_id):
+        if not _steers(role, task):
             raise Forbidden(
                 f"Only the commissioner of {task.ref}, {task.project.lead.address} or a person can do this. "
                 "Write to one of them."

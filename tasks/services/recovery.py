@@ -4,11 +4,13 @@ from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
 from portal.actors import SYSTEM, Actor
+from portal.db import wakeups
 from portal.db.transactions import in_batches
 from portal.models import Role
 from tasks import blocked_reasons, moves
 from tasks.models import Task, TaskStatus
-from tasks.selectors.tasks import questions_holding_the_lease
+from tasks.models.tasks import board_topic
+from tasks.selectors.tasks import questions_holding_the_lease, waits_for_steps
 from tasks.services.decisions import why_nobody_can_do
 from tasks.services.lifecycle import alert, announce, people_of
 from tasks.services.locks import lock_board, lock_tasks
@@ -20,7 +22,7 @@ PARKING_EXPIRY = 3
 @in_batches
 def recover_stale_tasks(size: int) -> int:
     expired = Task.objects.filter(status=TaskStatus.IN_PROGRESS, lease_expires_at__lte=timezone.now())
-    tasks = _lock_batch(expired.exclude(Exists(questions_holding_the_lease())), size)
+    tasks = _lock_batch(expired.exclude(Exists(questions_holding_the_lease()) | waits_for_steps()), size)
     for task in tasks:
         expire_task(task)
     return len(tasks)
@@ -47,6 +49,18 @@ def announce_overdue_tasks(size: int) -> int:
         task.overdue_notice_at = None
         task.save(update_fields=["overdue_notice_at"])
         make_move(SYSTEM, task, moves.BECOME_OVERDUE)
+    return len(tasks)
+
+
+@in_batches
+def offer_postponed_tasks(size: int) -> int:
+    tasks = _lock_batch(Task.objects.filter(postponed_until__lte=timezone.now()), size)
+    for task in tasks:
+        task.postponed_until = None
+        task.save(update_fields=["postponed_until"])
+        if task.is_ready:
+            make_move(SYSTEM, task, moves.BECOME_DUE)
+            wakeups.publish(board_topic(task.project_id))
     return len(tasks)
 
 

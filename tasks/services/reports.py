@@ -15,9 +15,11 @@ from tasks.models import Report, ReportKind, Review, Task
 from tasks.models.history import REPORT_FIELDS
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.claims import require_held
+from tasks.services.endings import close
 from tasks.services.lifecycle import alert
 from tasks.services.permissions import lock_for
-from tasks.services.steps import close, make_move
+from tasks.services.steps import make_move
+from tasks.services.subtasks import require_steps_ended
 
 Content = dict[str, str | list[str]]
 
@@ -29,6 +31,8 @@ def complete_task(
     *, actor: Actor, task_id: int, content: Content, attempt: int | None = None, attachments: Sequence[int] = ()
 ) -> Task:
     task = lock_for(moves.COMPLETE, actor, task_id, attempt=attempt)
+    if task.holder or task.lapsed:
+        require_steps_ended(actor, task)
     if report := _file_report(actor, task, ReportKind.COMPLETION, content, attachments):
         if task.review == Review.NONE:
             close(actor, task, moves.COMPLETE, words=report.headline)

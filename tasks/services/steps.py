@@ -6,14 +6,13 @@ from portal.db import wakeups
 from portal.services import audit
 from portal.stored_text import Stored, in_english
 from portal.text.checks import require_text
-from tasks import blocked_reasons, moves
+from tasks import moves
 from tasks.errors import wrong_status
-from tasks.hooks import claim_lost, task_ended
+from tasks.hooks import claim_lost
 from tasks.models import LostClaim, Remark, Task, TaskStatus
-from tasks.models.tasks import UNFINISHED, board_topic, review_topic
+from tasks.models.tasks import board_topic, review_topic
 from tasks.moves import Move
 from tasks.services.lifecycle import alert, announce
-from tasks.services.locks import lock_tasks
 
 
 def require_status_for(move: Move, task: Task) -> None:
@@ -57,8 +56,9 @@ def set_status(task: Task, move: Move, to: TaskStatus | None = None) -> None:
 
 
 def wake_reviewer(task: Task) -> None:
-    if task.status == TaskStatus.SUBMITTED and task.commissioner_id:
-        wakeups.publish(review_topic(task.commissioner_id))
+    if task.status == TaskStatus.SUBMITTED:
+        for role_id in filter(None, [task.commissioner_id, task.reviewer_id]):
+            wakeups.publish(review_topic(role_id))
 
 
 def mark_claim_lost(task: Task) -> None:
@@ -75,39 +75,13 @@ def add_remark(actor: Actor, task: Task, move: Move, field: str, text: str, *, r
         )
 
 
-def strand(task: Task, reason: Stored, *, words: str = "", speaker: Actor | None = None) -> None:
+def strand(task: Task, *reasons: Stored, words: str = "", speaker: Actor | None = None) -> None:
     """The portal blocks a task that cannot go on. One that is blocked already gains the further reason."""
     if task.status == TaskStatus.BLOCKED:
         audit.record(actor=SYSTEM, verb=moves.STRAND.verb, subject=task)
     else:
         mark_claim_lost(task)
         record_move(SYSTEM, task, moves.STRAND)
-    task.blocked_reasons.append(reason)
+    task.blocked_reasons += reasons
     task.save(update_fields=["blocked_reasons"])
-    announce(SYSTEM, task, moves.STRAND.event, fact=in_english([reason]), words=words, speaker=speaker)
-
-
-def close(actor: Actor, task: Task, move: Move, *, words: str) -> None:
-    make_move(actor, task, move, words=words)
-    for dependent in _lock_dependents(task):
-        dependent.waiting_on -= 1
-        dependent.save(update_fields=["waiting_on"])
-        if dependent.is_ready:
-            make_move(SYSTEM, dependent, moves.BECOME_READY)
-            wakeups.publish(board_topic(dependent.project_id))
-    task_ended(actor=actor, task=task)
-
-
-def cancel(actor: Actor, task: Task, move: Move, *, field: str, words: str) -> None:
-    add_remark(actor, task, move, field, words)
-    mark_claim_lost(task)
-    make_move(actor, task, move, words=words)
-    for dependent in _lock_dependents(task):
-        add_remark(actor, dependent, moves.STRAND, field, words)
-        strand(dependent, blocked_reasons.DEPENDENCY_CANCELLED(ref=task.ref), words=words, speaker=actor)
-    task_ended(actor=actor, task=task)
-
-
-def _lock_dependents(task: Task) -> list[Task]:
-    waiting = task.dependents.values_list("task_id", "task__status")
-    return lock_tasks([pk for pk, status in waiting if status in UNFINISHED])
+    announce(SYSTEM, task, moves.STRAND.event, fact=in_english(reasons), words=words, speaker=speaker)

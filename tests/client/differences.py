@@ -50,6 +50,7 @@ COMMANDS = {
     "task edit": Face("edit_task", adds="clear source"),
     "task list": Face("list_tasks", lacks="cursor"),
     "task note": Face("note_task", adds="source"),
+    "task plan": Face("plan_task", lacks="tasks", adds="source"),
     "task show": Face("get_task"),
     "wait": Face("my_work", lacks="wait", adds="seconds"),
     "whoami": Face("me"),
@@ -79,6 +80,7 @@ TOOLS = {
         "get_letter get_task get_confirmation get_memory get_run download_file", lacks="wait", adds="field offset"
     ),
     "list_tasks": Face("list_tasks", lacks="holder"),
+    "plan_task": Face("plan_task"),
     "put_file": Face("upload_file", lacks="file", adds="name path text"),
     "recall": Face("recall", lacks="key project role task type"),
     "remember": Face("remember", lacks="project role"),

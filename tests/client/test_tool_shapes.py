@@ -76,6 +76,7 @@ def test_a_wait_ends_before_clients_give_up(given, wait):
 def test_fillers_and_geminis_own_argument_count_as_left_out_in_every_tool(name, filler):
     for tool in table.load(name).tools:
         needed = {key: next(iter(arg.choices), "x") for key, arg in tool.args.items() if arg.required}
+        needed |= {key: [{"title": "x"}] for key in needed if tool.args[key].type == "objects"}
         filled = dict.fromkeys(tool.args, filler) | needed | {"wait_for_previous": True}
 
         assert tool.read(filled) == tool.read(needed)

@@ -170,9 +170,12 @@ def test_a_missed_deadline_is_announced_once_and_again_only_for_a_new_one(manage
 
 @pytest.mark.sqlite  # PostgreSQL plans a small table differently.
 def test_the_next_task_is_the_start_of_an_index_range_that_holds_only_ready_tasks(writer):
-    for queue in ready_queues(Role.objects.get(name="writer")):
+    *swept, just_due = ready_queues(Role.objects.get(name="writer"))
+    fixed = "task_queue (project_id=? AND status=? AND waiting_on=? AND plan_unapproved=? AND postponed_until"
+    assert f"{fixed}<?)" in just_due[:1].explain()
+    for queue in swept:
         plan = queue[:1].explain()
-        assert "task_queue (project_id=? AND status=? AND waiting_on=? AND assignee_id=?)" in plan
+        assert f"{fixed}=? AND assignee_id=?)" in plan
         assert "TEMP B-TREE" not in plan
 
 

@@ -5,7 +5,7 @@ from typing import IO, Any, TypeVar
 import click
 
 from portal.client import output
-from portal.client.commands import inputs, views
+from portal.client.commands import inputs, plan_files, views
 from portal.client.commands.waiting import Wait
 from portal.client.http import Client
 from portal.client.rest import EMPTY_TASK_FIELDS, Json, Request, path_of
@@ -14,6 +14,8 @@ from portal.refs import Kind
 F = TypeVar("F", bound=Callable[..., Any])
 
 _EMPTY: Json = EMPTY_TASK_FIELDS | {"attachments": []}
+_REVIEWS = ["none", "commissioner", "peer", "human"]
+_parent = click.option("--parent", metavar="REF", help="The task that this is a step of.")
 _finish_notices = click.option(
     "--finish-notices", is_flag=True, default=None, help="Also finish the portal's letters that announced it."
 )
@@ -36,7 +38,9 @@ def _texts(*names: str) -> Callable[[F], F]:
 def _editable(command: F) -> F:
     for option in (
         click.option("--escalation/--no-escalation", default=None, help="It widens scope: a person must approve it."),
-        click.option("--review", type=click.Choice(["none", "commissioner", "human"]), help="Who accepts the result."),
+        click.option("--reviewer", metavar="ADDRESS", help="The role that gives a peer review."),
+        click.option("--review", type=click.Choice(_REVIEWS), help="Who accepts the result."),
+        click.option("--not-before", metavar="TIME", help="It is not ready until then."),
         click.option("--notify", multiple=True, metavar="ADDRESS", help="Someone else to tell."),
         click.option("--deadline", metavar="TIME", help="In ISO 8601."),
         click.option("--depends-on", multiple=True, metavar="REF", help="A task that must close first."),
@@ -59,6 +63,7 @@ def _act(ref: str, action: str, options: Json) -> None:
 @click.argument("title")
 @_editable
 @_texts("project", "slug")
+@_parent
 @inputs.attach
 @inputs.cites
 def create(description: str | None, source: IO[bytes] | None, **options: Any) -> None:
@@ -66,6 +71,21 @@ def create(description: str | None, source: IO[bytes] | None, **options: Any) ->
     options["description"] = inputs.text(description, source, required=False)
     client = Client.find()
     output.show(client.post("tasks", **inputs.request_fields(client, options)), views.status)
+
+
+@task.command()
+@click.argument("source", metavar="FILE", type=click.File("rb"))
+@_parent
+def plan(source: IO[bytes], parent: str | None) -> None:
+    """Make several tasks, all or none, from a JSON file. - is standard input.
+
+    \b
+    {"parent": 7, "tasks": [
+      {"key": "api", "title": "Add the route"},
+      {"title": "Document it", "depends_on": ["api"]}]}
+    """
+    body = plan_files.read(source) | ({"parent": parent} if parent else {})
+    output.show(Client.find().send(Request.of("POST", "tasks/plan", body)).json(), views.statuses)
 
 
 @task.command()
@@ -94,6 +114,7 @@ def edit(ref: str, clear: tuple[str, ...], description: str | None, source: IO[b
 
 @task.command("list")
 @_texts("project", "status", "assignee", "commissioner", "holder")
+@click.option("--parent", metavar="REF", help="Only the steps of this task.")
 @click.option("--ready", is_flag=True, default=None, help="Only those that can be claimed now.")
 @click.option("--overdue", is_flag=True, default=None)
 @inputs.words

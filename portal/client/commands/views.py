@@ -16,6 +16,7 @@ def whole(record: Json) -> None:
     shown = {name: value for name, value in record.items() if name not in (*_NOISE, *_WRITTEN, "reports", "cites")}
     shown["relayed"] = record.get("relayed") or None
     shown["notes_left_out"] = record.get("notes_left_out") or None
+    shown["subtasks"] = [f"{step['ref']} {step['slug']} ({step['status']})" for step in record.get("subtasks", ())]
     if record.get("files"):
         shown["attachments"] = [f"{file['ref']} {file['name']}" for file in record["files"]]
     output.fields(shown, sorted(shown, key=lambda name: name in ("body", "description", "text")))
@@ -43,3 +44,7 @@ def claimed(answer: Json) -> None:
 def status(record: Json) -> None:
     until = f" until {record['lease_expires_at']}" if record.get("lease_expires_at") else ""
     output.say(f"{record['ref']} is {record['status'].replace('_', ' ')}{until}.")
+
+
+def statuses(answer: Json) -> None:
+    output.show_rows(answer["results"], "ref", "status", "assignee", "depends_on", "title", empty="No tasks.")

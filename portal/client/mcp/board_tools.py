@@ -17,12 +17,18 @@ _REF = Arg(required=True)
 _REPORTED = Arg(or_list=True)
 _ROW = ("id", "ref", "slug", "title", "project", "status", "ready", "priority", "assignee", "holder", "deadline")
 _ROW += ("depends_on", "parent")
+_STEP = {"key": Arg(), "title": Arg(), "description": Arg(), "assignee": Arg(), "depends_on": Arg("array")}
 _EDITED = Arg(actions=["edit"])
 _EDITED_LIST = Arg("array", actions=["edit"])
 
 
 async def create_task(api: Api, **fields: Any) -> Json:
     return await api.create("tasks", **fields)
+
+
+async def plan_task(api: Api, **plan: Any) -> Json:
+    made = (await api.create("tasks/plan", **plan))["results"]
+    return {"results": [{name: task[name] for name in _ROW} for task in made]}
 
 
 async def list_tasks(api: Api, **filters: Any) -> Json:
@@ -71,10 +77,26 @@ TOOLS = [
             "depends_on": Arg("array", "Tasks that must close first"),
             "deadline": Arg(description="ISO 8601"),
             "notify": Arg("array", "More addresses to tell"),
-            "review": Arg(description="Who accepts the result", choices=["none", "commissioner", "human"]),
+            "review": Arg(description="Who accepts the result", choices=["none", "commissioner", "peer", "human"]),
+            "reviewer": Arg(),
+            "parent": Arg(),
+            "not_before": Arg(),
             "escalation": Arg("boolean", "It widens scope or changes design: a person must approve"),
             "attachments": ATTACHMENTS,
             "cites": CITES,
+        },
+        offered=may_commission,
+    ),
+    Tool(
+        "plan_task",
+        "Add steps to a task, all or none. You get a letter when the last ends.",
+        Effect.ADDS,
+        plan_task,
+        {
+            "parent": Arg(),
+            "tasks": Arg(
+                "objects", "Any fields of create_task; depends_on may name keys", required=True, properties=_STEP
+            ),
         },
         offered=may_commission,
     ),
@@ -88,6 +110,7 @@ TOOLS = [
             "project": Arg(),
             "assignee": Arg(),
             "commissioner": Arg(),
+            "parent": Arg(),
             "ready": Arg("boolean", "Can be claimed now"),
             "overdue": Arg("boolean"),
             "q": Arg(),
@@ -165,6 +188,8 @@ TOOLS = [
             "priority": Arg("integer", actions=["edit"]),
             "depends_on": _EDITED_LIST,
             "deadline": _EDITED,
+            "not_before": _EDITED,
+            "reviewer": _EDITED,
             "notify": _EDITED_LIST,
             "cites": _EDITED_LIST,
             "clear": Arg("array", "Fields to empty", choices=list(EMPTY_TASK_FIELDS), actions=["edit"]),

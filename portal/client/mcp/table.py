@@ -40,9 +40,9 @@ class Effect(Enum):
 
 @dataclass(frozen=True)
 class Arg:
-    """An array holds strings. A string also takes a number, as a ref often is."""
+    """An array holds strings, and the API checks `objects`. A string also takes a number, as a ref often is."""
 
-    type: Literal["string", "integer", "number", "boolean", "array"] = "string"
+    type: Literal["string", "integer", "number", "boolean", "array", "objects"] = "string"
     description: str = ""
     required: bool = False
     choices: Sequence[str] = ()
@@ -53,8 +53,14 @@ class Arg:
     or_list: bool = False
     # The values of the tool's `action` that take this argument, if not all do.
     actions: Sequence[str] = ()
+    # For objects: the usual ones of their properties.
+    properties: Mapping[str, "Arg"] = field(default_factory=dict)
 
     def schema(self) -> Json:
+        if self.type == "objects":
+            # Some models' APIs refuse an object that lists no property.
+            names = {name: arg.schema() for name, arg in self.properties.items()}
+            return {"type": "array", "description": self.description, "items": {"type": "object", "properties": names}}
         parts = {
             "type": self.type,
             "description": self.description,
@@ -81,9 +87,12 @@ class Arg:
                     return min(int(value) if self.type == "integer" else value, self.most or limits.ID)
             case "array", list() if all(item is None or type(item) in (str, int) for item in value):
                 return [Arg(choices=self.choices).read(item) for item in value if not _is_filler(item)]
+            case "objects", list() if all(isinstance(item, dict) for item in value):
+                return [{name: one for name, one in item.items() if not _is_filler(one)} for item in value]
             case "array", str() | int():
                 return self.read([value])
         kind = {"integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}
+        kind["objects"] = "a list of objects"
         raise ValueError(f"This must be {kind.get(self.type, f'a {self.type}')}.")
 
     def _unquote(self, text: str) -> Any:
