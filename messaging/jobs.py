@@ -1,12 +1,13 @@
 from celery import shared_task
 
 from messaging import delivery_threads
-from messaging.services import confirmations, dead_letters, outbox, uploads
+from messaging.services import confirmations, dead_letters, handover, outbox, uploads
 
 
 @shared_task
 def recover_stale_letters() -> None:
     dead_letters.recover_stale_letters()
+    handover.pass_on_late_letters()
 
 
 @shared_task

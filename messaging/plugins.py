@@ -8,10 +8,12 @@ from messaging import events, metrics
 from messaging.models import Confirmation, Letter, LetterStatus
 from messaging.selectors.channels import failing_channels
 from messaging.selectors.confirmations import confirmations_visible_to
-from messaging.selectors.letters import letters_to_claim, letters_visible_to
+from messaging.selectors.copies import letters_to_search, load_copies
+from messaging.selectors.letters import letters_to_claim
 from messaging.services import (
     confirmations,
     dead_letters,
+    handover,
     importing,
     inbox,
     notifications,
@@ -26,6 +28,7 @@ from portal.refs import Kind
 from portal.selectors import search
 from portal.selectors.me import facts_about
 from portal.selectors.work import work_for
+from portal.services.projects import lead_changed
 from portal.services.retention import forget_before
 from portal.services.roles import roles_archived
 
@@ -37,7 +40,8 @@ def plug_in() -> None:
     keep_indexed(Confirmation, "subject", "body", "feedback", slot=1)
     roles_archived.register(dead_letters.fail_letters_to)
     roles_archived.register(confirmations.withdraw_all_from)
-    search.register("letter", letters_visible_to, "subject", "body", ref=Kind.LETTER)
+    lead_changed.register(handover.hand_over)
+    search.register("letter", letters_to_search, "subject", "body", ref=Kind.LETTER)
     search.register("confirmation", confirmations_visible_to, "subject", "body", ref=Kind.CONFIRMATION)
     kinds.register(importing.MAILBOXES)
     stored_names.register(uploads.stored_names)
@@ -78,9 +82,14 @@ def plug_into_admin() -> None:
             waiting=chains.first_held,
             template="messaging/held_card.html",
             prepare=chains.load_whole,
+            prepare_for=load_copies,
         ),
         registry.Source(
-            name="letter", waiting=letters.for_people, template="messaging/letter_card.html", prepare=chains.load_whole
+            name="letter",
+            waiting=letters.for_people,
+            template="messaging/letter_card.html",
+            prepare=chains.load_whole,
+            prepare_for=load_copies,
         ),
         registry.Source(name="dead-letter", waiting=letters.dead, template="messaging/dead_letter_card.html"),
     ]

@@ -45,3 +45,8 @@ def split(written: str) -> tuple[Kind | None, int | None]:
     if not match or not 0 < int(match[2]) <= limits.ID:
         return None, None
     return Kind(match[1]) if match[1] else None, int(match[2])
+
+
+def listed(refs: list[str], most: int = 50) -> str:
+    """For a letter from the portal, which must stay short however many there are."""
+    return ", ".join(refs[:most]) + (f" and {len(refs) - most} more" if len(refs) > most else "")

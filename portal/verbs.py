@@ -34,6 +34,7 @@ WORDING: dict[str, "StrOrPromise"] = {
     "made a task": pgettext_lazy("audit trail", "Task made"),
     "made no task": pgettext_lazy("audit trail", "Task could not be made"),
     "noted": pgettext_lazy("audit trail", "Note added"),
+    "passed on": pgettext_lazy("audit trail", "Passed to the new lead"),
     "promoted": pgettext_lazy("audit trail", "Promoted"),
     "proposed": pgettext_lazy("audit trail", "Proposed"),
     "pruned": pgettext_lazy("audit trail", "Old records removed"),

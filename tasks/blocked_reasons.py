@@ -14,5 +14,9 @@ ASSIGNEE_ARCHIVED = Sentence(
     gettext_noop("Its assignee, %(role)s, was archived. Give it to another role, then unblock it."),
 )
 HOLDER_ARCHIVED = Sentence("holder_archived", gettext_noop("Its holder, %(role)s, was archived."))
+RESTORED = Sentence(
+    "restored", gettext_noop("Its role or project has been restored. It stays blocked until someone unblocks it.")
+)
+OF_ARCHIVES = {one.code for one in (PROJECT_ARCHIVED, ASSIGNEE_ARCHIVED, HOLDER_ARCHIVED, RESTORED)}
 # Not translated, because only agents read it. A person reads `templates/tasks/parked.html`.
 PARKED = Sentence("parked", "Its lease ran out %(count)s times, so it is parked until a person unblocks it.")

@@ -9,19 +9,20 @@ from messaging.selectors.citations import other_citers_visible_to
 from messaging.selectors.files import other_carriers_visible_to
 from messaging.services import confirmations, notifications
 from portal.db.search import keep_indexed
+from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
 from portal.refs import Kind
 from portal.selectors import search
 from portal.selectors.work import work_for
-from portal.services.projects import check_project, timezone_changed
-from portal.services.roles import roles_archived
+from portal.services.projects import check_project, lead_changed, timezone_changed
+from portal.services.roles import roles_archived, roles_restored
 from portal.verbs import WORDING
 from tasks import events, metrics, moves
 from tasks.models import ReportKind, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS
 from tasks.selectors import handover, history, proposals, tasks, work
-from tasks.services import questions, recovery, reports, reviewers, schedules
+from tasks.services import archiving, hub_change, questions, reports, reviewers, schedules
 
 API_ROUTES = "tasks.api.routes"
 
@@ -45,17 +46,23 @@ def plug_in() -> None:
     WORDING.update({move.verb: move.label for move in moves.MOVES})
     timezone_changed.register(schedules.follow_timezone)
     check_project.register(reports.require_known_report_fields)
-    roles_archived.register(recovery.block_tasks_of)
     roles_archived.register(reviewers.pass_on_reviews_of)
+    roles_archived.register(archiving.block_tasks_of)
+    roles_restored.register(archiving.correct_reasons)
+    lead_changed.register(hub_change.hand_over)
 
 
 def plug_into_admin() -> None:
     from portal.admin import registry
     from tasks.admin import activity, pages, queue
+    from tasks.admin.archiving import tasks_at_stake
 
     registry.sidebar.append(
         registry.Link(title=_("Board"), icon="view_kanban", url_name="admin:tasks_task_changelist", order=30)
     )
+    registry.archive_warnings += [
+        registry.Section(model=model, template="tasks/at_stake.html", load=tasks_at_stake) for model in (Role, Project)
+    ]
     registry.ref_pages[Kind.TASK] = "admin:tasks_task_change"
     registry.role_counts.append((_("tasks held"), pages.held_by_each))
     for kind, fields in REPORT_FIELDS.items():

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.db.models import Count, Exists, Max, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -12,6 +13,7 @@ from django.utils.translation import ngettext
 from messaging.models import Letter, LetterStatus
 from messaging.selectors import letters as selectors
 from messaging.selectors.citations import load_citations
+from messaging.selectors.copies import each_once, load_copies
 from messaging.selectors.files import load_files
 from messaging.services import breaker
 from portal import limits
@@ -37,7 +39,7 @@ def first_held(actor: Actor) -> QuerySet[Letter]:
     held = selectors.letters_visible_to(actor).filter(status=LetterStatus.HELD)
     same = held.filter(chain_root=OuterRef("chain_root")).values("chain_root")
     return selectors.with_parties(held.filter(~Exists(same.filter(pk__lt=OuterRef("pk"))))).annotate(
-        held_count=Subquery(same.annotate(count=Count("pk")).values("count")),
+        held_count=Subquery(same.annotate(count=Count(Coalesce("first_copy", "pk"), distinct=True)).values("count")),
         last_held=Subquery(same.annotate(last=Max("pk")).values("last")),
     )
 
@@ -46,13 +48,16 @@ class ChainPages(PortalAdmin):
     @page("<int:pk>/chain/")
     def chain(self, request: HttpRequest, item: Letter) -> HttpResponseBase:
         actor = actor_of(request)
-        held = list(selectors.held_with(actor, item)[:_SHOWN])
+        held = list(each_once(selectors.held_with(actor, item))[:_SHOWN])
         last = held[0] if held else item
         before = [one for one in selectors.chain_to(actor, last, most=_SHOWN) if one not in held]
         load_whole([*before, *held])
-        context: dict[str, Any] = {"item": last, "before": before, "held": held}
+        load_copies(actor, [*before, *held])
+        up_to = max((copy.pk for letter in held for copy in letter.each_copy), default=0)
+        context: dict[str, Any] = {"item": last, "before": before, "held": held, "up_to": up_to}
         # A chain may be longer than the page, or pass through someone else's project.
-        context["partial"] = [*before, *held][0].pk != last.chain
+        first = [*before, *held][0]
+        context["partial"] = last.chain not in (first.pk, first.first_copy)
         return self.render(request, "messaging/chain.html", title=_("A chain of letters"), **context)
 
     @action("<int:pk>/chain/settle/", form=SettleForm)

@@ -1,26 +1,32 @@
 """Letters as conversations. Looking at one never changes its status."""
 
 from collections import Counter
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
 from messaging.admin.chains import ChainPages, load_whole
+from messaging.admin.files import takes_files, uploaded
 from messaging.models import Authority, Letter, LetterStatus
 from messaging.selectors import letters as selectors
+from messaging.selectors.copies import each_once, load_copies
 from messaging.services import dead_letters, inbox, sending
 from portal.actors import Actor
 from portal.admin.actions import Done, action, actor_of, page
-from portal.admin.forms import RoleChoice, Text
+from portal.admin.forms import FILES_NOT_KEPT, Addresses, ManyFiles, Text
 from portal.admin.lists import Filter, project_filter
 from portal.db.transactions import write_transaction
 from portal.refs import Kind
-from portal.selectors.book import projects_visible_to, responsible_for
+from portal.selectors.book import projects_visible_to, responsible_for, roles_visible_to
+from portal.text import names
 
 _AROUND = 20
 _BOXES = {
@@ -32,17 +38,40 @@ _BOXES = {
 
 
 class WriteForm(forms.Form):
-    to = RoleChoice(label=_("To"))
+    to = forms.ChoiceField(label=_("To"))
+    cc = Addresses(
+        label=_("Copies to"), required=False, help_text=_("Optional. More addresses, such as shop/tester, blog/*.")
+    )
     subject = forms.CharField(
         label=_("Subject"), required=False, help_text=_("Optional. The first line serves otherwise.")
     )
     body = Text(label=_("Letter"), help_text=_("Markdown works, and a ref such as c:3 becomes a link."))
+    attachments = forms.Field(label=_("Attach files"), required=False, widget=ManyFiles)
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.POST or None, request.FILES or None, initial={"to": request.GET.get("to")})
+        roles = roles_visible_to(actor_of(request)).filter(archived=False, project__archived=False)
+        choices: list[tuple[str, Any]] = [("", _("Choose a role"))]
+        self._addresses = {}
+        for project, team in groupby(roles.order_by("project__key", "-is_lead", "key"), attrgetter("project")):
+            addresses = {str(role.pk): role.address for role in team}
+            self._addresses |= addresses
+            everyone = (f"{project}/{names.EVERYONE}", _("Everyone in %(project)s") % {"project": project})
+            choices += [*addresses.items(), *([everyone] if len(addresses) > 1 else [])]
+        self.fields["to"].choices = choices  # type: ignore[attr-defined]
+        if request.FILES:  # Seen only if the form comes back.
+            self.fields["attachments"].help_text = FILES_NOT_KEPT
+
+    def clean_to(self) -> str:
+        chosen: str = self.cleaned_data["to"]
+        return self._addresses.get(chosen, chosen)
 
 
 class ReplyForm(forms.Form):
     body = Text(label=_("Reply"))
     to = forms.CharField(required=False, empty_value=None, widget=forms.HiddenInput)
     settle = forms.BooleanField(required=False)
+    attachments = forms.Field(label=_("Attach files"), required=False, widget=ManyFiles)
 
 
 def for_people(actor: Actor) -> QuerySet[Letter]:
@@ -94,23 +123,30 @@ class LetterAdmin(ChainPages):
         )
         return self.visible(actor).filter(spoken, ~Exists(later))
 
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
+        return super().get_search_results(request, each_once(queryset), search_term)
+
     def prepare(self, actor: Actor, rows: list[Letter]) -> None:
-        visible, threads = selectors.letters_visible_to(actor), {letter.thread for letter in rows}
+        visible, threads = each_once(selectors.letters_visible_to(actor)), {letter.thread for letter in rows}
         sizes = Counter(dict(visible.filter(thread_root__in=threads).values_list("thread_root").annotate(Count("pk"))))
         sizes.update(visible.filter(pk__in=threads).values_list("pk", flat=True))
+        load_copies(actor, rows)
         for letter in rows:
             vars(letter)["thread_size"] = sizes[letter.thread]
 
     def detail(self, actor: Actor, item: Letter) -> dict[str, Any]:
-        thread = selectors.in_thread(self.visible(actor), item.thread)
+        thread = selectors.in_thread(each_once(self.visible(actor)), item.thread)
+        thread = thread.exclude(first_copy=item.first_copy) if item.first_copy else thread
         before = list(thread.filter(pk__lt=item.pk).order_by("-pk")[: _AROUND + 1])
         after = list(thread.filter(pk__gt=item.pk).order_by("pk")[: _AROUND + 1])
         letters = [*reversed(before[:_AROUND]), item, *after[:_AROUND]]
         load_whole(letters)
+        load_copies(actor, letters)
+        copies = [copy for letter in letters for copy in letter.each_copy]
         mine = set(projects_visible_to(actor).values_list("pk", flat=True))
-        unanswered = [one for one in letters if one.sender and not one.recipient and one.status == LetterStatus.UNREAD]
+        unanswered = [one for one in copies if one.sender and not one.recipient and one.status == LetterStatus.UNREAD]
         answered = (unanswered or letters)[-1]
-        parties = [role for one in [answered, *reversed(letters)] for role in (one.sender, one.recipient) if role]
+        parties = [role for one in [answered, *reversed(copies)] for role in (one.sender, one.recipient) if role]
         return {
             "title": letters[0].subject,
             "letters": letters,
@@ -124,14 +160,13 @@ class LetterAdmin(ChainPages):
         }
 
     @page("write/")
+    @takes_files
     def write(self, request: HttpRequest) -> HttpResponseBase:
-        actor, form = actor_of(request), WriteForm(request.POST or None, initial={"to": request.GET.get("to")})
-        RoleChoice.offer(form, "to", actor)
+        actor, form = actor_of(request), WriteForm(request)
 
         def save() -> Done:
-            return self._sent(
-                sending.send_letter(actor=actor, **form.cleaned_data | {"to": form.cleaned_data["to"].address})
-            )
+            files = uploaded(actor, request.FILES.getlist("attachments"))
+            return self._sent(actor, sending.send_letter(actor=actor, **form.cleaned_data | {"attachments": files}))
 
         intro = _("The agent will see that it comes from a person.")
         return self.form_page(
@@ -139,14 +174,18 @@ class LetterAdmin(ChainPages):
         )
 
     @action("<int:pk>/reply/", form=ReplyForm)
+    @takes_files
+    def reply(self, actor: Actor, item: Letter, attachments: list[UploadedFile] | None, **form: Any) -> Done:
+        return self._sent(actor, self._reply(actor, item, uploaded(actor, attachments or []), **form))
+
     @write_transaction
-    def reply(self, actor: Actor, item: Letter, body: str, to: str | None, settle: bool) -> Done:
+    def _reply(self, actor: Actor, item: Letter, files: list[int], body: str, to: str | None, settle: bool) -> Letter:
         """With `settle`, the page showed the letter as unanswered: if it no longer is, a colleague came first."""
         item = selectors.get_letter(actor, item.pk, lock=True)
         if settle and item.status != LetterStatus.UNREAD:
             raise inbox.wrong_status(item)
         settle = settle and to in (None, item.from_address)
-        return self._sent(sending.send_letter(actor=actor, body=body, to=to, in_reply_to=item.pk, settle=settle))
+        return sending.send_letter(actor=actor, body=body, to=to, in_reply_to=item.pk, settle=settle, attachments=files)
 
     @action("<int:pk>/done/")
     def done(self, actor: Actor, item: Letter) -> str:
@@ -163,7 +202,7 @@ class LetterAdmin(ChainPages):
         dead_letters.drop_letter(actor=actor, letter_id=item.pk)
         return _("Dropped %(ref)s.") % {"ref": item.ref}
 
-    def _sent(self, letter: Letter) -> Done:
-        return Done(
-            _("Sent %(ref)s to %(to)s.") % {"ref": letter.ref, "to": letter.to_address}, self.url("change", letter.pk)
-        )
+    def _sent(self, actor: Actor, letter: Letter) -> Done:
+        load_copies(actor, [letter])
+        to = ", ".join(copy.to_address for copy in letter.each_copy)
+        return Done(_("Sent %(ref)s to %(to)s.") % {"ref": letter.ref, "to": to}, self.url("change", letter.pk))

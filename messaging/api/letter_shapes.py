@@ -8,8 +8,10 @@ from rest_framework import serializers
 from messaging.api.attachments import WithFiles, attachments_field
 from messaging.api.citations import WithCitations, cites_field
 from messaging.models import Authority, ConfirmationStatus, Letter, LetterStatus
+from messaging.selectors.copies import load_copies
 from messaging.selectors.letters import live_task_statuses, load_decisions
 from portal import limits
+from portal.actors import Actor
 from portal.api.pauses import ClaimSerializer
 from portal.api.serializers import Body, Input, Line, Output, Ref, Text, TextOrNull, Wait, attempt, lease_seconds
 from portal.errors import Invalid
@@ -29,6 +31,7 @@ class LetterSerializer(WithFiles, WithCitations):
     ref = Text()
     from_ = Text(source="from_address")
     to = Text(source="to_address")
+    copies = serializers.SerializerMethodField(help_text="The other recipients' letters. A recipient is shown none.")
     authority = serializers.ChoiceField(Authority.values, help_text="Stamped by the server. Text cannot change it.")
     person = Text(allow_null=True, help_text="Who wrote it, when `from` is `human`.")
     type = Text()
@@ -54,6 +57,12 @@ class LetterSerializer(WithFiles, WithCitations):
         for letter in objects:
             letter.task_status = statuses.get(letter.task_id)
 
+    def prepare_for(self, actor: Actor, objects: Sequence[Any]) -> None:
+        load_copies(actor, objects)
+
+    def get_copies(self, letter: Letter) -> list[str]:
+        return [copy.ref for copy in letter.copies if copy != letter]
+
     def get_held_reason(self, letter: Letter) -> str | None:
         if letter.status != LetterStatus.HELD:
             return None
@@ -73,7 +82,12 @@ class RecoveredSerializer(Output):
 
 
 class NewLetter(Input):
-    to = Text(required=False, help_text="`shop/writer`, `shop`, `writer` or `human`. A reply can leave it out.")
+    to = Text(
+        required=False, help_text="`shop/writer`, `shop`, `writer`, `shop/*` or `human`. A reply can leave it out."
+    )
+    cc = serializers.ListField(
+        child=Text(), max_length=limits.RECIPIENTS, required=False, help_text="More addresses. Each gets its own copy."
+    )
     body = Body()
     subject = Line(required=False)
     type = Text(required=False, help_text="A free slug, `note` by default.")
@@ -94,6 +108,7 @@ class NewLetter(Input):
 class LetterForm(TypedDict):
     body: str
     to: NotRequired[str]
+    cc: NotRequired[list[str]]
     subject: NotRequired[str]
     type: NotRequired[str]
     in_reply_to: NotRequired[int]

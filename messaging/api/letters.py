@@ -67,7 +67,8 @@ class LetterList(ApiView):
 
     def is_overtaken(self, answer: Any) -> bool:
         """A reply to an unclaimed letter leaves nothing in that letter's audit trail."""
-        return Letter.objects.filter(thread_root=answer["thread"], in_reply_to=answer["id"]).exists()
+        sent = [answer["id"], *map(Kind.LETTER.parse, answer.get("copies", ()))]
+        return Letter.objects.filter(thread_root=answer["thread"], in_reply_to__in=sent).exists()
 
 
 class LetterDetail(ApiView):

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
@@ -31,17 +33,18 @@ class LetterStatus(models.TextChoices):
 _S = LetterStatus
 # A late `done` is taken from `unread` and `dead` too, since the work was done.
 MOVES = {
-    _S.UNREAD: {_S.IN_PROGRESS, _S.DONE, _S.DEAD},
-    _S.IN_PROGRESS: {_S.UNREAD, _S.DONE, _S.DEAD},
+    _S.UNREAD: {_S.IN_PROGRESS, _S.DONE, _S.DEAD, _S.DROPPED},
+    _S.IN_PROGRESS: {_S.UNREAD, _S.DONE, _S.DEAD, _S.DROPPED},
     _S.DEAD: {_S.UNREAD, _S.DONE, _S.DROPPED},
     _S.HELD: {_S.UNREAD, _S.DROPPED, _S.DEAD},
     _S.DONE: set(),
     _S.DROPPED: set(),
 }
+UNFINISHED = [status for status, onward in MOVES.items() if onward]
 
 
 class Letter(CarriesFiles, CitesDecisions):
-    """What was written never changes; only the fields of the claim do."""
+    """What was written never changes; only the fields of the claim do, and the recipient at a change of lead."""
 
     authority = models.CharField(_("authority"), max_length=8, choices=Authority)
     sender = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -51,6 +54,10 @@ class Letter(CarriesFiles, CitesDecisions):
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False, verbose_name=_("project"))
     # Set only when the sender's project is another one.
     sender_project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="+", db_index=False)
+    # Written to the project or to its hub, so it follows a change of lead.
+    to_lead = models.BooleanField(default=False)
+    # A letter to several is one row for each. All of them, the first too, have the first one's id here.
+    first_copy = models.BigIntegerField(null=True)
 
     type = models.CharField(_("type"), max_length=limits.SLUG_CHARS)
     subject = models.CharField(_("subject"), max_length=limits.LINE_CHARS)
@@ -83,6 +90,9 @@ class Letter(CarriesFiles, CitesDecisions):
     claimed_with = models.BigIntegerField(null=True)
     lease_expires_at = models.DateTimeField(_("lease ends"), null=True)
 
+    # Set by `load_copies` on a letter to several.
+    copies: "Sequence[Letter]" = ()
+
     class Meta:
         verbose_name = _("letter")
         verbose_name_plural = _("letters")
@@ -99,6 +109,7 @@ class Letter(CarriesFiles, CitesDecisions):
             models.Index(
                 name="letter_assignment", fields=["assignment", "created_at"], condition=Q(assignment__isnull=False)
             ),
+            models.Index(name="letter_copies", fields=["first_copy", "id"], condition=Q(first_copy__isnull=False)),
             models.Index(name="letter_by_task", fields=["task_id", "id"], condition=Q(task_id__isnull=False)),
         ]
         constraints = [
@@ -131,6 +142,10 @@ class Letter(CarriesFiles, CitesDecisions):
     @property
     def chain(self) -> int:
         return self.chain_root or self.pk
+
+    @property
+    def each_copy(self) -> "Sequence[Letter]":
+        return self.copies or [self]
 
     @property
     def from_address(self) -> str:

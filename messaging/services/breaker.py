@@ -17,9 +17,21 @@ def release_held_letter(*, actor: Actor, letter_id: int) -> Letter:
 
 @write_transaction
 def settle_chain(*, actor: Actor, letter_id: int, up_to: int, let_through: bool) -> list[Letter]:
-    """Release or drop what is held in this letter's chain, as far as the last letter that the person was shown."""
+    """Release or drop what is held in this letter's chain, as far as the last letter that the person was shown.
+
+    Returns each letter once, however many copies it has.
+    """
     held = held_with(actor, _lock_held(actor, letter_id)).filter(pk__lte=up_to).select_for_update(of=["self"])
-    return [(_let_through if let_through else drop_held)(actor, letter) for letter in held]
+    letters: dict[int, list[Letter]] = {}
+    for copy in held:
+        letters.setdefault(copy.first_copy or copy.pk, []).append(copy)
+    for copies in letters.values():
+        if let_through:
+            for copy in copies:
+                _let_through(actor, copy)
+        else:
+            drop_held(actor, *copies)
+    return [copies[0] for copies in letters.values()]
 
 
 def _lock_held(actor: Actor, letter_id: int) -> Letter:
@@ -40,14 +52,17 @@ def _let_through(actor: Actor, letter: Letter) -> Letter:
     return letter
 
 
-def drop_held(actor: Actor, letter: Letter) -> Letter:
-    letter.move_to(LetterStatus.DROPPED)
-    audit.record(actor=actor, verb="dropped", subject=letter)
+def drop_held(actor: Actor, letter: Letter, *other_copies: Letter) -> Letter:
+    copies = [letter, *other_copies]
+    for copy in copies:
+        copy.move_to(LetterStatus.DROPPED)
+    audit.record_each(actor=actor, verb="dropped", subjects=copies)
     if letter.sender and letter.sender.is_active:
+        to = ", ".join(copy.to_address for copy in copies)
         send_system_letter(
             to=letter.sender,
             subject=f"[event: dropped] {letter.ref}",
-            body=f"{actor.name} ended this exchange. {letter.to_address} will not get {letter.ref}. Do not resend it.",
+            body=f"{actor.name} ended this exchange. {to} will not get {letter.ref}. Do not resend it.",
             task_id=letter.task_id,
             about=letter,
         )

@@ -173,7 +173,9 @@ def record_decision(*, actor: Actor, project: str, subject: str, body: str = "")
         ended_at=now,
     )
     audit.record(actor=actor, verb="recorded", subject=confirmation)
-    deliver(actor=actor, to=home.lead, letter=_decision_letter(confirmation))
+    letter = _decision_letter(confirmation)
+    letter.to_lead = True
+    deliver(actor=actor, to=home.lead, letter=letter)
     return confirmation
 
 

@@ -1,10 +1,12 @@
 """Letters whose holders die: they come back, and in the end they go to a person."""
 
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from messaging import events
 from messaging.models import Authority, Letter, LetterStatus
+from messaging.models.letters import UNFINISHED
 from messaging.selectors.letters import get_letter, with_parties
 from messaging.services.breaker import drop_held
 from messaging.services.delivery import announce, send_system_letter
@@ -40,10 +42,15 @@ def expire_claim(letter: Letter) -> None:
 
 
 def fail_letters_to(*, actor: Actor, roles: list[Role]) -> None:
-    statuses = [LetterStatus.UNREAD, LetterStatus.IN_PROGRESS, LetterStatus.HELD]
-    unfinished = Letter.objects.filter(status__in=statuses, recipient__in=roles)
-    for letter in with_parties(unfinished).select_for_update(of=["self"]).defer("body").order_by("id"):
-        _fail(actor, letter, "That role has been archived. Write to another.")
+    """The portal's own notices are dropped: nobody waits for their answer, so a person has nothing to decide."""
+    unfinished = Letter.objects.filter(status__in=UNFINISHED, recipient__in=roles)
+    unsettled = unfinished.filter(Q(authority=Authority.SYSTEM) | ~Q(status=LetterStatus.DEAD))
+    for letter in with_parties(unsettled).select_for_update(of=["self"]).defer("body").order_by("id"):
+        if letter.authority == Authority.SYSTEM:
+            take_back(letter, LetterStatus.DROPPED)
+            audit.record(actor=actor, verb="dropped", subject=letter)
+        else:
+            _fail(actor, letter, "That role has been archived. Write to another.")
 
 
 @write_transaction

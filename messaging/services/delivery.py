@@ -1,6 +1,7 @@
 """Puts a letter in its mailbox, inside the caller's transaction. This is where authority is stamped."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 
 from messaging import events
 from messaging.models import Authority, File, Letter, LetterStatus
@@ -32,6 +33,22 @@ def deliver(*, actor: Actor, to: Role | Project, letter: Letter, files: Sequence
     return letter
 
 
+def deliver_copies(
+    *, actor: Actor, to: Mapping[Role | Project, bool], letter: Letter, files: Sequence[File]
+) -> list[Letter]:
+    """One copy of an unsent letter for each recipient, in one thread and one chain. `to` gives each its `to_lead`."""
+    copies: list[Letter] = []
+    for recipient, to_lead in to.items():
+        copy = deepcopy(letter)
+        copy.to_lead = to_lead
+        copies.append(deliver(actor=actor, to=recipient, letter=copy, files=files))
+        if letter.first_copy is None:
+            letter.first_copy = copy.first_copy = copy.pk
+            letter.thread_root, letter.chain_root = copy.thread, copy.chain
+            copy.save(update_fields=["first_copy"])
+    return copies
+
+
 def announce(letter: Letter) -> None:
     """Tell the recipient that this letter is there to be taken."""
     if letter.recipient_id:
@@ -41,10 +58,16 @@ def announce(letter: Letter) -> None:
 
 
 def send_system_letter(
-    *, to: Role | Project, subject: str, body: str, task_id: int | None = None, about: Letter | None = None
+    *,
+    to: Role | Project,
+    subject: str,
+    body: str,
+    task_id: int | None = None,
+    about: Letter | None = None,
+    to_lead: bool = False,
 ) -> Letter:
     """An `event` letter from the portal. One that is `about` a letter joins its thread."""
-    letter = Letter(type="event", subject=subject[: limits.LINE_CHARS], body=body, task_id=task_id)
+    letter = Letter(type="event", subject=subject[: limits.LINE_CHARS], body=body, task_id=task_id, to_lead=to_lead)
     if about:
         letter.in_reply_to, letter.thread_root = about.pk, about.thread
     return deliver(actor=SYSTEM, to=to, letter=letter)

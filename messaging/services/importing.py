@@ -115,6 +115,7 @@ def _letter(message: Message, sender: Role, recipient: Role, now: datetime) -> L
         sender=sender,
         recipient=recipient,
         project_id=recipient.project_id,
+        to_lead=recipient.is_hub,
         type=message.type,
         subject=message.subject,
         body=message.body,

@@ -6,21 +6,20 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from messaging import board
-from messaging.errors import SelfAddress, WrongSender
+from messaging.errors import WrongSender
 from messaging.models import Authority, Letter
 from messaging.selectors.letters import get_letter
 from messaging.services.citations import citable, cite
-from messaging.services.delivery import deliver
+from messaging.services.delivery import deliver, deliver_copies
 from messaging.services.files import files_to_attach
-from messaging.services.hops import count_hops
+from messaging.services.hops import count_copies, count_hops
 from messaging.services.inbox import finish_letter
+from messaging.services.recipients import Recipients, resolve_recipients
 from portal import limits
 from portal.actors import Actor
 from portal.db.transactions import write_transaction
 from portal.errors import Invalid
-from portal.models import Project, Role
-from portal.selectors.addresses import means_human, resolve_role
-from portal.services.contact import require_may_approach_a_person, require_may_reach
+from portal.models import Role
 from portal.text import names
 from portal.text.checks import require_body, require_line, require_slug
 from portal.text.spelling import fold
@@ -35,6 +34,7 @@ def send_letter(
     actor: Actor,
     body: str,
     to: str | None = None,
+    cc: Sequence[str] = (),
     subject: str = "",
     type: str = "note",
     in_reply_to: int | None = None,
@@ -45,6 +45,7 @@ def send_letter(
     cites: Sequence[int] = (),
     signed_as: str | None = None,
 ) -> Letter:
+    """Each recipient gets a copy of its own. Returns the first."""
     if signed_as is not None:
         _require_own_signature(actor, signed_as)
     require_body("body", body)
@@ -52,11 +53,11 @@ def send_letter(
     require_slug("type", type)
     board.require_task(actor, task)
     answered = get_letter(actor, in_reply_to) if in_reply_to else None
-    recipient = _recipient(actor, _other_party(actor, answered) if to is None else to, answered)
+    recipients = resolve_recipients(actor, _other_party(actor, answered) if to is None else to, cc, answered)
     files = files_to_attach(actor, attachments)
     citations = citable(actor, cites)
     if settle:
-        _settle(actor, answered, recipient, attempt)
+        _settle(actor, answered, recipients, attempt)
 
     letter = Letter(
         type=type, subject=subject if subject.strip() else _subject(body, answered), body=body, task_id=task
@@ -64,11 +65,18 @@ def send_letter(
     if answered:
         letter.in_reply_to, letter.thread_root = answered.pk, answered.thread
         letter.task_id = task or answered.task_id
-    if actor.role and isinstance(recipient, Role):
-        count_hops(actor.role, recipient, letter, answered)
-    deliver(actor=actor, to=recipient, letter=letter, files=files)
-    cite(letter, citations)
-    return letter
+    if len(recipients) > 1:
+        if actor.role:
+            count_copies(actor.role, list(recipients), letter, answered)
+        copies = deliver_copies(actor=actor, to=recipients, letter=letter, files=files)
+    else:
+        [(recipient, letter.to_lead)] = recipients.items()
+        if actor.role and isinstance(recipient, Role):
+            count_hops(actor.role, recipient, letter, answered)
+        copies = [deliver(actor=actor, to=recipient, letter=letter, files=files)]
+    for copy in copies:
+        cite(copy, citations)
+    return copies[0]
 
 
 def _require_own_signature(actor: Actor, signed_as: str) -> None:
@@ -89,24 +97,9 @@ def _other_party(actor: Actor, answered: Letter | None) -> str:
     return address
 
 
-def _recipient(actor: Actor, to: str, answered: Letter | None) -> Role | Project:
-    if means_human(to):
-        if actor.role is None:
-            raise SelfAddress(_("“human” is you. Write to a role, such as shop/writer."))
-        if not (answered and answered.authority == Authority.HUMAN):
-            require_may_approach_a_person(actor.role)
-        return actor.role.project
-    recipient = resolve_role(actor, to)
-    if actor.role:
-        if recipient == actor.role:
-            raise SelfAddress(f"{recipient.address} is you. Write to another role.")
-        require_may_reach(actor.role, recipient)
-    return recipient
-
-
-def _settle(actor: Actor, answered: Letter | None, recipient: Role | Project, attempt: int | None) -> None:
-    address = recipient.address if isinstance(recipient, Role) else names.HUMAN
-    if answered is None or answered.from_address != address:
+def _settle(actor: Actor, answered: Letter | None, recipients: Recipients, attempt: int | None) -> None:
+    addresses = {one.address if isinstance(one, Role) else names.HUMAN for one in recipients}
+    if answered is None or answered.from_address not in addresses:
         raise Invalid.field("settle", _("Only a reply to a letter's own sender can settle it."))
     finish_letter(actor=actor, letter_id=answered.pk, attempt=attempt)
 

@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from portal.actors import Actor
-from portal.admin.forms import add_refusal, in_words
+from portal.admin.forms import FILES_NOT_KEPT, add_refusal, in_words
 from portal.errors import Refusal
 
 if TYPE_CHECKING:
@@ -68,9 +68,12 @@ def action(pattern: str, *, form: type[forms.Form] = forms.Form) -> Callable[[Ca
                 else:
                     return go_on(request, result, otherwise=back)
             messages.error(request, in_words(filled))
+            if request.FILES:
+                messages.warning(request, str(FILES_NOT_KEPT))
             request.session[UNSENT] = {"action": request.path, "typed": _typed(filled)}
             return HttpResponseRedirect(back)
 
+        vars(view).update(vars(method))  # Such as the limit that `takes_body` set.
         return Route(pattern, view)
 
     return decorate

@@ -190,7 +190,12 @@ class PortalAdmin(ModelAdmin):
     def detail_page(self, request: HttpRequest, item: Any) -> HttpResponseBase:
         actor = actor_of(request)
         sections = [(one.template, one.load(actor, item)) for one in registry.sections if one.model is self.model]
-        context = {"title": str(item), "item": item, "sections": sections} | self.detail(actor, item)
+        warnings = [
+            (one.template, one.load(actor, item)) for one in registry.archive_warnings if one.model is self.model
+        ]
+        context = {"title": str(item), "item": item, "sections": sections, "archive_warnings": warnings} | self.detail(
+            actor, item
+        )
         return self.render(request, self.detail_template, **context)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
@@ -255,5 +260,6 @@ class PortalAdmin(ModelAdmin):
             except NotFound:
                 raise Http404 from None
 
+        vars(view).update(vars(route.view))  # Such as the limit that `takes_body` set.
         view.model_admin = self  # type: ignore[attr-defined]
         return self.admin_site.admin_view(view)

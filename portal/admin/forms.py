@@ -1,5 +1,6 @@
 """Forms check types and choices. Services check what a text may hold."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -9,6 +10,8 @@ from portal.actors import Actor
 from portal.errors import Refusal
 from portal.selectors.book import roles_visible_to
 
+FILES_NOT_KEPT = _("Choose the files again: a browser does not keep them.")
+
 
 class Text(forms.CharField):
     """Several lines, with the line ends that an agent expects rather than a browser's CRLF."""
@@ -17,6 +20,15 @@ class Text(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class Addresses(Text):
+    """One a line or with commas between, since an address may hold a space."""
+
+    widget = forms.Textarea(attrs={"rows": 1})
+
+    def clean(self, value: Any) -> list[str]:
+        return [one.strip() for one in re.split(r"[,\n]", super().clean(value)) if one.strip()]
 
 
 class ManyFiles(forms.FileInput):

@@ -30,6 +30,9 @@ def oldest_cards(actor: Actor) -> list[Card]:
     ]
     cards = sorted(cards, key=lambda card: card.since)[:SHOWN]
     for source in registry.needs_you:
+        items = [card.item for card in cards if card.source is source]
         if source.prepare:
-            source.prepare([card.item for card in cards if card.source is source])
+            source.prepare(items)
+        if source.prepare_for:
+            source.prepare_for(actor, items)
     return cards

@@ -41,6 +41,7 @@ class Source:
     template: str
     since: str = "created_at"  # The field or annotation that says since when an item has waited.
     prepare: Callable[[list[Any]], object] | None = None
+    prepare_for: Callable[[Actor, list[Any]], object] | None = None  # For what depends on who reads it.
     bulk: tuple["StrOrPromise", str] | None = None  # The title and URL name of a page that clears several at once.
 
 
@@ -74,6 +75,8 @@ class Wait:
 sidebar: list[Link] = []
 panels: list[Panel] = []
 sections: list[Section] = []
+# Shown above the button that archives a role or a project.
+archive_warnings: list[Section] = []
 waits: list[Wait] = []
 needs_you: list[Source] = []
 # The name of a URL that takes the object's id.

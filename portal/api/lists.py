@@ -2,7 +2,7 @@
 
 from datetime import UTC
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import django_filters
 from django import forms
@@ -114,6 +114,7 @@ def page(request: Request, queryset: QuerySet, filters: type[Filters], shape: Ou
     limit = chosen.form.cleaned_data["limit"] or limits.DEFAULT_PAGE
     rows = list(chosen.qs.order_by("-pk")[: limit + 1])
     more = url_after(request, rows[limit - 1].pk) if len(rows) > limit else None
+    shape.prepare_for(cast(Actor, request.auth), rows[:limit])
     return {"results": shape.many_of(rows[:limit]), "next": more}
 
 

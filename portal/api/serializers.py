@@ -9,6 +9,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from portal import limits
+from portal.actors import Actor
 from portal.errors import Invalid
 from portal.refs import Kind
 from portal.text.checks import nearest
@@ -56,6 +57,9 @@ class Output(Shape):
 
     def prepare(self, objects: Sequence[Any]) -> None:
         """Load in bulk whatever these objects need, so that a list makes a fixed number of queries."""
+
+    def prepare_for(self, actor: Actor, objects: Sequence[Any]) -> None:
+        """The same for what depends on who reads it. A route calls it on what it gives."""
 
     def one(self, instance: Any) -> dict[str, Any]:
         return self.many_of([instance])[0]

@@ -130,6 +130,7 @@ def operation(
                 result = handler(view, **arguments)
                 if isinstance(result, WithStatus):
                     return Answer(result.status, gives.shared().one(result.value))
+                gives.shared().prepare_for(view.actor, [result])
                 return Answer(status, gives.shared().one(result))
 
             answer = _answer_idempotently(view, name, arguments, act) if request.method == "POST" else act()

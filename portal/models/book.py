@@ -156,6 +156,10 @@ class Role(Budgeted):
         return "" if self.project.is_foreign else self.pause_reason
 
     @property
+    def is_hub(self) -> bool:
+        return self.project.topology == Topology.HUB and self.is_lead
+
+    @property
     def is_member(self) -> bool:
         """Whether it is in a hub team without being the hub."""
         return self.project.topology == Topology.HUB and not self.is_lead

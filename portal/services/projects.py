@@ -15,7 +15,7 @@ from portal.selectors.book import get_project
 from portal.services import audit
 from portal.services.changes import Budget, apply_changes, settings_changed
 from portal.services.pausing import with_pause_reason
-from portal.services.roles import roles_archived
+from portal.services.roles import roles_archived, roles_restored
 from portal.text.checks import require_line, require_text
 from portal.text.names import require_name
 from portal.text.spelling import fold
@@ -44,6 +44,11 @@ def check_project(project: Project) -> None:
 @ExtensionPoint
 def timezone_changed(project: Project) -> None:
     """What an app has worked out in the old zone is out of date."""
+
+
+@ExtensionPoint
+def lead_changed(*, actor: Actor, old: Role, new: Role) -> None:
+    """Each app passes to the new lead what the old one had only as the lead."""
 
 
 @write_transaction
@@ -86,7 +91,7 @@ def update_project(
     )
     _require_sound(project)
     project.save()
-    if lead is not None and _hand_over(project, lead):
+    if lead is not None and _hand_over(actor, project, lead):
         changed["lead"] = project.lead.name
     if owners is not None and set(people := _people(owners)) != set(project.owners.all()):
         project.owners.set(people)
@@ -99,6 +104,8 @@ def update_project(
         timezone_changed(project)
     if changed.get("archived"):
         roles_archived(actor=actor, roles=list(project.roles.filter(archived=False)))
+    elif "archived" in changed:
+        roles_restored(actor=actor, roles=list(project.roles.filter(archived=False)))
     return project
 
 
@@ -117,15 +124,18 @@ def _require_sound(project: Project) -> None:
     check_project(project)
 
 
-def _hand_over(project: Project, name: str) -> bool:
+def _hand_over(actor: Actor, project: Project, name: str) -> bool:
     """Make the named role the lead. False if it already is."""
     role = project.roles.filter(key=fold(name).removeprefix(f"{project.key}/"), archived=False).first()
     if role is None:
         raise Invalid.field("lead", _("The lead must be a role of this project that is not archived."))
     if role.is_lead:
         return False
-    project.roles.filter(is_lead=True).update(is_lead=False)
-    project.roles.filter(pk=role.pk).update(is_lead=True)
+    old = project.roles.get(is_lead=True)
+    old.is_lead, role.is_lead = False, True
+    for one in (old, role):
+        one.save(update_fields=["is_lead"])
+    lead_changed(actor=actor, old=old, new=role)
     return True
 
 

@@ -40,6 +40,11 @@ def roles_archived(*, actor: Actor, roles: list[Role]) -> None:
     """These roles will do no more work: each app gives back what they held. It must be safe to repeat."""
 
 
+@ExtensionPoint
+def roles_restored(*, actor: Actor, roles: list[Role]) -> None:
+    """These roles, or their project, are no longer archived: each app corrects what it says of them."""
+
+
 @write_transaction
 def create_role(*, actor: Actor, project: str, name: str, display_name: str = "", description: str = "") -> Role:
     actor.require_person()
@@ -74,6 +79,8 @@ def update_role(*, actor: Actor, project: str, name: str, **changes: Unpack[Chan
         settings_changed(actor=actor, holder=role)
     if changed.get("archived"):
         roles_archived(actor=actor, roles=[role])
+    elif "archived" in changed:
+        roles_restored(actor=actor, roles=[role])
     return role
 
 

@@ -11,6 +11,8 @@ from portal.text.spelling import fold
 
 HUMAN = "human"
 SYSTEM = "system"
+# As a role's name in an address: every role of the project.
+EVERYONE = "*"
 
 
 def require_name(field: str, name: str) -> None:
@@ -21,6 +23,8 @@ def require_name(field: str, name: str) -> None:
         raise Invalid.field(field, _("Use a plain name such as “shop”: no slash, and not “.” or “..”."))
     if key != key.strip() or any(unicodedata.category(char) in ("Cc", "Cf") for char in name):
         raise Invalid.field(field, _("Remove the invisible characters and the spaces at either end."))
+    if key == EVERYONE:
+        raise Invalid.field(field, _("“*” is reserved: shop/* means every role of shop."))
     if key in (HUMAN, SYSTEM):
         raise _reserved(field)
 

@@ -2,15 +2,11 @@ import re
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext_lazy as _
 
-from messaging.services.uploads import add_file, store_content
-from portal import limits
 from portal.actors import Actor
-from portal.admin.forms import EditForm, ManyFiles, Text
-from portal.errors import Invalid
+from portal.admin.forms import Addresses, EditForm, ManyFiles, Text
 from portal.models import Role
 from portal.refs import Kind
 from portal.selectors.book import roles_visible_to
@@ -32,15 +28,6 @@ class TaskRefs(forms.CharField):
             return bool((initial if isinstance(initial, list) else self.to_python(initial)) != self.to_python(data))
         except forms.ValidationError:
             return True
-
-
-class Addresses(Text):
-    """One a line or with commas between, since an address may hold a space."""
-
-    widget = forms.Textarea(attrs={"rows": 1})
-
-    def clean(self, value: Any) -> list[str]:
-        return [one.strip() for one in re.split(r"[,\n]", super().clean(value)) if one.strip()]
 
 
 class TaskFields(forms.Form):
@@ -107,12 +94,6 @@ class EditTaskForm(EditForm, TaskFields):
         self.fields["keep"].choices = [(file.pk, file.name) for file in task.files]  # type: ignore[attr-defined]
         if not task.files:
             del self.fields["keep"]
-
-
-def uploaded(actor: Actor, uploads: list[UploadedFile]) -> list[int]:
-    if len(uploads) > limits.ATTACHMENTS:
-        raise Invalid.field("attachments", _("Attach at most %(limit)s files.") % {"limit": limits.ATTACHMENTS})
-    return [add_file(actor=actor, stored=store_content(upload)).pk for upload in uploads]
 
 
 def _active_roles(actor: Actor) -> list[Role]:

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from messaging.admin.files import uploaded
 from messaging.selectors.confirmations import confirmations_visible_to
 from messaging.selectors.letters import letters_visible_to
 from messaging.selectors.letters import with_parties as with_correspondents
@@ -20,7 +21,7 @@ from portal.errors import Refusal
 from portal.selectors.book import roles_visible_to
 from tasks.admin import decisions
 from tasks.admin.columns import columns_of
-from tasks.admin.forms import EditTaskForm, NewTaskForm, uploaded
+from tasks.admin.forms import EditTaskForm, NewTaskForm
 from tasks.admin.queue import load_whole
 from tasks.admin.timeline import steps_of
 from tasks.admin.tree import tree_of

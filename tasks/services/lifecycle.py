@@ -45,6 +45,7 @@ def announce(
                         subject=f"[event: {event}] {task.ref} {task.slug}",
                         body=f"{headline} {fact}".strip() + _quote(speaker or actor, words, listener),
                         task_id=task.pk,
+                        to_lead=_is_told_as_lead(listener, party, task),
                     )
         alert(actor, task, event)
 
@@ -86,6 +87,13 @@ def _listeners(party: Party, actor: Actor, task: Task) -> Iterator[Listener]:
                 yield people_of(task)
         case Party.HUB if actor.role and actor.role.is_member:
             yield task.project.lead
+
+
+def _is_told_as_lead(listener: Listener, party: Party, task: Task) -> bool:
+    """Such a letter follows a change of lead. One about the role's own work does not."""
+    if isinstance(listener, Project) or party == Party.NOTIFIED or listener == (task.assignee or task.worker):
+        return False
+    return listener.is_hub or party == Party.TAKER
 
 
 def _may_be_told(listener: Listener, task: Task, event: str) -> bool:

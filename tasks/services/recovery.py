@@ -1,20 +1,18 @@
-"""What the board does by itself when holders die, deadlines pass and roles are archived."""
+"""What the board does by itself when holders die and deadlines pass."""
 
-from django.db.models import Exists, Q, QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
-from portal.actors import SYSTEM, Actor
+from portal.actors import SYSTEM
 from portal.db import wakeups
 from portal.db.transactions import in_batches
-from portal.models import Role
 from tasks import blocked_reasons, moves
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import board_topic
 from tasks.selectors.tasks import questions_holding_the_lease, waits_for_steps
-from tasks.services.decisions import why_nobody_can_do
 from tasks.services.lifecycle import alert, announce, people_of
 from tasks.services.locks import lock_board, lock_tasks
-from tasks.services.steps import make_move, mark_claim_lost, record_move, strand
+from tasks.services.steps import make_move, mark_claim_lost, record_move
 
 PARKING_EXPIRY = 3
 
@@ -62,16 +60,6 @@ def offer_postponed_tasks(size: int) -> int:
             make_move(SYSTEM, task, moves.BECOME_DUE)
             wakeups.publish(board_topic(task.project_id))
     return len(tasks)
-
-
-def block_tasks_of(*, actor: Actor, roles: list[Role]) -> None:
-    """Work that is already handed in stays with its reviewer."""
-    lock_board()
-    gone = {role.project_id for role in roles if role.project.archived}
-    theirs = Q(assignee__in=roles) | Q(worker__in=roles, status=TaskStatus.IN_PROGRESS) | Q(project__in=gone)
-    stranded = Task.objects.filter(theirs, status__in=moves.STRAND.sources)
-    for task in lock_tasks(list(stranded.values_list("pk", flat=True))):
-        strand(task, why_nobody_can_do(task) or blocked_reasons.HOLDER_ARCHIVED(role=task.worker))
 
 
 def _lock_batch(due: QuerySet[Task], size: int) -> list[Task]:

@@ -29,6 +29,28 @@ def from_blog(cast):
     return {"letter_id": letter["id"]}
 
 
+def a_copy(cast):
+    """The tester's, of a letter that the writer and another project got too."""
+    return {"letter_id": int(cast.manager.send(to="writer", cc=["tester", "blog"])["copies"][0][2:])}
+
+
+def answer_to_a_copy(cast):
+    return {"letter_id": cast.tester.send(in_reply_to=a_copy(cast)["letter_id"])["id"]}
+
+
+def hub(cast):
+    cast.owner.patch("projects/shop", topology="hub")
+    return {}
+
+
+def passed_on(cast):
+    """From the hub's inbox to the tester's."""
+    hub(cast)
+    letter = cast.writer.send(to="shop")
+    cast.owner.patch("projects/shop", lead="tester")
+    return {"letter_id": letter["id"]}
+
+
 def to_human(cast):
     return {"letter_id": cast.manager.send(to="human")["id"]}
 
@@ -54,6 +76,18 @@ ROWS = [
     Row("GET", "letters/<letter_id>",                       "200     200    404    404    200   404      200", unread),
     Row("GET", "letters/<letter_id>",                       "404     200    404    200    200   200      200",
         from_blog),
+    Row("POST", "letters",                                  "201     201    201    201    201   400      201",
+        body={"to": "shop/*", "body": "Hello"}),
+    Row("POST", "letters",                                  "201     403    403    403    201   400      201", hub,
+        {"to": "shop/*", "body": "Hello"}),
+    Row("POST", "letters",                                  "201     403    403    400    400   400      201", hub,
+        {"to": "blog/*", "cc": ["shop/writer"], "body": "Hello"}),
+    Row("GET", "letters/<letter_id>",                       "200     404    200    404    200   404      200", a_copy),
+    Row("POST", "letters/<letter_id>/done",                 "403     404    200    404    403   404      403", a_copy),
+    Row("GET", "letters/<letter_id>",                       "200     404    200    404    200   404      200",
+        answer_to_a_copy),
+    Row("GET", "letters/<letter_id>",                       "404     200    200    404    200   404      200",
+        passed_on),
     Row("POST", "inbox/claim",                              "200     200    200    200    403   403      403"),
     Row("POST", "inbox/recover",                            "200     200    200    200    403   403      403"),
     Row("POST", "letters/<letter_id>/done",                 "403     200    404    404    403   404      403", claimed),

@@ -50,7 +50,7 @@ def repeat_the_day(days: int) -> None:
 
     letters, tasks, events = (model.objects.latest("pk").pk for model in (Letter, Task, Event))
     copies = f"WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < {days - 1})"
-    letter_links = dict.fromkeys(["id", "in_reply_to", "thread_root", "follows", "chain_root"], letters)
+    letter_links = dict.fromkeys(["id", "in_reply_to", "thread_root", "follows", "chain_root", "first_copy"], letters)
     strides: dict[Any, dict[str, int]] = {
         Letter: letter_links | {"task_id": tasks},
         Task: {"id": tasks},

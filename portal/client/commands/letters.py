@@ -14,6 +14,7 @@ from portal.refs import Kind, split
 @click.command(cls=output.Command)
 @click.argument("words", nargs=-1, metavar="TO [BODY]")
 @click.option("--to", help="The same as TO.")
+@click.option("--cc", multiple=True, metavar="ADDRESS", help="Another recipient. Repeat it for more.")
 @click.option("--body", help="The same as BODY.")
 @inputs.body_file
 @click.option("-s", "--subject")
@@ -27,6 +28,7 @@ from portal.refs import Kind, split
 def send(words: tuple[str, ...], to: str | None, body: str | None, source: IO[bytes] | None, **options: Any) -> None:
     """Write a letter. TO is an address, or a letter's ref (i:12) to answer it.
 
+    'shop/*', in quotes, is every other role of shop.
     Without BODY or --file, the body is read from standard input.
     """
     rest = list(words)
@@ -43,7 +45,8 @@ def send(words: tuple[str, ...], to: str | None, body: str | None, source: IO[by
 
 
 def _sent(letter: Json) -> None:
-    output.say(f"{'Held' if letter['status'] == 'held' else 'Sent'} {letter['ref']} to {letter['to']}.")
+    copies = f", with copies {', '.join(letter['copies'])}" if letter.get("copies") else ""
+    output.say(f"{'Held' if letter['status'] == 'held' else 'Sent'} {letter['ref']} to {letter['to']}{copies}.")
 
 
 @click.command(cls=output.Command)

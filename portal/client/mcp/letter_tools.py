@@ -97,7 +97,8 @@ TOOLS = [
         Effect.ADDS,
         send_letter,
         {
-            "to": Arg(description="project/role, project (its lead), a role of your project, or human (news only)"),
+            "to": Arg(description="project/role, project (its lead), project/* (all), role, or human (news only)"),
+            "cc": Arg("array"),
             "body": Arg(required=True),
             "subject": Arg(),
             "type": Arg(description="Free label, e.g. question or status"),

@@ -1,0 +1,32 @@
+"""A change of hub. The old one is a member now, which may neither steer nor review."""
+
+from django.db.models import F, Q
+
+from portal.actors import Actor
+from portal.models import Role
+from portal.services import audit
+from tasks.models import Task, TaskStatus
+from tasks.models.tasks import UNFINISHED
+from tasks.selectors.tasks import reviewing_role
+from tasks.services.lifecycle import alert
+from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.steps import wake_reviewer
+
+
+def hand_over(*, actor: Actor, old: Role, new: Role) -> None:
+    if not new.is_hub:
+        return
+    lock_board()
+    # Its own work is with a person already, and stays there.
+    own_work = Q(status=TaskStatus.SUBMITTED, worker=old, commissioner=F("worker"))
+    its_tasks = Task.objects.filter(Q(commissioner=old) | Q(reviewer=old), status__in=UNFINISHED).exclude(own_work)
+    tasks = lock_tasks(list(its_tasks.values_list("pk", flat=True)))
+    for task in tasks:
+        task.commissioner = new if task.commissioner == old else task.commissioner
+        task.reviewer = new if task.reviewer == old else task.reviewer
+        task.save(update_fields=["commissioner", "reviewer"])
+        if task.status == TaskStatus.SUBMITTED:
+            wake_reviewer(task)
+            if task.worker == new and not reviewing_role(task):
+                alert(actor, task, "needs_review")
+    audit.record_each(actor=actor, verb="passed on", subjects=tasks)
