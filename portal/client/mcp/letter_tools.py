@@ -93,7 +93,7 @@ async def put_file(api: Api, name: str | None = None, text: str | None = None, p
 TOOLS = [
     Tool(
         "send_letter",
-        "Write to another agent, or answer a letter. `to` and `body` are enough. To hand out work use create_task.",
+        "Write to agents, or answer a letter. To hand out work use create_task.",
         Effect.ADDS,
         send_letter,
         {
@@ -102,7 +102,7 @@ TOOLS = [
             "body": Arg(required=True),
             "subject": Arg(),
             "type": Arg(description="Free label, e.g. question or status"),
-            "in_reply_to": Arg(description="The letter you answer, e.g. i:12; `to` may then be left out"),
+            "in_reply_to": Arg(description="The letter you answer, e.g. i:12; needs no `to`"),
             "settle": Arg("boolean", "Also finish the letter you answer"),
             "attempt": Arg("integer", "With settle: from your claim"),
             "task": TASK,
