@@ -56,6 +56,8 @@ def plug_into_admin() -> None:
     from portal.admin import registry
     from tasks.admin import activity, pages, queue
     from tasks.admin.archiving import tasks_at_stake
+    from tasks.admin.schedules import of_project
+    from tasks.selectors.schedules import failing_schedules
 
     registry.sidebar.append(
         registry.Link(title=_("Board"), icon="view_kanban", url_name="admin:tasks_task_changelist", order=30)
@@ -64,6 +66,15 @@ def plug_into_admin() -> None:
         registry.Section(model=model, template="tasks/at_stake.html", load=tasks_at_stake) for model in (Role, Project)
     ]
     registry.ref_pages[Kind.TASK] = "admin:tasks_task_change"
+    registry.ref_pages[Kind.SCHEDULE] = "admin:tasks_schedule_change"
+    registry.sections.append(
+        registry.Section(model=Project, template="tasks/schedules_of_project.html", load=of_project)
+    )
+    registry.needs_you.append(
+        registry.Source(
+            name="schedule", waiting=failing_schedules, template="tasks/schedule_card.html", since="failing_since"
+        )
+    )
     registry.role_counts.append((_("tasks held"), pages.held_by_each))
     for kind, fields in REPORT_FIELDS.items():
         files = [("attachments", _("Attachments"))] if kind == ReportKind.COMPLETION else []

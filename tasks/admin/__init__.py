@@ -1,3 +1,3 @@
-from tasks.admin import activity, pages, queue
+from tasks.admin import activity, pages, queue, schedules
 
-__all__ = ["activity", "pages", "queue"]
+__all__ = ["activity", "pages", "queue", "schedules"]

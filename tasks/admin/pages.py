@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
@@ -21,7 +21,7 @@ from portal.errors import Refusal
 from portal.selectors.book import roles_visible_to
 from tasks.admin import decisions
 from tasks.admin.columns import columns_of
-from tasks.admin.forms import EditTaskForm, NewTaskForm
+from tasks.admin.forms import PAST_DEADLINE, EditTaskForm, NewTaskForm
 from tasks.admin.queue import load_whole
 from tasks.admin.timeline import steps_of
 from tasks.admin.tree import tree_of
@@ -114,23 +114,31 @@ class TaskAdmin(PortalAdmin):
 
     @page("new/")
     def new(self, request: HttpRequest) -> HttpResponseBase:
+        return self._commission(request, None, title=_("New task"), cancel=self.url("changelist"))
+
+    @page("<int:pk>/steps/new/")
+    def new_step(self, request: HttpRequest, item: Task) -> HttpResponseBase:
+        title = _("New step of %(task)s") % {"task": item}
+        return self._commission(request, item, title=title, cancel=self.url("change", item.pk))
+
+    def _commission(self, request: HttpRequest, parent: Task | None, **context: Any) -> HttpResponseBase:
         actor = actor_of(request)
-        form = NewTaskForm(request.POST or None, request.FILES or None, actor)
+        form = NewTaskForm(request.POST or None, request.FILES or None, actor, parent)
 
         def save() -> Done:
             wanted = form.wanted
             wanted["attachments"] = uploaded(actor, request.FILES.getlist("attachments"))
-            task = create_task(actor=actor, **wanted)
-            return Done(_("Created %(task)s.") % {"task": task}, self.url("change", task.pk))
+            task = create_task(actor=actor, parent=parent.pk if parent else None, **wanted)
+            if task.is_overdue:
+                messages.warning(request, PAST_DEADLINE)
+            return Done(_("Created %(task)s.") % {"task": task}, self.url("change", (parent or task).pk))
 
-        return self.form_page(
-            request, form, save, title=_("New task"), submit=_("Create the task"), cancel=self.url("changelist")
-        )
+        return self.form_page(request, form, save, submit=_("Create the task"), **context)
 
     @page("<int:pk>/edit/")
     def edit(self, request: HttpRequest, item: Task) -> HttpResponseBase:
         actor = actor_of(request)
-        form = EditTaskForm(request.POST or None, request.FILES or None, item)
+        form = EditTaskForm(request.POST or None, request.FILES or None, actor, item)
         back = self.url("change", item.pk)
 
         def save() -> Done:
@@ -141,6 +149,8 @@ class TaskAdmin(PortalAdmin):
             if changes.keys() & {*WORDING, "escalation"}:
                 changes["revision"] = form.cleaned_data["revision"]
             task = edit_task(actor=actor, task_id=item.pk, **changes)
+            if "deadline" in changes and task.is_overdue:
+                messages.warning(request, PAST_DEADLINE)
             return Done(_("Saved %(task)s.") % {"task": task}, back)
 
         title = _("Edit %(task)s") % {"task": item}

@@ -5,7 +5,7 @@ from django.utils import timezone
 from messaging.models import Letter, LetterStatus, Notification, NotificationStatus
 from messaging.services import channels
 from portal.stored_text import VERBATIM
-from tasks.models import ReportKind
+from tasks.models import ReportKind, Schedule
 from tasks.models.history import REPORT_FIELDS
 from tests.cast import ok
 from tests.governance.furnishing import fill_memory
@@ -89,6 +89,10 @@ class Furnished:
         newcomer.do(f"memory/candidates/{self.candidate['id']}/evidence", **evidence)
         remember(newcomer, "project_fact", words, key="again")
         remember(newcomer, "current_state", words)
+
+        template = {"title": HOSTILE, "description": HOSTILE, "done_when": HOSTILE, "assignee": worker.address}
+        made = ok(owner.post("schedules", project=self.address, cron="0 9 * * *", task=template), 201)
+        Schedule.objects.filter(pk=made["id"]).update(problems=[VERBATIM(text=HOSTILE)], failing_since=timezone.now())
 
         failed = Notification.objects.filter(pk=Notification.objects.latest("pk").pk)
         failed.update(status=NotificationStatus.FAILED, ended_at=timezone.now(), errors=[VERBATIM(text=HOSTILE)])

@@ -37,6 +37,16 @@ COMMANDS = {
     "remember": Face("remember route_memory", adds="dry_run external"),
     "review list": Face("list_confirmations", lacks="cursor limit status"),  # All that are pending.
     "review respond": Face("decide", lacks="decision", adds="answer"),
+    # Options such as --title make up `task`.
+    "schedule create": Face("create_schedule create_task", lacks="attachments cites slug task", adds="source"),
+    "schedule delete": Face("remove_schedule"),
+    "schedule edit": Face(
+        "update_schedule edit_task", lacks="attachments cites paused revision slug task", adds="clear source"
+    ),
+    "schedule list": Face("list_schedules", lacks="cursor"),
+    "schedule pause": Face("update_schedule", lacks="cron paused task"),
+    "schedule resume": Face("update_schedule", lacks="cron paused task"),
+    "schedule show": Face("get_schedule"),
     "search": Face("search", lacks="cursor q", adds="words"),
     "send": Face("send_letter", lacks="from", adds="source words"),  # The token says who is speaking.
     "show": Face("get_letter get_task get_confirmation get_memory get_run", lacks="wait"),
@@ -61,6 +71,7 @@ COMMANDS = {
 OTHER_COMMANDS = [
     *("backup", "beat", "manage", "restore", "run", "up", "web", "worker"),
     *("connect", "disconnect", "doctor", "hook", "mcp", "mailbox", "memory pull"),
+    "timezone",  # One field of a project, to read or to set.
 ]
 
 # Every argument costs each agent context, so a tool leaves out rare filters and what only a person would give.

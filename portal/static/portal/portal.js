@@ -2,6 +2,7 @@
 import { enhance, showLocalTimes } from "./enhance.js";
 import "./drafts.js";
 import "./keys.js";
+import "./moments.js";
 
 // Activity counts by the hours and days of this zone.
 document.cookie = `utc_offset=${-new Date().getTimezoneOffset()}; path=/admin/; max-age=31536000; samesite=lax`;
