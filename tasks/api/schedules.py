@@ -16,7 +16,6 @@ _CRON = "Five fields, read in the project's time zone: `0 9 * * MON-FRI`."
 
 class ScheduledTask(TaskToMake):
     attachments = None  # type: ignore[assignment]  # A file that nothing carries is cleaned away.
-    not_before = None  # type: ignore[assignment]  # The schedule says when.
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         if not isinstance(data, dict):

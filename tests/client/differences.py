@@ -38,7 +38,7 @@ COMMANDS = {
     "review list": Face("list_confirmations", lacks="cursor limit status"),  # All that are pending.
     "review respond": Face("decide", lacks="decision", adds="answer"),
     # Options such as --title make up `task`.
-    "schedule create": Face("create_schedule create_task", lacks="attachments cites slug task", adds="source"),
+    "schedule create": Face("create_schedule create_task", lacks="attachments cites parent slug task", adds="source"),
     "schedule delete": Face("remove_schedule"),
     "schedule edit": Face(
         "update_schedule edit_task", lacks="attachments cites paused revision slug task", adds="clear source"

@@ -1,12 +1,10 @@
 """Times in a real browser and shell that are not in UTC."""
 
 import re
-from time import tzset
 
 import pytest
 from playwright.sync_api import expect
 
-from devtools.servers.portal import eventually
 from tests.e2e.clients import Shell
 
 pytestmark = pytest.mark.sqlite

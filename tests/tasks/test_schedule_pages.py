@@ -14,9 +14,16 @@ def test_a_person_makes_changes_pauses_and_deletes_a_schedule(owner, writer):
     page = desk.post("tasks_schedule_new", **NEW).text
     [made] = owner.list("schedules")
     assert ("At 09:00 on Monday through Friday" in page, page.count("09:00 UTC <span")) == (True, 3)
-    assert url("tasks_schedule_change", made["id"]) in desk.read("portal_project_change", Schedule.objects.get().project_id)
+    assert url("tasks_schedule_change", made["id"]) in desk.read(
+        "portal_project_change", Schedule.objects.get().project_id
+    )
 
-    desk.post("tasks_schedule_edit", made["id"], **NEW | {"cron": "30 7 * * *", "assignee": ""}, **{"initial-assignee": "shop/writer"})
+    desk.post(
+        "tasks_schedule_edit",
+        made["id"],
+        **NEW | {"cron": "30 7 * * *", "assignee": ""},
+        **{"initial-assignee": "shop/writer"},
+    )
     desk.post("tasks_schedule_pause", made["id"])
     [now] = owner.list("schedules")
     assert (now["cron"], now["paused"], now["task"].get("assignee")) == ("30 7 * * *", True, None)

@@ -5,7 +5,7 @@ from typing import IO, Any, TypeVar
 import click
 
 from portal.client import output
-from portal.client.commands import inputs, plan_files, views
+from portal.client.commands import inputs, plan_files, times, views
 from portal.client.commands.waiting import Wait
 from portal.client.http import Client
 from portal.client.rest import EMPTY_TASK_FIELDS, Json, Request, path_of
@@ -35,14 +35,14 @@ def _texts(*names: str) -> Callable[[F], F]:
     return decorate
 
 
-def _editable(command: F) -> F:
+def editable(command: F) -> F:
     for option in (
         click.option("--escalation/--no-escalation", default=None, help="It widens scope: a person must approve it."),
         click.option("--reviewer", metavar="ADDRESS", help="The role that gives a peer review."),
         click.option("--review", type=click.Choice(_REVIEWS), help="Who accepts the result."),
-        click.option("--not-before", metavar="TIME", help="It is not ready until then."),
+        times.option("--not-before", "It is not ready until then.", "start"),
         click.option("--notify", multiple=True, metavar="ADDRESS", help="Someone else to tell."),
-        click.option("--deadline", metavar="TIME", help="In ISO 8601."),
+        times.option("--deadline", "When it is due.", "end"),
         click.option("--depends-on", multiple=True, metavar="REF", help="A task that must close first."),
         click.option("--priority", type=int, help="0 (first) to 4."),
         click.option("--assignee", "--to", metavar="ADDRESS"),
@@ -61,7 +61,7 @@ def _act(ref: str, action: str, options: Json) -> None:
 
 @task.command()
 @click.argument("title")
-@_editable
+@editable
 @_texts("project", "slug")
 @_parent
 @inputs.attach
@@ -85,13 +85,17 @@ def plan(source: IO[bytes], parent: str | None) -> None:
       {"title": "Document it", "depends_on": ["api"]}]}
     """
     body = plan_files.read(source) | ({"parent": parent} if parent else {})
-    output.show(Client.find().send(Request.of("POST", "tasks/plan", body)).json(), views.statuses)
+    answer = Client.find().send(Request.of("POST", "tasks/plan", body)).json()
+    for step, made in zip(body["tasks"], answer["results"], strict=True):
+        for name in ("not_before", "deadline"):
+            times.say_locally(f"The {name} of {made['ref']}", step.get(name))
+    output.show(answer, views.statuses)
 
 
 @task.command()
 @click.argument("ref")
 @_texts("title", "slug")
-@_editable
+@editable
 @inputs.attach
 @inputs.revision
 @inputs.cites

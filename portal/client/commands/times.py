@@ -13,12 +13,12 @@ from portal.client.http import Client
 from portal.client.rest import Request
 
 
-def option(name: str, day: str) -> Callable[[Any], Any]:
+def option(name: str, meaning: str, day: str) -> Callable[[Any], Any]:
     def noted(ctx: click.Context, parameter: click.Parameter, written: str | None) -> str | None:
         say_locally(name, written)
         return written
 
-    text = f"In ISO 8601; UTC unless it has an offset. A date alone is that day's {day} in the project's time zone."
+    text = f"{meaning} In ISO 8601, and UTC if it has no offset. A date alone is that day's {day} in the project."
     return click.option(name, metavar="TIME", callback=noted, help=text)
 
 
