@@ -62,7 +62,7 @@ class TaskList(TaskView):
     @operation("create_task", who="any", takes=inputs.NewTask, gives=TaskSerializer, status=201)
     def post(self, **fields: Unpack[NewTaskFields]) -> Task:
         """Commission work, in your own project or in another."""
-        return self.with_details(commissioning.create_task(actor=self.actor, **fields))
+        return self.with_handover(commissioning.create_task(actor=self.actor, **fields))
 
 
 class TaskDetail(TaskView):
