@@ -43,7 +43,7 @@ class ClaimTask(TaskAction):
         task = claims.claim_task(
             actor=self.actor, task_id=task_id, lease_seconds=lease_seconds, finish_notices=finish_notices
         )
-        return self.with_handover(task)
+        return self.with_details(task)
 
 
 class TaskExtension(inputs.AsTaskHolder):

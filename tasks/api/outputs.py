@@ -106,7 +106,7 @@ class TaskSerializer(WithFiles, WithCitations):
     blocked_reason = TextOrNull(help_text="Why the portal blocked it. A holder's own reason is in its report.")
     reports = ReportSerializer(many=True)
     remarks = RemarkSerializer(many=True, help_text="The feedback, notes and reasons that came with decisions.")
-    notes = NoteSerializer(source="handover.notes", many=True, help_text="In a claim or a read of one task.")
+    notes = NoteSerializer(source="handover.notes", many=True, help_text="Like the next three, not in lists.")
     notes_left_out = serializers.IntegerField(source="handover.notes_left_out")
     hints = HintSerializer(source="handover.hints", many=True, help_text="For its holder: what holders kept for it.")
     inputs = TaskInputSerializer(source="handover.inputs", many=True, help_text="Its dependencies' results.")

@@ -45,10 +45,6 @@ class TaskView(ApiView):
     def with_details(self, task: Task) -> Task:
         if not task.is_card:
             prefetch_related_objects([task], *self.details())
-        return task
-
-    def with_handover(self, task: Task) -> Task:
-        if not self.with_details(task).is_card:
             vars(task)["handover"] = handover_of(self.actor, task)
         return task
 
@@ -62,14 +58,14 @@ class TaskList(TaskView):
     @operation("create_task", who="any", takes=inputs.NewTask, gives=TaskSerializer, status=201)
     def post(self, **fields: Unpack[NewTaskFields]) -> Task:
         """Commission work, in your own project or in another."""
-        return self.with_handover(commissioning.create_task(actor=self.actor, **fields))
+        return self.with_details(commissioning.create_task(actor=self.actor, **fields))
 
 
 class TaskDetail(TaskView):
     @operation("get_task", who="any", gives=TaskSerializer)
     def get(self, task_id: int) -> Task:
         """One task with its reports, notes and inputs."""
-        return self.with_handover(get_task(self.actor, task_id))
+        return self.with_details(get_task(self.actor, task_id))
 
     @operation("edit_task", who="any", takes=inputs.TaskChanges, gives=TaskSerializer)
     def patch(self, task_id: int, revision: int | None = None, **changes: Unpack[editing.Changes]) -> Task:
@@ -87,7 +83,7 @@ class ClaimNextTask(TaskView):
             task = claims.claim_next(actor=self.actor, lease_seconds=lease_seconds, finish_notices=finish_notices)
         if task is None:
             self.wait_for(board_topic(role.project_id), seconds=wait)
-        return Claimed([self.with_handover(task)] if task else [], role.pause)
+        return Claimed([self.with_details(task)] if task else [], role.pause)
 
     def fingerprint(self, data: dict[str, Any]) -> Any:
         return without_wait(data)

@@ -44,7 +44,7 @@ def test_a_task_that_cites_anything_but_an_approval_is_neither_made_nor_changed(
     for unfit in (pending, rejected, superseded, foreign):
         refused(manager.post("tasks", title="Go", cites=[unfit["ref"]]), 409, "not_ratified")
         refused(edit(manager, task, title="Go", cites=[unfit["ref"]]), 409, "not_ratified")
-    assert manager.list("tasks") == [task]
+    assert [read(manager, one) for one in manager.list("tasks")] == [task]
 
 
 def test_a_citation_opens_no_proposed_task_even_when_it_opened_another(owner, manager, writer):

@@ -50,7 +50,7 @@ def test_only_a_persons_note_reaches_the_holder(owner, manager, writer):
     page = Desk(owner).post("tasks_task_note", task["id"], text="Use the blue logo").text
 
     assert "sent it to shop/writer" in page
-    assert "From the lead" in page
+    assert "From the lead" in Desk(owner).read("tasks_task_change", task["id"])
     assert [one["body"] for one in writer.read("me/signals")["letters_from_people"]] == ["Use the blue logo"]
     assert [(one["authority"], one["task"]) for one in writer.claim()] == [("human", task["id"])]
 

@@ -18,7 +18,12 @@ def play(stage: Stage) -> None:
     peer = {"review": "peer", "reviewer": "shop/tester"}
     steps = [
         {"key": "terms", "title": "Write the terms of gift cards", "assignee": "writer"},
-        {"key": "api", "title": "Keep a balance for each card", "assignee": "payments/backend", "depends_on": ["terms"]},
+        {
+            "key": "api",
+            "title": "Keep each card's balance",
+            "assignee": "payments/backend",
+            "depends_on": ["terms"],
+        },
         {"key": "page", "title": "Make the gift card page", "assignee": "writer", "depends_on": ["terms"], **peer},
         {"key": "test", "title": "Buy a card and spend it", "assignee": "tester", "depends_on": ["api", "page"]},
         {"title": "Announce gift cards", "assignee": "writer", "depends_on": ["test"], "not_before": launch},
