@@ -63,6 +63,9 @@ def pass_review_on(actor: Actor, task: Task) -> None:
 
 
 def pass_on_reviews_of(*, actor: Actor, roles: list[Role]) -> None:
+    """They were archived or restored."""
+    if actor.user is None:  # The sweep repeats the call for every archived role.
+        return
     lock_board()
     theirs = Task.objects.filter(status=TaskStatus.SUBMITTED, reviewer__in=roles)
     for task in lock_tasks(list(theirs.values_list("pk", flat=True))):

@@ -44,6 +44,40 @@ def hub_team(cast):
     return {"task_id": create(cast.manager, assignee="writer")["id"]}
 
 
+def a_step(parts):
+    return {"title": "Fix", "parent": parts["task_id"]}
+
+
+def a_plan(parts):
+    return {"parent": parts["task_id"], "tasks": [{"title": "Fix"}]}
+
+
+def held_by_a_member(cast):
+    task = hub_team(cast)
+    cast.writer.do("tasks/claim")
+    return task
+
+
+def for_a_peer(cast):
+    task = create(cast.tester, assignee="writer", reviewer=cast.editor.address)
+    hand_in(cast.writer, task)
+    return {"task_id": task["id"]}
+
+
+def step_of_a_members_task(cast):
+    return {"task_id": create(cast.manager, assignee="tester", parent=hub_team(cast)["task_id"])["id"]}
+
+
+def parent_of_a_members_step(cast):
+    return {"task_id": read(cast.manager, {"id": step_of_a_members_task(cast)["task_id"]})["parent"]}
+
+
+def parent_of_a_step_in_blog(cast):
+    task = opened(cast)
+    create(cast.tester, project="blog", parent=task["task_id"])
+    return task
+
+
 # fmt: off
 ROWS = [
     #                                        manager writer tester editor owner outsider boss
@@ -71,6 +105,19 @@ ROWS = [
     Row("POST", "tasks/<task_id>/notes",    "201     201    201    201    201   201      201", from_blog,
         {"text": "Hi"}),
     Row("GET", "files/<file_id>",           "404     200    404    200    404   200      200", an_input),
+    Row("POST", "tasks",                    "201     201    201    403    201   400      201", held, a_step),
+    Row("POST", "tasks/plan",               "201     403    201    403    201   400      201", opened, a_plan),
+    Row("POST", "tasks/plan",               "201     201    201    403    201   400      201", held, a_plan),
+    Row("POST", "tasks/plan",               "201     403    403    403    201   400      201", held_by_a_member,
+        a_plan),
+    Row("GET", "tasks/<task_id>",           "200     404    200    200    200   404      200", step_of_a_members_task),
+    Row("GET", "tasks/<task_id>",           "200     200    404    200    200   404      200",
+        parent_of_a_members_step),
+    Row("GET", "tasks/<task_id>",           "200     200    200    200    200   404      200",
+        parent_of_a_step_in_blog),
+    Row("POST", "tasks/<task_id>/accept",   "403     403    403    200    200   404      200", for_a_peer),
+    Row("POST", "tasks/<task_id>/return",   "403     403    403    200    200   404      200", for_a_peer,
+        {"feedback": "Again"}),
     Row("GET", "task-letters",              "200     200    200    200    200   200      200", opened),
     Row("POST", "tasks/claim",              "200     200    200    200    403   403      403", opened),
     Row("POST", "tasks/<task_id>/claim",    "403     200    403    403    403   403      403", opened),

@@ -5,6 +5,7 @@ What must hold is worked out here from the API's answers alone, before and after
 
 import re
 from collections import Counter
+from datetime import datetime, timedelta
 from graphlib import TopologicalSorter
 from itertools import count
 from random import Random
@@ -12,17 +13,18 @@ from random import Random
 import pytest
 from django.core.cache import cache
 from django.db import transaction
+from django.utils import timezone
 from hypothesis import Phase, settings
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from messaging.models import Letter
-from tasks.jobs import announce_overdue_tasks, recover_stale_tasks
+from tasks.jobs import announce_overdue_tasks, offer_postponed_tasks, recover_stale_tasks
 from tasks.moves import transitions
 from tests.cast import ok
 
 LEAD, WRITER, TESTER, PERSON, PORTAL = "shop/manager", "shop/writer", "shop/tester", "human", "system"
 ROLES = [LEAD, WRITER, TESTER]
-REVIEWS = ["none", "commissioner", "human"]
+REVIEWS = ["none", "commissioner", "peer", "human"]
 MOST_HELD = 2
 BODIES = {"complete": {"summary": "Done"}, "block": {"blocker": "Stuck"}, "return": {"feedback": "Again"}}
 # What moves each status on. Drawing mostly from these reaches the deep states.
@@ -46,6 +48,10 @@ ACTIONS = [
     "approve",
     "reject",
 ]
+
+
+def has_steps_left(task):
+    return any(step["status"] in APT for step in task["subtasks"])
 
 
 def owed(old, new):
@@ -90,8 +96,9 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
         def start(self):
             # Hypothesis picks the steps. It tends to reuse a drawn seed, so each run's details get the next one.
             self.dice = Random(next(seeds))
-            for _ in range(4):
+            while len(self.tasks) < 4:
                 self.create()
+            self.plan()
             for _ in range(2):
                 self.move_work_along()
 
@@ -102,12 +109,34 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
         def some_ids(self):
             return self.dice.sample(list(self.tasks), min(len(self.tasks), self.dice.choice([0, 0, 1, 2])))
 
+        def some_review(self):
+            review = self.dice.choice(REVIEWS)
+            return {"review": review} | ({"reviewer": self.dice.choice(ROLES)} if review == "peer" else {})
+
+        def some_start(self):
+            return self.dice.choice([None, None, None, (timezone.now() + timedelta(seconds=100)).isoformat()])
+
+        def above(self, task):
+            return [parent := self.tasks[task["parent"]], *self.above(parent)] if task["parent"] else []
+
+        def places_taken(self):
+            return sum(bool(task["holder"]) and not has_steps_left(task) for task in self.tasks.values())
+
+        @rule()
+        def plan(self):
+            if self.tasks:
+                first = {"key": "a", "title": "Fix", "depends_on": self.some_ids(), "not_before": self.some_start()}
+                second = {"title": "Fix", "depends_on": self.dice.choice([[], ["a"]]), **self.some_review()}
+                plan = {"parent": self.any_task()["id"], "tasks": [first, second][: self.dice.choice([1, 2])]}
+                self.call(self.dice.choice([LEAD, *callers]), "POST", "tasks/plan", plan)
+
         @rule()
         def create(self):
             pick = self.dice.choice
             fields = {
                 "assignee": pick([None, WRITER, TESTER]),
-                "review": pick(REVIEWS),
+                **self.some_review(),
+                "not_before": self.some_start(),
                 "escalation": pick([False, False, False, True]),
                 "notify": pick([[], [TESTER], [LEAD, WRITER]]),
                 "deadline": pick([None, None, "2020-01-01T00:00:00Z"]),
@@ -122,7 +151,8 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
                     {"depends_on": [self.any_task()["id"]]},
                     {"depends_on": self.some_ids()},
                     {"assignee": pick([None, *ROLES])},
-                    {"review": pick(REVIEWS)},
+                    self.some_review(),
+                    {"not_before": self.some_start()},
                     {"escalation": pick([True, False])},
                     {"title": pick(["Fix", "Fix more"])},
                 ]
@@ -133,7 +163,8 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
         def claim_the_next(self):
             who = self.dice.choice(ROLES)
             mine = [task for task in self.tasks.values() if task["ready"] and task["assignee"] in (None, who)]
-            room = sum(task["holder"] is not None for task in self.tasks.values()) < MOST_HELD
+            mine = [task for task in mine if task["reviewer"] != who]
+            room = self.places_taken() < MOST_HELD
             answer = self.call(who, "POST", "tasks/claim", {"lease_seconds": 60})
             assert [task["id"] for task in answer["results"]] == sorted(task["id"] for task in mine)[: int(room)]
 
@@ -143,7 +174,7 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
                 task = self.any_task()
                 action = self.dice.choice(APT.get(task["status"], ACTIONS))
                 doer = task["holder"] or task["assignee"] or self.dice.choice(ROLES)
-                judge = self.dice.choice([task["commissioner"], PERSON])
+                judge = self.dice.choice([task["reviewer"] or task["commissioner"], PERSON])
                 self.act(
                     doer if task["status"] in ("open", "in_progress") else judge, action, task["id"], task["attempt"]
                 )
@@ -163,10 +194,13 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
 
         @rule()
         def let_leases_run_out(self):
-            held = [task for task in self.tasks.values() if task["holder"]]
+            held = [task for task in self.tasks.values() if task["holder"] and not has_steps_left(task)]
+            waiting = [task for task in self.tasks.values() if task["holder"] and has_steps_left(task)]
             clock.shift(61)
+            offer_postponed_tasks()
             recover_stale_tasks()
             letters = self.check(PORTAL)
+            assert all(self.tasks[task["id"]]["holder"] == task["holder"] for task in waiting)
             for task in held:
                 now = self.tasks[task["id"]]
                 event = "blocked" if now["parked"] else "expired"
@@ -205,8 +239,12 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
             letters = [(one.task_id, re.match(r"\[event: (\w+)", one.subject)[1], one.to_address) for one in new]
 
             assert len({(pk, to) for pk, _, to in letters}) == len(letters), "someone was told twice"
-            assert sum(task["holder"] is not None for task in self.tasks.values()) <= MOST_HELD
-            TopologicalSorter({pk: task["depends_on"] for pk, task in self.tasks.items()}).prepare()
+            if any(task["holder"] and not before[pk]["holder"] for pk, task in self.tasks.items()):
+                assert self.places_taken() <= MOST_HELD
+            waits = {
+                pk: task["depends_on"] + [one["id"] for one in task["subtasks"]] for pk, task in self.tasks.items()
+            }
+            TopologicalSorter(waits).prepare()
             for pk, task in self.tasks.items():
                 self.check_state(task)
                 if pk in before:
@@ -215,13 +253,20 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
                 for event, to in owed(before.get(pk), task):
                     # An edit tells the last holder `changed`, and that is its one letter.
                     assert to in (None, who, PERSON) or told.get(to) in (event, edited and "changed"), (event, to, told)
-                assert who not in told or told[who] in ("ready", "blocked"), "told of its own action"
+                if task["holder"] and pk in before and has_steps_left(before[pk]) and not has_steps_left(task):
+                    assert told[task["holder"]] == "steps_ended"
+                assert who not in told or told[who] in ("ready", "blocked", "steps_ended"), "told of its own action"
                 assert not told or task != before.get(pk) or set(told.values()) == {"overdue"}, "told of nothing"
             return letters
 
         def check_state(self, task):
             needs = {self.tasks[pk]["status"] for pk in task["depends_on"]}
-            assert task["ready"] == (task["status"] == "open" and needs <= {"closed"})
+            approved = not any(one["escalation"] and not one["approved_by"] for one in self.above(task))
+            due = not task["not_before"] or datetime.fromisoformat(task["not_before"]) <= timezone.now()
+            assert task["ready"] == (task["status"] == "open" and needs <= {"closed"} and approved and due)
+            assert len(self.above(task)) < 5
+            assert not (task["status"] in ("submitted", "closed", "cancelled") and has_steps_left(task))
+            assert task["reviewer"] is None or task["reviewer"] != task["last_holder"]
             assert "cancelled" not in needs or task["status"] in ("blocked", "cancelled")
             if task["status"] in ("in_progress", "submitted", "closed"):
                 assert needs <= {"closed"}
@@ -246,7 +291,8 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
                 assert not old["approved_by"] or new["title"] == old["title"]
                 assert not old["parked"] or new["status"] in ("blocked", "cancelled")
                 if move[0] != "closed" == move[1] and new["review"] != "none":
-                    assert (new["review"], who) == ("commissioner", new["commissioner"])
+                    judge = {"commissioner": new["commissioner"], "peer": new["reviewer"]}
+                    assert who == judge[new["review"]]
                     assert who != new["last_holder"]
 
     options = settings(max_examples=10, stateful_step_count=20, phases=[Phase.generate])

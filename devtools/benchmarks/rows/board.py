@@ -5,8 +5,10 @@ from devtools.benchmarks.measuring import Caller, Row, another_portal, benchmark
 from devtools.servers.portal import Portal
 
 FEW, MANY = 1_000, 100_000
-# Those that wait are older and more urgent than the ready ones, so a claim that scanned would meet them all first.
+# Those that wait or are not yet due are older and more urgent than the ready ones, so a scan would meet them all first.
 FILL = """
+from datetime import timedelta
+from django.utils import timezone
 from portal.models import Role
 from portal.transactions import write_transaction
 from tasks.models import Dependency, Task
@@ -18,11 +20,15 @@ def add(count, **fields):
 
 @write_transaction
 def fill(total):
-    add(total // 3, status="closed", worker=lead, attempt=1)
+    sixth, later = total // 6, timezone.now() + timedelta(days=1)
+    add(sixth - 1, status="closed", worker=lead, attempt=1)
     [gate] = add(1, status="blocked")
-    waiting = add(total // 3, waiting_on=1, priority=0)
+    waiting = add(sixth, waiting_on=1, priority=0)
     Dependency.objects.bulk_create(Dependency(task=task, needs=gate) for task in waiting)
-    add(total - total // 3 * 2 - 1)
+    add(2 * sixth, not_before=later, postponed_until=later, priority=0)
+    # The rest are ready, as steps of those that wait: ten to each.
+    for start in range(0, total - 4 * sixth, 10):
+        add(min(10, total - 4 * sixth - start), parent=waiting[start // 10])
 
 fill({total})
 """
