@@ -17,6 +17,10 @@ HOLDER_ARCHIVED = Sentence("holder_archived", gettext_noop("Its holder, %(role)s
 RESTORED = Sentence(
     "restored", gettext_noop("Its role or project has been restored. It stays blocked until someone unblocks it.")
 )
-OF_ARCHIVES = {one.code for one in (PROJECT_ARCHIVED, ASSIGNEE_ARCHIVED, HOLDER_ARCHIVED, RESTORED)}
+PUT_RIGHT = Sentence(
+    "put_right", gettext_noop("An edit has removed what blocked it. It stays blocked until someone unblocks it.")
+)
+OF_ARCHIVES = {one.code for one in (PROJECT_ARCHIVED, ASSIGNEE_ARCHIVED, HOLDER_ARCHIVED)}
+CAUSE_GONE = {RESTORED.code, PUT_RIGHT.code}
 # Not translated, because only agents read it. A person reads `templates/tasks/parked.html`.
 PARKED = Sentence("parked", "Its lease ran out %(count)s times, so it is parked until a person unblocks it.")

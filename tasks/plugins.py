@@ -49,6 +49,7 @@ def plug_in() -> None:
     roles_archived.register(reviewers.pass_on_reviews_of)
     roles_archived.register(archiving.block_tasks_of)
     roles_restored.register(archiving.correct_reasons)
+    roles_restored.register(reviewers.pass_on_reviews_of)
     lead_changed.register(hub_change.hand_over)
 
 

@@ -6,10 +6,10 @@ from messaging.services.delivery import send_system_letter
 from portal.actors import Actor
 from portal.models import Role
 from portal.refs import listed
-from portal.stored_text import Stored
 from tasks import blocked_reasons
 from tasks.models import Task, TaskStatus
 from tasks.selectors.archiving import tasks_resting_on
+from tasks.services.blocking import true_reasons
 from tasks.services.decisions import why_nobody_can_do
 from tasks.services.locks import lock_board, lock_tasks
 from tasks.services.steps import strand
@@ -32,18 +32,9 @@ def correct_reasons(*, actor: Actor, roles: list[Role]) -> None:
     lock_board()
     near = Q(assignee__in=roles) | Q(worker__in=roles) | Q(project__in={one.project_id for one in roles if one.is_lead})
     for task in lock_tasks(list(Task.objects.filter(near, status=TaskStatus.BLOCKED).values_list("pk", flat=True))):
-        if (reasons := _true_reasons(task)) != task.blocked_reasons:
+        if (reasons := true_reasons(task, if_none=blocked_reasons.RESTORED())) != task.blocked_reasons:
             task.blocked_reasons = reasons
             task.save(update_fields=["blocked_reasons"])
-
-
-def _true_reasons(task: Task) -> list[Stored]:
-    kept = [one for one in task.blocked_reasons if one["code"] not in blocked_reasons.OF_ARCHIVES]
-    if reason := why_nobody_can_do(task):
-        return [*kept, reason]
-    if kept != task.blocked_reasons and not task.assignee and task.worker and task.worker.archived:
-        return [*kept, blocked_reasons.HOLDER_ARCHIVED(role=task.worker)]
-    return kept or ([blocked_reasons.RESTORED()] if task.blocked_reasons else [])
 
 
 def _tell_leads(stranded: list[Task]) -> None:

@@ -46,7 +46,7 @@ def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS
         raise AlreadyClaimed(f"{task.holder} holds {task.ref}. Take another task.", holder=task.holder.address)
     if task.assignee not in (None, role):
         raise Forbidden(f"{task.ref} is assigned to {task.assignee}. Take another task.")
-    if task.reviewer == role:
+    if task.assignee is None and task.reviewer == role:
         raise Forbidden(f"You are to review {task.ref}, so another role must do it. Take another task.")
     if not task.is_ready:
         raise _not_ready(task)

@@ -16,11 +16,12 @@ from portal.models import Role
 from portal.services import audit
 from portal.services.changes import apply_changes
 from portal.services.contact import require_may_reach
-from tasks import moves
+from tasks import blocked_reasons, moves
 from tasks.errors import wrong_status
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS, board_topic
 from tasks.selectors.tasks import reviewing_role
+from tasks.services.blocking import true_reasons
 from tasks.services.commissioning import require_valid_text, slug_from
 from tasks.services.dependencies import mark_unseen, require_awaitable, set_dependencies
 from tasks.services.lifecycle import announce
@@ -79,6 +80,8 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
         task.overdue_notice_at = task.deadline
     if "not_before" in changed:
         task.postpone(task.not_before)
+    if task.status == TaskStatus.BLOCKED and changed & {"assignee", "depends_on"}:
+        task.blocked_reasons = true_reasons(task, if_none=blocked_reasons.PUT_RIGHT())
     if not task.escalation:
         task.approved_by = None
     fact = f"Changed: {', '.join(sorted(changed))}."
@@ -153,7 +156,7 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
     if changed & {"assignee", "notify"}:
         require_hub_rules(task, notified)
     if changed & {"assignee", "review", "reviewer"}:
-        require_fit_reviewer(task)
+        require_fit_reviewer(task, newly_named="reviewer" in changed)
     if depends_on is not None and set(depends_on) != (had := set(task.dependencies.values_list("needs", flat=True))):
         require_awaitable(actor, depends_on, had=had)
         set_dependencies(task, depends_on, had=had)

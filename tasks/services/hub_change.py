@@ -23,7 +23,8 @@ def hand_over(*, actor: Actor, old: Role, new: Role) -> None:
     tasks = lock_tasks(list(its_tasks.values_list("pk", flat=True)))
     for task in tasks:
         task.commissioner = new if task.commissioner == old else task.commissioner
-        task.reviewer = new if task.reviewer == old else task.reviewer
+        if task.reviewer == old and new not in (task.assignee, task.worker):
+            task.reviewer = new
         task.save(update_fields=["commissioner", "reviewer"])
         if task.status == TaskStatus.SUBMITTED:
             wake_reviewer(task)

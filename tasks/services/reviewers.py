@@ -24,11 +24,11 @@ def resolve_reviewer(actor: Actor, address: str, project: Project) -> Role:
     return role
 
 
-def require_fit_reviewer(task: Task) -> None:
+def require_fit_reviewer(task: Task, *, newly_named: bool = True) -> None:
     reviewer = task.reviewer
     if (task.review == Review.PEER) != (reviewer is not None):
         raise Invalid.field("reviewer", _("A peer review needs a reviewer, and no other review has one."))
-    if reviewer is None:
+    if reviewer is None or (reviewer.is_member and not newly_named):  # That review falls to the commissioner.
         return
     if reviewer in (task.assignee, task.worker) or (task.pk and task.reports.filter(author=reviewer).exists()):
         message = _("%(role)s cannot both do this task and review it. Name another role for one of the two.")

@@ -6,7 +6,7 @@ from portal.db import wakeups
 from portal.services import audit
 from portal.stored_text import Stored, in_english
 from portal.text.checks import require_text
-from tasks import moves
+from tasks import blocked_reasons, moves
 from tasks.errors import wrong_status
 from tasks.hooks import claim_lost
 from tasks.models import LostClaim, Remark, Task, TaskStatus
@@ -82,6 +82,7 @@ def strand(task: Task, *reasons: Stored, words: str = "", speaker: Actor | None 
     else:
         mark_claim_lost(task)
         record_move(SYSTEM, task, moves.STRAND)
-    task.blocked_reasons += reasons
+    still_true = [one for one in task.blocked_reasons if one["code"] not in blocked_reasons.CAUSE_GONE]
+    task.blocked_reasons = [*still_true, *reasons]
     task.save(update_fields=["blocked_reasons"])
     announce(SYSTEM, task, moves.STRAND.event, fact=in_english(reasons), words=words, speaker=speaker)

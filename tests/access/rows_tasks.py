@@ -1,5 +1,5 @@
 from tests.access.table import Row
-from tests.tasks.board import act, create, hand_in
+from tests.tasks.board import act, create, hand_in, read
 
 
 def opened(cast, **fields):

@@ -93,7 +93,7 @@ async def test_a_role_is_offered_only_what_it_may_use(portal, project):
         mcp_agent(portal, portal.token(f"{project}/member")) as member,
     ):
         offered = await hub.tools()
-        assert offered.keys() - (await member.tools()).keys() == {"ask_human", "create_task"}
+        assert offered.keys() - (await member.tools()).keys() == {"ask_human", "create_task", "plan_task"}
         refusal = await member.refused("ask_human", subject="May I?", body="Please")
 
     assert (refusal["code"], f"{project}/hub" in refusal["detail"]) == ("lead_only", True)
@@ -105,7 +105,7 @@ async def test_a_role_is_offered_only_what_it_may_use(portal, project):
 def test_the_list_of_tools_is_small_and_flat_on_the_wire(portal, team):
     listing = rpc(portal, team.lead, "tools/list")
 
-    assert len(listing.json()["result"]["tools"]) == 19
+    assert len(listing.json()["result"]["tools"]) == 20
     assert len(listing.content) <= 13_000
     assert {tool["annotations"]["openWorldHint"] for tool in listing.json()["result"]["tools"]} == {False}
     assert not any(word in listing.text for word in ("$ref", "anyOf", "oneOf"))

@@ -85,3 +85,18 @@ def test_nothing_can_start_to_wait_on_a_cancelled_task(manager):
         "cancelled"
         in refused(manager.post("tasks", title="Fix", depends_on=[cancelled["id"]]), 400, "invalid")["detail"]
     )
+
+
+def test_a_blocked_task_gives_only_the_reasons_that_an_edit_has_left(manager, writer, owner):
+    first, second, other = (create(manager) for _ in range(3))
+    task = create(manager, depends_on=[first["id"], second["id"]], assignee="writer")
+    ok(owner.patch("projects/shop/roles/writer", archived=True))
+    for doomed in (first, second):
+        act(manager, "cancel", doomed)
+
+    why = ok(edit(manager, task, depends_on=[second["id"]]))["blocked_reason"]
+    assert (first["ref"] in why, second["ref"] in why, "archived" in why) == (False, True, True)
+    assert "archived" not in ok(edit(manager, task, assignee=None))["blocked_reason"]
+    assert ok(edit(manager, task, depends_on=[other["id"]]))["blocked_reason"].startswith("An edit has removed")
+    act(manager, "cancel", other)
+    assert read(manager, task)["blocked_reason"].startswith(f"It depends on {other['ref']}")

@@ -17,7 +17,7 @@ def plan(caller, parent, *steps):
 
 
 def test_a_plan_is_answered_in_its_own_order_and_may_name_later_steps(feature, manager, writer):
-    other = create(manager, assignee="tester")
+    other = create(manager, assignee="manager")
     steps = [{"key": "docs", "depends_on": ["api", other["ref"]]}, {"key": "api", "title": "API", "assignee": "writer"}]
     docs, api = ok(plan(manager, feature, *steps), 201)["results"]
 
@@ -56,7 +56,7 @@ def test_a_task_is_completed_only_after_its_steps_and_its_lease_waits_for_them(f
     recover_stale_tasks()
     refusal = ok(attempt_to(manager, "complete", feature, summary="Done"), 409)
     assert (refusal["code"], refusal["subtasks"]) == ("open_subtasks", [second["id"]])
-    assert manager.read("me/signals")["open_tasks"] == []
+    assert manager.read("me/signals", claims="true")["open_claims"] == []
     assert "steps_ended" not in events(manager, feature)
 
     act(manager, "cancel", second)
@@ -129,11 +129,12 @@ def test_steps_at_any_depth_wait_for_the_approval_of_their_plan(manager, writer,
     assert take(writer)["id"] == deep["id"]
 
 
-def test_a_persons_step_is_in_its_parents_project(feature, owner):
+def test_a_persons_step_is_in_its_parents_project(feature, owner, writer):
     steps = ok(plan(owner, feature, {}, {"assignee": "writer"}), 201)["results"]
     assert [(step["project"], step["assignee"]) for step in steps] == [("shop", None), ("shop", "shop/writer")]
 
 
+@pytest.mark.usefixtures("editor")
 def test_across_projects_a_link_shows_a_role_a_card_and_a_person_nothing(feature, manager, writer, owner, outsider):
     step = create(manager, parent=feature["id"], project="blog", title="Secret")
     assert read(manager, feature)["subtasks"][0]["title"] == "Secret"
@@ -155,6 +156,8 @@ def test_members_of_a_hub_team_learn_nothing_of_each_others_part_in_a_plan(hub, 
     assert writer.list("tasks", parent=task["id"]) == tester.list("tasks", parent=task["id"]) == []
     refusal = ok(attempt_to(writer, "complete", task, summary="Done"), 409)
     assert (refusal["subtasks"], step["ref"] in refusal["detail"]) == ([], False)
+    act(tester, "claim", step)
     act(hub, "cancel", task, reason="The writer is slow")
     [letter] = [one for one in tester.claim(limit=10) if "cancelled" in one["subject"]]
-    assert task["ref"] not in letter["body"] and "slow" not in letter["body"]
+    assert task["ref"] not in letter["body"]
+    assert "slow" not in letter["body"]
