@@ -5,12 +5,10 @@ from django.db.models import F, Q
 from portal.actors import Actor
 from portal.models import Role
 from portal.services import audit
-from tasks.models import Task, TaskStatus
+from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import UNFINISHED
-from tasks.selectors.tasks import reviewing_role
-from tasks.services.lifecycle import alert
 from tasks.services.locks import lock_board, lock_tasks
-from tasks.services.steps import wake_reviewer
+from tasks.services.reviewers import pass_review_on
 
 
 def hand_over(*, actor: Actor, old: Role, new: Role) -> None:
@@ -23,11 +21,10 @@ def hand_over(*, actor: Actor, old: Role, new: Role) -> None:
     tasks = lock_tasks(list(its_tasks.values_list("pk", flat=True)))
     for task in tasks:
         task.commissioner = new if task.commissioner == old else task.commissioner
+        # Left with a member, the review falls to the commissioner, and for its own work to a person.
         if task.reviewer == old and new not in (task.assignee, task.worker):
             task.reviewer = new
         task.save(update_fields=["commissioner", "reviewer"])
-        if task.status == TaskStatus.SUBMITTED:
-            wake_reviewer(task)
-            if task.worker == new and not reviewing_role(task):
-                alert(actor, task, "needs_review")
+        if task.status == TaskStatus.SUBMITTED and task.review != Review.HUMAN:
+            pass_review_on(actor, task)
     audit.record_each(actor=actor, verb="passed on", subjects=tasks)

@@ -92,8 +92,16 @@ def test_a_hubs_reviews_pass_too_but_nobody_reviews_its_own_work(hub, owner, man
 
     make_lead(owner, "tester")
 
-    assert events(tester, waiting) == ["submitted"]
+    assert events(tester, waiting) == ["submitted", "review_passed"]
     assert act(tester, "accept", waiting)["status"] == "closed"
     assert hand_in(writer, later)["reviewer"] == "shop/tester"
     assert read(owner, own)["reviewer"] == "human"
     refused(attempt_to(tester, "accept", own), 403, "person_required")
+
+
+def test_so_does_a_review_for_which_the_hub_was_named(hub, owner, manager, writer, tester):
+    others, own = (
+        create(owner, assignee=f"shop/{name}", review="peer", reviewer="shop/manager") for name in ("writer", "tester")
+    )
+    make_lead(owner, "tester")
+    assert [hand_in(writer, others)["reviewer"], hand_in(tester, own)["reviewer"]] == ["shop/tester", "human"]
