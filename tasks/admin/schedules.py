@@ -90,14 +90,14 @@ class ScheduleAdmin(PortalAdmin):
         )
 
     @action("<int:pk>/pause/")
-    def pause(self, actor: Actor, item: Schedule) -> str:
+    def pause(self, actor: Actor, item: Schedule) -> Done:
         schedules.update_schedule(actor=actor, schedule_id=item.pk, paused=True)
-        return _("The schedule is paused.")
+        return Done(_("The schedule is paused."))
 
     @action("<int:pk>/resume/")
-    def resume(self, actor: Actor, item: Schedule) -> str:
+    def resume(self, actor: Actor, item: Schedule) -> Done:
         schedules.update_schedule(actor=actor, schedule_id=item.pk, paused=False)
-        return _("The schedule runs again, from its next time.")
+        return Done(_("The schedule runs again, from its next time."))
 
     @action("<int:pk>/remove/")
     def remove(self, actor: Actor, item: Schedule) -> Done:

@@ -29,9 +29,11 @@ class TextOrList(serializers.Field):
         return value
 
 
-@extend_schema_field({"type": "string", "anyOf": [{"format": "date-time"}, {"format": "date"}]})
 class TimeOrDate(serializers.DateTimeField):
-    """A date stays a date, since only the service knows the project whose day it is."""
+    """A date stays a date, since only the service knows the project whose day it is.
+
+    The schema says `date-time` alone, so that generated clients keep their type.
+    """
 
     def to_internal_value(self, value: Any) -> Any:
         if isinstance(value, str):

@@ -84,7 +84,7 @@ def plan(source: IO[bytes], parent: str | None) -> None:
       {"key": "api", "title": "Add the route"},
       {"title": "Document it", "depends_on": ["api"]}]}
     """
-    body = plan_files.read(source) | ({"parent": parent} if parent else {})
+    body: Json = plan_files.read(source) | ({"parent": parent} if parent else {})
     answer = Client.find().send(Request.of("POST", "tasks/plan", body)).json()
     for step, made in zip(body["tasks"], answer["results"], strict=True):
         for name in ("not_before", "deadline"):
