@@ -32,6 +32,7 @@ _NOUNS = {
     refs.Kind.RUN: _("run"),
     refs.Kind.PERMISSION: _("standing permission"),
     refs.Kind.CHANNEL: _("channel"),
+    refs.Kind.SCHEDULE: _("schedule"),
 }
 # Any other detail is shown under its name in the API.
 _DETAILS = {
