@@ -54,7 +54,7 @@ class BriefingItem(Output):
     assignee = Text(required=False, allow_null=True)
     holder = Text(required=False, allow_null=True)
     last_holder = Text(required=False, help_text="Who handed in work to review.")
-    parent = serializers.IntegerField(required=False, allow_null=True)
+    parent = serializers.IntegerField(required=False, allow_null=True)  # type: ignore[assignment]
     depends_on = serializers.ListField(child=serializers.IntegerField(), required=False)
     subtasks = BriefingStep(many=True, required=False, help_text="For a task that you hold.")
     reviewed_by = Text(required=False, allow_null=True, help_text="The person who decided, wrote or promoted it.")

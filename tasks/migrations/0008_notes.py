@@ -2,11 +2,12 @@
 
 import django.db.models.deletion
 import django.utils.timezone
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
 
 
-def distrust_edited(apps, schema_editor):
+def distrust_edited(apps: Apps, _editor: object) -> None:
     """Who added each link is not known, so a task whose dependencies were ever edited gives no more than before."""
     edits = apps.get_model("portal", "Event").objects.filter(verb="changed", ref__startswith="#")
     links = apps.get_model("tasks", "Dependency").objects
