@@ -54,6 +54,11 @@ def has_steps_left(task):
     return any(step["status"] in APT for step in task["subtasks"])
 
 
+def urgency(task):
+    can_move = task["ready"] or task["status"] in ("proposed", "blocked")
+    return can_move + 2 * (task["status"] == "submitted" or (bool(task["holder"]) and not has_steps_left(task)))
+
+
 def owed(old, new):
     """The letters that this change of one task calls for, as (event, recipient)."""
     move = (old and old["status"], new["status"])
@@ -80,7 +85,7 @@ def owed(old, new):
 def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, tester, owner, clock):
     callers = {LEAD: manager, WRITER: writer, TESTER: tester, PERSON: owner}
     ok(owner.patch("projects/shop", max_active_tasks=MOST_HELD))
-    moves_seen, seeds = set(), count()
+    moves_seen, seeds, cases_seen = set(), count(), set()
 
     class Board(RuleBasedStateMachine):
         def __init__(self):
@@ -98,6 +103,7 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
             self.dice = Random(next(seeds))
             while len(self.tasks) < 4:
                 self.create()
+            self.act(WRITER, "claim", self.any_task()["id"], 0)
             self.plan()
             for _ in range(2):
                 self.move_work_along()
@@ -127,7 +133,11 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
             if self.tasks:
                 first = {"key": "a", "title": "Fix", "depends_on": self.some_ids(), "not_before": self.some_start()}
                 second = {"title": "Fix", "depends_on": self.dice.choice([[], ["a"]]), **self.some_review()}
-                plan = {"parent": self.any_task()["id"], "tasks": [first, second][: self.dice.choice([1, 2])]}
+                held = [task for task in self.tasks.values() if task["holder"]]
+                plan = {
+                    "parent": self.dice.choice([*held, self.any_task()])["id"],
+                    "tasks": [first, second][: self.dice.choice([1, 2])],
+                }
                 self.call(self.dice.choice([LEAD, *callers]), "POST", "tasks/plan", plan)
 
         @rule()
@@ -170,8 +180,9 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
 
         @rule()
         def move_work_along(self):
-            for _ in range(5):
-                task = self.any_task()
+            for _ in range(6):
+                # Of a few, the one that is furthest on: most of a plan's tasks cannot move yet.
+                task = max((self.any_task() for _ in range(3)), key=urgency)
                 action = self.dice.choice(APT.get(task["status"], ACTIONS))
                 doer = task["holder"] or task["assignee"] or self.dice.choice(ROLES)
                 judge = self.dice.choice([task["reviewer"] or task["commissioner"], PERSON])
@@ -255,6 +266,7 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
                     assert to in (None, who, PERSON) or told.get(to) in (event, edited and "changed"), (event, to, told)
                 if task["holder"] and pk in before and has_steps_left(before[pk]) and not has_steps_left(task):
                     assert told[task["holder"]] == "steps_ended"
+                    cases_seen.add("steps_ended")
                 assert who not in told or told[who] in ("ready", "blocked", "steps_ended"), "told of its own action"
                 assert not told or task != before.get(pk) or set(told.values()) == {"overdue"}, "told of nothing"
             return letters
@@ -293,8 +305,10 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
                 if move[0] != "closed" == move[1] and new["review"] != "none":
                     judge = {"commissioner": new["commissioner"], "peer": new["reviewer"]}
                     assert who == judge[new["review"]]
+                    cases_seen.add(new["review"])
                     assert who != new["last_holder"]
 
     options = settings(max_examples=10, stateful_step_count=20, phases=[Phase.generate])
     run_state_machine_as_test(Board, settings=options)
     assert len(moves_seen) >= 14, "too few kinds of move were tried for this test to mean much"
+    assert cases_seen >= {"steps_ended", "peer"}
