@@ -25,7 +25,7 @@ def refuse_unknown(given: Iterable[str], known: Iterable[str]) -> None:
 
 
 class Shape(serializers.Serializer):
-    """A field named `from_` is `from` in JSON."""
+    """A field named `from_` is `from` in JSON, and `parent_` is `parent`, a name that DRF uses itself."""
 
     @classmethod
     @cache

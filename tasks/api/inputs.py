@@ -82,7 +82,7 @@ class TaskToMake(TaskFields):
 
 
 class NewTask(TaskToMake):
-    parent = Ref(Kind.TASK, required=False, help_text="The task that this is a step of. You must hold or steer it.")
+    parent_ = Ref(Kind.TASK, required=False, help_text="The task that this is a step of. You must hold or steer it.")
 
 
 class TaskChanges(TaskFields):

@@ -95,7 +95,7 @@ class TaskSerializer(WithFiles, WithCitations):
     escalation = serializers.BooleanField()
     approved_by = Text(allow_null=True)
     depends_on = serializers.ListField(child=serializers.IntegerField())
-    parent = serializers.IntegerField(source="known_parent.pk", allow_null=True)
+    parent_ = serializers.IntegerField(source="known_parent.pk", allow_null=True)
     subtasks = SubtaskSerializer(source="known_steps", many=True, help_text="Its steps that you may know of.")
     ready = serializers.BooleanField(source="is_ready")
     holder = Text(allow_null=True)

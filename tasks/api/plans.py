@@ -58,7 +58,7 @@ class Steps(serializers.ListSerializer):
 
 
 class Plan(Input):
-    parent = Ref(Kind.TASK, required=False, help_text="The task that these are steps of. You must hold or steer it.")
+    parent_ = Ref(Kind.TASK, required=False, help_text="The task that these are steps of. You must hold or steer it.")
     tasks = Steps(child=Step(), help_text=f"Up to {limits.PLAN_STEPS}.")
 
 

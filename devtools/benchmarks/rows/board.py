@@ -10,7 +10,7 @@ FILL = """
 from datetime import timedelta
 from django.utils import timezone
 from portal.models import Role
-from portal.transactions import write_transaction
+from portal.db.transactions import write_transaction
 from tasks.models import Dependency, Task
 
 lead = Role.objects.get(key="lead")
