@@ -52,7 +52,7 @@ class WriteForm(forms.Form):
         super().__init__(request.POST or None, request.FILES or None, initial={"to": request.GET.get("to")})
         roles = roles_visible_to(actor_of(request)).filter(archived=False, project__archived=False)
         choices: list[tuple[str, Any]] = [("", _("Choose a role"))]
-        self._addresses = {}
+        self._addresses: dict[str, str] = {}
         for project, team in groupby(roles.order_by("project__key", "-is_lead", "key"), attrgetter("project")):
             addresses = {str(role.pk): role.address for role in team}
             self._addresses |= addresses
@@ -165,8 +165,8 @@ class LetterAdmin(ChainPages):
         actor, form = actor_of(request), WriteForm(request)
 
         def save() -> Done:
-            files = uploaded(actor, request.FILES.getlist("attachments"))
-            return self._sent(actor, sending.send_letter(actor=actor, **form.cleaned_data | {"attachments": files}))
+            form.cleaned_data["attachments"] = uploaded(actor, request.FILES.getlist("attachments"))
+            return self._sent(actor, sending.send_letter(actor=actor, **form.cleaned_data))
 
         intro = _("The agent will see that it comes from a person.")
         return self.form_page(
