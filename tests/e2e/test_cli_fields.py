@@ -60,3 +60,11 @@ def test_an_edit_empties_only_what_it_is_told_to(lead):
     assert (task["deadline"], task["depends_on"]) == (None, [])
     assert task["assignee"].endswith("/writer")
     assert lead.run("task", "edit", ref, "--to", "lead", "--clear", "assignee").exit_code == 2
+
+
+def test_a_letter_goes_to_several(project, lead, writer):
+    sent = lead("send", f"{project}/*", "Freeze", "--cc", "human", "--cc", "writer")
+
+    [letter] = writer("claim")["results"]
+
+    assert (letter["ref"], [lead("show", ref)["to"] for ref in sent["copies"]]) == (sent["ref"], ["human"])
