@@ -100,8 +100,9 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
         @initialize()
         def start(self):
             # Hypothesis picks the steps. It tends to reuse a drawn seed, so each run's details get the next one.
-            self.dice = Random(next(seeds))
-            while len(self.tasks) < 4:
+            self.dice = Random(turn := next(seeds))
+            self.take_a_rare_path(turn)
+            while len(self.tasks) < 5:
                 self.create()
             self.act(WRITER, "claim", self.any_task()["id"], 0)
             self.plan()
@@ -180,7 +181,7 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
 
         @rule()
         def move_work_along(self):
-            for _ in range(6):
+            for _ in range(5):
                 # Of a few, the one that is furthest on: most of a plan's tasks cannot move yet.
                 task = max((self.any_task() for _ in range(3)), key=urgency)
                 action = self.dice.choice(APT.get(task["status"], ACTIONS))
@@ -189,6 +190,25 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
                 self.act(
                     doer if task["status"] in ("open", "in_progress") else judge, action, task["id"], task["attempt"]
                 )
+
+        def add(self, **fields):
+            return self.call(LEAD, "POST", "tasks", {"title": "Fix", "assignee": WRITER, **fields})["id"]
+
+        def take_a_rare_path(self, turn):
+            """Chance seldom finds these among a plan's many waiting tasks, so each run begins with one."""
+            pk = self.add(**({"reviewer": TESTER} if turn % 2 else {}))
+            step = self.add(parent=pk)
+            self.act(WRITER, "claim", pk, 0)
+            self.act(LEAD, "cancel", step, 0)
+            if turn % 5 < 3:
+                self.let_leases_run_out()
+                self.act(WRITER, "block" if turn % 5 == 2 else "complete", pk, 1)
+                self.act(TESTER, "accept" if turn < 5 else "return", pk, 1)
+            elif turn % 5 == 3:
+                self.call(LEAD, "PATCH", f"tasks/{pk}", {"escalation": True})
+                self.act(PERSON, "approve" if turn < 5 else "reject", pk, 1)
+            else:
+                self.act(LEAD, "cancel", pk, 1)
 
         @rule()
         def try_anything(self):
@@ -308,7 +328,7 @@ def test_the_board_keeps_its_promises_in_any_order_of_events(manager, writer, te
                     cases_seen.add(new["review"])
                     assert who != new["last_holder"]
 
-    options = settings(max_examples=10, stateful_step_count=20, phases=[Phase.generate])
+    options = settings(max_examples=10, stateful_step_count=15, phases=[Phase.generate])
     run_state_machine_as_test(Board, settings=options)
     assert len(moves_seen) >= 14, "too few kinds of move were tried for this test to mean much"
     assert cases_seen >= {"steps_ended", "peer"}
