@@ -15,8 +15,8 @@ from portal.refs import Kind
 
 _REF = Arg(required=True)
 _REPORTED = Arg(or_list=True)
-_ROW = ("id", "ref", "slug", "title", "project", "status", "ready", "priority", "assignee", "holder", "deadline")
-_ROW += ("depends_on", "parent")
+_ROW = ["id", "ref", "slug", "title", "project", "status", "ready", "priority", "assignee", "holder", "deadline"]
+_ROW += ["depends_on", "parent"]
 _STEP = {"key": Arg(), "title": Arg(), "description": Arg(), "assignee": Arg(), "depends_on": Arg("array")}
 _EDITED = Arg(actions=["edit"])
 _EDITED_LIST = Arg("array", actions=["edit"])
