@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from devtools.servers.portal import Portal, eventually
 from portal.admin import registry
 from tests.e2e.conftest import program
+from tests.e2e.migrated import with_tables
 
 pytestmark = pytest.mark.sqlite
 
@@ -22,7 +23,7 @@ DESKTOP = {"width": 1280, "height": 800}
 @pytest.fixture(scope="module")
 def portal():
     """A queue of its own: other modules leave items in the shared one."""
-    with Portal() as own:
+    with with_tables(Portal(PORTAL_RUN_LEASE_SECONDS="6", PORTAL_RUN_REST_SECONDS="0.1")) as own:
         yield own
 
 
@@ -87,8 +88,36 @@ def test_the_lines_from_connect_an_agent_work_in_a_shell_whatever_the_address(po
     assert list(tmp_path.iterdir()) == []
 
 
+def hold_up_runs(portal, project):
+    """The items that runs leave, each for a role of its own."""
+    lead, pusher, failing, spender, deserted = portal.team(project, "lead", "pusher", "failing", "spender", "deserted")
+
+    def start(runner, **more):
+        return post(runner, "runs/start", runner="one", program="script", **more)
+
+    def run(name, runner):
+        post(lead, "letters", to=name, body="Please go on.")
+        return f"runs/{eventually(lambda: start(runner)['run'])['id']}"
+
+    start(deserted)
+    post(lead, "letters", to="deserted", body="Anyone there?")
+    path = run("pusher", pusher)
+    asked = post(pusher, f"{path}/permissions", call="1", kind="command", command="git push", folder="/srv")
+    post(pusher, f"{path}/end", outcome="clean")
+    for _ in range(3):
+        post(failing, f"{run('failing', failing)}/end", outcome="not_started", error="No such program")
+    portal.person.patch(f"projects/{project}/roles/spender", json={"max_runs_per_day": 0}).raise_for_status()
+    post(lead, "letters", to="spender", body="One more")
+    assert start(spender)["reason"] == "budget"
+    named = {"paused-role": "failing", "budget": "spender", "no-runner": "deserted"}
+    return {"permission": {"id": asked["confirmation"]}} | {
+        kind: {"role": f"{project}/{name}"} for kind, name in named.items()
+    }
+
+
 def leave_one_of_each(portal, project, receiver):
     """The objects that now wait for a person, by their kind in the queue."""
+    of_runs = hold_up_runs(portal, f"{project}-runs")
     lead, worker = portal.team(project, "lead", "worker")
     portal.person.patch(f"projects/{project}", json={"max_hops": 2}).raise_for_status()
     receiver.answer = 410
@@ -122,9 +151,15 @@ def leave_one_of_each(portal, project, receiver):
         "letter": post(lead, "letters", to="human", body="Any wishes?"),
         "memory": lesson,
         "channel": hook,
+        **of_runs,
     }
 
 
+HOLDUPS = {
+    "paused-role": (["Resume"], None),
+    "budget": (["Raise the limit"], None),
+    "no-runner": (["It no longer uses a runner"], None),
+}
 # For each width and kind: what is clicked, and the status that the item then has. A note is typed where there is a box.
 CLICKS = {
     "desktop": {
@@ -137,6 +172,8 @@ CLICKS = {
         "letter": (["Send reply"], "done"),
         "memory": (["Promote"], "promoted"),
         "channel": (["Dismiss"], None),
+        "permission": (["Allow once"], "approved"),
+        **HOLDUPS,
     },
     "phone": {
         "confirmation": (["Reject"], "rejected"),
@@ -148,9 +185,17 @@ CLICKS = {
         "letter": (["Mark done"], "done"),
         "memory": (["Discard"], "discarded"),
         "channel": (["Dismiss"], None),
+        "permission": (["Deny"], "rejected"),
+        **HOLDUPS,
     },
 }
-ROUTES = {"confirmation": "confirmations", "task": "tasks", "letter": "letters", "memory": "memory"}
+ROUTES = {
+    "confirmation": "confirmations",
+    "task": "tasks",
+    "letter": "letters",
+    "memory": "memory",
+    "permission": "confirmations",
+}
 
 
 @pytest.mark.parametrize(("width", "viewport"), [("desktop", DESKTOP), ("phone", PHONE)], ids=["desktop", "phone"])
@@ -162,7 +207,9 @@ def test_each_kind_of_item_is_cleared_in_two_clicks(portal, project, sign_in, re
     assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
 
     for kind, ((*choices, button), status) in CLICKS[width].items():
-        card = f"#{kind}-{items[kind]['id']}"
+        item = items[kind]
+        card = f"#{kind}-{item['id']}" if "id" in item else f"article[id^={kind}-]:has-text('{item['role']}')"
+        expect(page.locator(card)).to_be_visible()
         for box in page.locator(f"{card} textarea").all():
             box.fill("Dry the labels first.")
         for choice in choices:

@@ -3,13 +3,14 @@
 import pytest
 
 from devtools.servers.portal import Portal
+from tests.e2e.migrated import with_tables
 
 pytestmark = pytest.mark.sqlite
 
 
 @pytest.fixture(scope="module")
 def portal():
-    with Portal() as own:
+    with with_tables(Portal()) as own:
         own.team("shop", "manager", "writer")
         own.team("blog", "editor")
         yield own

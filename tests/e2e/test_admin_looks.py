@@ -17,6 +17,7 @@ from devtools.servers.portal import Portal
 from tests.admin.desk import url
 from tests.admin.every_page import patterns
 from tests.admin.furnishing import HOSTILE
+from tests.e2e.migrated import with_tables
 
 pytestmark = pytest.mark.sqlite
 
@@ -34,7 +35,7 @@ VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.vio
 
 @pytest.fixture(scope="module")
 def portal():
-    with Portal() as own:
+    with with_tables(Portal()) as own:
         stage = Stage(own)
         play_all(stage)
         long = "W" * 200
@@ -71,11 +72,25 @@ def hostile(portal, receiver):
     agent.put("skills/review", json={"types": {"finding": "tool_gotcha"}, "adapter": text}).raise_for_status()
 
 
+@pytest.fixture
+def run(portal, hostile):
+    """A run with a transcript, which waits for a permission."""
+    runner = portal.client(portal.token("shop/manager"))
+    portal.person.post("letters", json={"to": "shop/manager", "body": "Push it."}).raise_for_status()
+    path = f"runs/{runner.post('runs/start', json={'runner': 'one', 'program': 'script'}).json()['run']['id']}"
+    for route, fields in {
+        "transcript": {"entries": [{"number": 1, "kind": "output", "text": "Pushing."}]},
+        "permissions": {"call": "1", "kind": "command", "command": "git push", "folder": "/srv/shop"},
+        "end": {"outcome": "clean"},
+    }.items():
+        runner.post(f"{path}/{route}", json=fields).raise_for_status()
+
+
 def pages_missed(page, seen):
-    """The URLs that were not opened, less buttons, downloads and the part of home that refreshes."""
+    """The URLs that were not opened, less buttons, downloads and the parts of pages that refresh."""
     missed = []
     for pattern in patterns():
-        if pattern.name not in {*seen, "queue"}:
+        if pattern.name not in {*seen, "queue", "runs_run_follow"}:
             answer = page.request.get(url(pattern.name, *[1] * len(pattern.pattern.converters)))
             if answer.status != 405 and "content-disposition" not in answer.headers:
                 missed.append(pattern.name)
@@ -106,7 +121,7 @@ def flaws(page):
     return found
 
 
-def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, conversation, hostile, receiver, page):
+def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, conversation, run, receiver, page):
     found = []
     page.on("console", lambda line: line.type == "error" and found.append(f"{page.url}: {line.text}"))
     page.on("pageerror", lambda error: found.append(f"{page.url}: {error}"))
