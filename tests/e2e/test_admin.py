@@ -115,9 +115,19 @@ def hold_up_runs(portal, project):
     }
 
 
+def fail_a_schedule(portal, project):
+    portal.project(project, "lead", "gone")
+    task = {"title": "Count the stock", "assignee": "gone"}
+    schedule = post(portal.person, "schedules", project=project, cron="0 9 * * *", task=task)
+    portal.person.patch(f"projects/{project}/roles/gone", json={"archived": True}).raise_for_status()
+    portal.manage("shell", "-c", f"Schedule.objects.filter(pk={schedule['id']}).update(next_at='2020-01-01T09:00Z')")
+    return schedule
+
+
 def leave_one_of_each(portal, project, receiver):
     """The objects that now wait for a person, by their kind in the queue."""
     of_runs = hold_up_runs(portal, f"{project}-runs")
+    schedule = fail_a_schedule(portal, f"{project}-daily")
     lead, worker = portal.team(project, "lead", "worker")
     portal.person.patch(f"projects/{project}", json={"max_hops": 2}).raise_for_status()
     receiver.answer = 410
@@ -151,11 +161,13 @@ def leave_one_of_each(portal, project, receiver):
         "letter": post(lead, "letters", to="human", body="Any wishes?"),
         "memory": lesson,
         "channel": hook,
+        "schedule": schedule,
         **of_runs,
     }
 
 
 HOLDUPS = {
+    "schedule": (["Pause"], None),
     "paused-role": (["Resume"], None),
     "budget": (["Raise the limit"], None),
     "no-runner": (["It no longer uses a runner"], None),
