@@ -4,15 +4,29 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from portal import limits
 from portal.models import Project
 from portal.refs import Kind
-from portal.stored_text import in_english
+from portal.stored_text import Sentence, in_english
 from tasks import cron
 from tasks.models.tasks import Task
 
 _TIMES_SHOWN = 3
+
+# Why a schedule made no task.
+UNFINISHED = Sentence("schedule.unfinished", gettext_noop("No task was made, because %(task)s was still unfinished."))
+PAUSED = Sentence("schedule.paused", gettext_noop("No task was made, because the project was paused."))
+ARCHIVED = Sentence("schedule.archived", gettext_noop("No task was made, because the project was archived."))
+REFUSED = Sentence("schedule.refused", gettext_noop("The task could not be made. %(cause)s"))
+PERSON_GONE = Sentence(
+    "schedule.person_gone",
+    gettext_noop(
+        "It is paused, because %(person)s is deactivated or no longer owns the project. "
+        "Resume it to make its tasks in your own name."
+    ),
+)
 
 
 class Schedule(models.Model):

@@ -4,31 +4,19 @@ import logging
 
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from portal.actors import SYSTEM, Actor
 from portal.db.transactions import for_each_batch
 from portal.errors import Crashed, Refusal
 from portal.selectors.book import projects_visible_to
 from portal.services import audit
-from portal.stored_text import Sentence, Stored
+from portal.stored_text import Stored
 from tasks.models import Schedule
+from tasks.models.schedules import ARCHIVED, PAUSED, PERSON_GONE, REFUSED, UNFINISHED
 from tasks.services.locks import lock_board
 from tasks.services.schedules import make_task
 
 log = logging.getLogger(__name__)
-
-UNFINISHED = Sentence("schedule.unfinished", gettext_noop("No task was made, because %(task)s was still unfinished."))
-PAUSED = Sentence("schedule.paused", gettext_noop("No task was made, because the project was paused."))
-ARCHIVED = Sentence("schedule.archived", gettext_noop("No task was made, because the project was archived."))
-REFUSED = Sentence("schedule.refused", gettext_noop("The task could not be made. %(cause)s"))
-PERSON_GONE = Sentence(
-    "schedule.person_gone",
-    gettext_noop(
-        "It is paused, because %(person)s is deactivated or no longer owns the project. "
-        "Resume it to make its tasks in your own name."
-    ),
-)
 
 
 def fire_due_schedules() -> None:

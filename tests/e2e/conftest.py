@@ -44,6 +44,16 @@ def stores():
     return large_setup(url) if url else nullcontext({})
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A failed test shows the end of its portal's log."""
+    report = yield
+    used = getattr(item, "funcargs", {}).get("portal")
+    if report.failed and isinstance(used, Portal) and (used.folder / "output").exists():
+        report.sections.append(("The portal's log", used.output[-6000:]))
+    return report
+
+
 @pytest.fixture(scope="package")
 def portal():
     """One portal for every test that neither stops it nor needs it empty. Name projects with `project`."""
