@@ -107,12 +107,22 @@ def upgraded(request, released):
         )
 
 
+def less_new_sections(answer):
+    """A briefing has gained two sections. All the rest of it must be as it was."""
+    if not (isinstance(answer, dict) and "sections" in answer):
+        return answer
+    new = [one for one in answer["sections"] if one["name"] in ("to_review", "commissioned")]
+    text = re.sub("|".join(rf"\n## {one['title']}\n(?:- .*\n)+" for one in new), "", answer["text"])
+    return answer | {"sections": [one for one in answer["sections"] if one not in new], "text": text}
+
+
 def test_every_answer_is_still_given(upgraded):
     before = upgraded.old.answers
     for path in ("/letters?box=all", "/confirmations", "/tasks", "/memory", "/memory/candidates", "/search?q=отчёт"):
         assert len(before["person", path]["results"]) > 2, path
 
-    assert [line for key in before for line in changes(before[key], upgraded.answers[key], " ".join(key))] == []
+    after = {key: less_new_sections(answer) for key, answer in upgraded.answers.items()}
+    assert [line for key in before for line in changes(before[key], after[key], " ".join(key))] == []
 
 
 def test_a_file_downloads_for_those_who_may_have_it(upgraded):
