@@ -11,7 +11,7 @@ from portal.client import identity, output
 from portal.client.errors import Refused
 from portal.client.http import Client
 from portal.client.profiles import Profile
-from portal.client.runner import programs
+from portal.client.runner import git_options, programs
 from portal.client.runner.agents import Driver, Limits
 from portal.client.runner.roles import Runner, ServedRole
 from portal.client.runner.scripts import Script
@@ -29,6 +29,11 @@ _SOME_SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
 @click.option("--patience", type=_SECONDS, default=600, help="Seconds that a live agent waits for a permission.")
 @click.option("--startup", type=_SOME_SECONDS, default=60, help="Seconds that a program may take to start.")
 @click.option("--silence", type=_SOME_SECONDS, default=1200, help="Seconds that an agent may be silent.")
+@click.option("--worktrees", is_flag=True, help="Give each task a git branch and a worktree of its own.")
+@click.option("--base", metavar="BRANCH", help="The branch that tasks start from.  [default: the current one]")
+@click.option("--setup", metavar="COMMAND", help="Run this once in each new worktree.")
+@click.option("--merge", is_flag=True, help="Land each accepted change on the base.")
+@click.option("--check", metavar="COMMAND", help="Land a change only if this passes on the merged result.")
 def run(
     names: tuple[str, ...],
     acp: str | None,
@@ -38,11 +43,24 @@ def run(
     patience: float,
     startup: float,
     silence: float,
+    worktrees: bool,
+    base: str | None,
+    setup: str | None,
+    merge: bool,
+    check: str | None,
 ) -> None:
     """Start this folder's agents whenever they have work. Ctrl-C stops them and gives their work back."""
     if acp is not None and script is not None:
         raise click.UsageError("Give --acp or --exec, not both.")
+    if not worktrees and (merge or base is not None or setup is not None):
+        raise click.UsageError("--base, --setup and --merge need --worktrees.")
+    if check is not None and not merge:
+        raise click.UsageError("--check needs --merge.")
+    folder, git = Path.cwd().resolve(), None
     try:
+        if worktrees:
+            setting_up, checking = (() if command is None else _words(command) for command in (setup, check))
+            git = git_options.for_folder(folder, base=base, setup=setting_up, merge=merge, check=checking)
         given = programs.acp_driver(_words(acp)) if acp is not None else None
         given = Script(_words(script)) if script is not None else given
         team = [(profile, given or _usual_driver(profile, client)) for profile, client in _roles(names)]
@@ -52,7 +70,8 @@ def run(
     except Refused as refusal:
         raise click.ClickException(output.one_line(refusal.detail)) from None
     runner = Runner(
-        folder=Path.cwd().resolve(),
+        folder=folder,
+        git=git,
         limits=Limits(startup=startup, silence=silence, patience=patience),
         once=once,
         places=asyncio.Semaphore(parallel),

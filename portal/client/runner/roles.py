@@ -15,6 +15,7 @@ from portal.client.errors import Refused
 from portal.client.profiles import Profile
 from portal.client.rest import Json
 from portal.client.runner.agents import Driver, Limits
+from portal.client.runner.git_options import GitOptions
 from portal.client.runner.link import Link
 from portal.client.runner.runs import LiveRun, first_of
 
@@ -24,6 +25,8 @@ class Runner:
     """What all the roles of one `portal run` share."""
 
     folder: Path
+    # None without --worktrees.
+    git: GitOptions | None = None
     limits: Limits
     once: bool
     places: asyncio.Semaphore

@@ -1,0 +1,33 @@
+"""What a branch changes against its base."""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from portal.client.git.repository import GitError, Repository, run_isolated
+
+_COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+def diff_of(repository: Repository, base_commit: str, commit: str) -> bytes:
+    """The same bytes on every call, so that landing can check what a person read."""
+    return _compare(repository, base_commit, commit, "--patch", "--full-index")
+
+
+def _compare(repository: Repository, base_commit: str, commit: str, *options: str) -> bytes:
+    """In an empty repository that borrows the objects. There no setting or attribute can hide or reword a change."""
+    for one in (base_commit, commit):
+        if not _COMMIT.fullmatch(one):
+            raise GitError(f"{one!r} is not the full id of a commit.")
+    with TemporaryDirectory(prefix="portal-diff-") as name:
+        empty = Path(name)
+        (empty / "refs").mkdir()
+        (empty / "HEAD").write_text("ref: refs/heads/none\n")
+        sha256 = "repositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n" if len(commit) == 64 else ""
+        (empty / "config").write_text(f"[core]\nbare = true\n{sha256}")
+        return run_isolated(
+            *("diff-tree", "-r", "--find-renames", "-l1000", "--ignore-submodules=none", *options),
+            *(base_commit, commit, "--"),
+            cwd=empty,
+            environment={"GIT_DIR": name, "GIT_OBJECT_DIRECTORY": str(repository.common_dir / "objects")},
+        )
