@@ -110,7 +110,7 @@ def hold_up_runs(portal, project):
     post(lead, "letters", to="spender", body="One more")
     assert start(spender)["reason"] == "budget"
     named = {"paused-role": "failing", "budget": "spender", "no-runner": "deserted"}
-    return {"permission": {"id": asked["confirmation"]}} | {
+    return {"permission": state(portal.person, "confirmations", {"id": asked["confirmation"]})} | {
         kind: {"role": f"{project}/{name}"} for kind, name in named.items()
     }
 
