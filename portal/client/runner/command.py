@@ -3,6 +3,7 @@ import os
 import shlex
 import signal
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import click
@@ -34,6 +35,7 @@ _SOME_SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
 @click.option("--setup", metavar="COMMAND", help="Run this once in each new worktree.")
 @click.option("--merge", is_flag=True, help="Land each accepted change on the base.")
 @click.option("--check", metavar="COMMAND", help="Land a change only if this passes on the merged result.")
+@click.option("--check-seconds", type=_SOME_SECONDS, default=1800, help="Seconds after which the check has failed.")
 def run(
     names: tuple[str, ...],
     acp: str | None,
@@ -48,6 +50,7 @@ def run(
     setup: str | None,
     merge: bool,
     check: str | None,
+    check_seconds: float,
 ) -> None:
     """Start this folder's agents whenever they have work. Ctrl-C stops them and gives their work back."""
     if acp is not None and script is not None:
@@ -60,7 +63,9 @@ def run(
     try:
         if worktrees:
             setting_up, checking = (() if command is None else _words(command) for command in (setup, check))
-            git = git_options.for_folder(folder, base=base, setup=setting_up, merge=merge, check=checking)
+            git = git_options.for_folder(
+                folder, base=base, setup=setting_up, merge=merge, check=checking, check_seconds=check_seconds
+            )
         given = programs.acp_driver(_words(acp)) if acp is not None else None
         given = Script(_words(script)) if script is not None else given
         team = [(profile, given or _usual_driver(profile, client)) for profile, client in _roles(names)]
@@ -88,7 +93,13 @@ async def _serve(runner: Runner, team: Sequence[tuple[Profile, Driver]]) -> bool
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # Under nohup it goes on.
             asyncio.get_running_loop().add_signal_handler(number, runner.interrupted.set)
-    return all(await asyncio.gather(*(ServedRole(runner, profile, driver).serve() for profile, driver in team)))
+    roles = [ServedRole(runner, profile, driver) for profile, driver in team]
+    serving, landing = ServedRole.serve, ServedRole.land_what_waits
+    # Landing first readies the tasks that depend on it, whichever role they are for.
+    for stage in (landing, serving, landing) if runner.once else (serving,):
+        served = await asyncio.gather(*map(stage, roles))
+        roles = list(compress(roles, served))
+    return len(roles) == len(team)
 
 
 def _words(command: str) -> list[str]:

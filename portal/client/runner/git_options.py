@@ -18,10 +18,11 @@ class GitOptions:
     setup: Sequence[str] = ()
     merge: bool = False
     check: Sequence[str] = ()
+    check_seconds: float
 
 
 def for_folder(
-    folder: Path, *, base: str | None, setup: Sequence[str], merge: bool, check: Sequence[str]
+    folder: Path, *, base: str | None, setup: Sequence[str], merge: bool, check: Sequence[str], check_seconds: float
 ) -> GitOptions:
     repository = Repository.find(folder)
     base = repository.branch() if base is None else base
@@ -30,4 +31,12 @@ def for_folder(
     if not repository.tip(base):
         raise GitError(f"There is no branch {base} in {repository.root}. --base takes a local branch.")
     subfolder = folder.relative_to(repository.root)
-    return GitOptions(repository=repository, base=base, subfolder=subfolder, setup=setup, merge=merge, check=check)
+    return GitOptions(
+        repository=repository,
+        base=base,
+        subfolder=subfolder,
+        setup=setup,
+        merge=merge,
+        check=check,
+        check_seconds=check_seconds,
+    )

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ from portal.client.profiles import Profile
 from portal.client.rest import Json
 from portal.client.runner.agents import Driver, Limits
 from portal.client.runner.git_options import GitOptions
+from portal.client.runner.landings import Lander
 from portal.client.runner.link import Link
 from portal.client.runner.runs import LiveRun, first_of
 
@@ -44,16 +46,29 @@ class ServedRole:
         self._link = Link(profile, self._say)
         self._asking: Json = {"runner": runner.name, "program": driver.name}
         self._held_back = ""
+        self._lander = Lander(self._link, runner.git, self._say) if runner.git and runner.git.merge else None
 
     async def serve(self) -> bool:
         """Until the runner is interrupted or, with --once, nothing is left. False if the portal refused the role."""
+        landing = [self._lander.keep_landing()] if self._lander and not self._runner.once else []
+        return await self._until_first_ends(self._work(), *landing)
+
+    async def land_what_waits(self) -> bool:
+        return not self._lander or await self._until_first_ends(
+            self._runner.interrupted.wait(), self._lander.land_all()
+        )
+
+    async def _until_first_ends(self, *work: Coroutine[None, None, object]) -> bool:
         try:
-            while not self._runner.interrupted.is_set() and await self._next():
-                pass
+            (await first_of(*map(asyncio.create_task, work))).result()
         except Refused as refusal:
             self._say(f"is no longer served. {refusal.detail}")
             return False
         return True
+
+    async def _work(self) -> None:
+        while not self._runner.interrupted.is_set() and await self._next():
+            pass
 
     async def _next(self) -> bool:
         """Whether there may be more to do."""

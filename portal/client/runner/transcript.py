@@ -28,7 +28,7 @@ _SECRET_CHARS = 8
 class Transcript:
     def __init__(self, link: Link, run_id: int, environment: Mapping[str, str]) -> None:
         self._link = link
-        self._secrets = _secrets_in(environment)
+        self._secrets = secrets_in(environment)
         self._path = f"runs/{run_id}/transcript"
         self._first: deque[Json] = deque()
         self._last: deque[Json] = deque()
@@ -61,10 +61,7 @@ class Transcript:
 
     def masked(self, text: str) -> str:
         """Without the secrets of the agent's environment. The portal masks the rest, which it knows by their shapes."""
-        text = printed.without_codes(text)
-        for secret in self._secrets:
-            text = _without_ends_of(secret, text.replace(secret, printed.MASK))
-        return text
+        return masked(text, self._secrets)
 
     async def keep_sending(self) -> None:
         while await self._has_entries.wait():
@@ -86,12 +83,19 @@ class Transcript:
         self._has_entries.clear()
 
 
+def masked(text: str, secrets: list[str]) -> str:
+    text = printed.without_codes(text)
+    for secret in secrets:
+        text = _without_ends_of(secret, text.replace(secret, printed.MASK))
+    return text
+
+
 def cut(text: str, most: int = ENTRY_CHARS) -> str:
     """With its start and end, and only what a database can store."""
     return printed.cut(text.replace("\0", "\\x00"), most).encode(errors="replace").decode()
 
 
-def _secrets_in(environment: Mapping[str, str]) -> list[str]:
+def secrets_in(environment: Mapping[str, str]) -> list[str]:
     """Each line by itself, and the longest first, as one may hold another. A path names a secret and is none."""
     values = [value for name, value in environment.items() if _SECRET_NAME.search(name) and not _is_path(value)]
     lines = {line.strip() for value in values for line in value.splitlines()}
