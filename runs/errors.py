@@ -1,8 +1,8 @@
-from portal.errors import Conflict, Forbidden
+from portal.errors import Conflict
 
 
-class RunnerOnly(Forbidden):
-    code = "runner_only"
+class InAWorktree(Conflict):
+    code = "in_a_worktree"
 
 
 class RunEnded(Conflict):

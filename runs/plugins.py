@@ -12,8 +12,8 @@ from portal.services.retention import forget_before
 from portal.services.roles import roles_archived
 from portal.services.tokens import token_revoked
 from runs import events, metrics
-from runs.services import permissions, standing, stopping, transcripts
-from tasks.hooks import claim_lost
+from runs.services import permissions, standing, stopping, transcripts, worktrees
+from tasks.hooks import check_claim, claim_lost, expected_of
 from tasks.models import Task
 
 API_ROUTES = "runs.api.routes"
@@ -28,6 +28,8 @@ def plug_in() -> None:
     approved_always.register(standing.allow_always)
     confirmation_ended.register(permissions.close_unless_approved)
     forget_before.register(transcripts.forget_transcripts_before)
+    expected_of.register(worktrees.expected_of)
+    check_claim.register(worktrees.require_own_task)
     claim_lost.register(stopping.stop_run_that_lost)
 
 

@@ -24,3 +24,7 @@ OF_ARCHIVES = {one.code for one in (PROJECT_ARCHIVED, ASSIGNEE_ARCHIVED, HOLDER_
 CAUSE_GONE = {RESTORED.code, PUT_RIGHT.code}
 # Not translated, because only agents read it. A person reads `templates/tasks/parked.html`.
 PARKED = Sentence("parked", "Its lease ran out %(count)s times, so it is parked until a person unblocks it.")
+DOES_NOT_LAND = Sentence(
+    "does_not_land",
+    gettext_noop("Its change failed to land %(count)s times, so it is parked until a person unblocks it."),
+)

@@ -53,6 +53,22 @@ class NobodyToDoIt(Conflict):
     code = "archived"
 
 
+class ChangePending(Conflict):
+    code = "change_pending"
+
+
+class ChangeReported(Conflict):
+    code = "change_reported"
+
+
+class WrongCommit(Conflict):
+    code = "wrong_commit"
+
+
+class RunnerOnly(Forbidden):
+    code = "runner_only"
+
+
 def not_holder(task: Task) -> NotHolder:
     return NotHolder(f"You do not hold {task.ref}, and nobody acts for its holder. Claim a task before working on it.")
 

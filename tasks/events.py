@@ -59,6 +59,19 @@ LIFECYCLE = {
         "The last step of {task} has ended, and your lease has started afresh. Check the result, then complete it.",
         EventKind(label=_("A task's last step ends"), wording=_("The last step of a task in {project} has ended")),
     ),
+    "landing": Lifecycle(
+        (),
+        "",
+        EventKind(label=_("A change is cleared to land"), wording=_("A change in {project} is cleared to land")),
+    ),
+    "landed_late": Lifecycle(
+        (Party.COMMISSIONER, Party.WORKER),
+        "The landing of {task} was called off too late.",
+        EventKind(
+            label=_("A change lands after it was called off"),
+            wording=_("A change in {project} landed after it was called off"),
+        ),
+    ),
     "returned": Lifecycle(
         (Party.WORKER,),
         "{who} returned {task}. Read its feedback and claim it again.",
@@ -111,6 +124,16 @@ WAITS_FOR_A_PERSON = {
     "needs_review": EventKind(
         label=_("Work needs a person's review"),
         wording=_("Work in {project} needs your review"),
+        needs_person=True,
+    ),
+    "landing_waits": EventKind(
+        label=_("A landing is held up"),
+        wording=_("A change in {project} cannot land until you clear the way"),
+        needs_person=True,
+    ),
+    "does_not_land": EventKind(
+        label=_("A change keeps failing to land"),
+        wording=_("A task in {project} is parked: its change keeps failing to land"),
         needs_person=True,
     ),
     "parked": EventKind(

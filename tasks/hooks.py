@@ -15,6 +15,22 @@ class Hint(NamedTuple):
     created_at: datetime
 
 
+class Expected(NamedTuple):
+    change: bool
+    landing: bool
+
+
+@ExtensionPoint
+def expected_of(task: Task) -> Expected:
+    """Whether the work that is being handed in must have a change, and whether a change of it is to land."""
+    raise NotImplementedError
+
+
+@ExtensionPoint
+def check_claim(*, actor: Actor, task: Task) -> None:
+    """Raise to refuse it."""
+
+
 @ExtensionPoint
 def hints_kept_for(task: Task) -> list[Hint]:
     """What roles have kept in order to resume this task, oldest first."""

@@ -4,7 +4,7 @@ The allowed transitions, the action routes, the admin's buttons, the wording of 
 and the lifecycle event of each move are read from it. What else a move checks and changes is in its service.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from portal.verbs import WORDING
+from tasks.models import Task
 from tasks.models import TaskStatus as Status
 from tasks.models.tasks import UNFINISHED
 
@@ -26,6 +27,7 @@ class By(Enum):
     ANYONE = auto()
     ROLE = auto()
     HOLDER = auto()
+    RUNNER = auto()  # Of the role that handed the work in.
     REVIEWER = auto()  # Or a person.
     COMMISSIONER = auto()  # Or the project's lead, or a person.
     PERSON = auto()
@@ -44,6 +46,8 @@ class Button:
     # Statuses that allow the move, but in which the button is left out: everywhere, or only in "Needs you".
     hidden_in: Sequence[Status] = ()
     page_only_in: Sequence[Status] = ()
+    # Whether to show it for this task, whose reports are loaded.
+    shown: Callable[[Task], bool] = lambda task: True
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -169,8 +173,17 @@ ACCEPT = Move(
     timeline=_("accepted it"),
     event="closed",
     button=Button(
-        label=_("Accept"), done=_("Accepted %(task)s. It is closed."), icon="check", style="primary", key="a"
+        label=_("Accept"),
+        done=_("Accepted %(task)s. It is closed."),
+        icon="check",
+        style="primary",
+        key="a",
+        shown=lambda task: task.is_under_review,
     ),
+)
+# What `accept` does to a task whose change is to land.
+ACCEPT_TO_LAND = Move(
+    by=By.REVIEWER, sources=[Status.SUBMITTED], verb=ACCEPT.verb, label=ACCEPT.label, timeline=ACCEPT.timeline
 )
 RETURN = Move(
     action="return",
@@ -183,6 +196,22 @@ RETURN = Move(
     event="returned",
     button=Button(
         label=_("Return"), done=_("Returned %(task)s with your feedback."), icon="undo", key="r", needs_words=True
+    ),
+)
+CLOSE = Move(
+    action="close",
+    by=By.PERSON,
+    sources=[Status.SUBMITTED],
+    targets=[Status.CLOSED],
+    verb="closed as is",
+    label=pgettext_lazy("audit trail", "Closed without landing"),
+    timeline=_("closed it without landing"),
+    event="closed",
+    button=Button(
+        label=_("Close without landing"),
+        done=_("Closed %(task)s without landing it."),
+        icon="block",
+        shown=lambda task: task.waits_for_runner or task.will_land,
     ),
 )
 UNBLOCK = Move(
@@ -213,6 +242,76 @@ CANCEL = Move(
         hidden_in=[Status.PROPOSED],
         page_only_in=[Status.SUBMITTED],
     ),
+)
+
+REPORT_CHANGE = Move(
+    action="change",
+    by=By.RUNNER,
+    sources=[Status.SUBMITTED],
+    verb="change added",
+    label=pgettext_lazy("audit trail", "Change reported"),
+    timeline=_("had its runner report the change"),
+)
+# What `change` does next to a task that has no review and nothing to land.
+COMPLETE_WITH_CHANGE = Move(
+    by=By.RUNNER,
+    sources=[Status.SUBMITTED],
+    targets=[Status.CLOSED],
+    verb=COMPLETE.verb,
+    label=COMPLETE.label,
+    timeline=COMPLETE.timeline,
+    event="closed",
+)
+START_LANDING = Move(
+    by=By.PORTAL,
+    sources=[Status.SUBMITTED],
+    verb="landing",
+    label=pgettext_lazy("audit trail", "Cleared to land"),
+    timeline=_("cleared its change to land"),
+    event="landing",
+)
+LAND = Move(
+    action="land",
+    by=By.RUNNER,
+    sources=[Status.SUBMITTED],
+    targets=[Status.CLOSED],
+    verb="landed",
+    label=pgettext_lazy("audit trail", "Landed"),
+    timeline=_("had its runner land the change"),
+    event="closed",
+)
+# The other things that `land` can do.
+WAIT_TO_LAND = Move(
+    by=By.RUNNER,
+    sources=[Status.SUBMITTED],
+    verb="held up",
+    label=pgettext_lazy("audit trail", "Landing held up"),
+    timeline=_("found its landing held up"),
+)
+FAIL_TO_LAND = Move(
+    by=By.RUNNER,
+    sources=[Status.SUBMITTED],
+    targets=[Status.OPEN],
+    verb="not landed",
+    label=pgettext_lazy("audit trail", "Failed to land"),
+    timeline=_("heard from its runner that the change did not land"),
+    event="returned",
+)
+GIVE_UP_LANDING = Move(
+    by=By.RUNNER,
+    sources=[Status.SUBMITTED],
+    targets=[Status.BLOCKED],
+    verb=FAIL_TO_LAND.verb,
+    label=FAIL_TO_LAND.label,
+    timeline=FAIL_TO_LAND.timeline,
+    event="blocked",
+)
+LAND_LATE = Move(
+    by=By.RUNNER,
+    verb="landed late",
+    label=pgettext_lazy("audit trail", "Landed after it was called off"),
+    timeline=_("had its runner land the change before it heard that this was called off"),
+    event="landed_late",
 )
 
 EXPIRE = Move(

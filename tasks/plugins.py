@@ -20,7 +20,7 @@ from portal.verbs import WORDING
 from tasks import events, metrics, moves
 from tasks.models import ReportKind, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
-from tasks.models.tasks import TEXT_FIELDS
+from tasks.models.tasks import TEXT_FIELDS, UNDER_REVIEW
 from tasks.selectors import handover, history, proposals, tasks, work
 from tasks.services import archiving, hub_change, questions, reports, reviewers, schedules
 
@@ -92,7 +92,7 @@ def plug_into_admin() -> None:
         )
         for name, condition in {
             "proposed-task": Q(status=TaskStatus.PROPOSED),
-            "task-to-review": tasks.awaits_a_persons_review(),
+            "task-to-review": UNDER_REVIEW & tasks.awaits_a_persons_review(),
             "parked-task": Q(status=TaskStatus.BLOCKED, parked=True),
         }.items()
     ]
@@ -104,6 +104,6 @@ def plug_into_admin() -> None:
         registry.Wait(
             kind=Kind.TASK,
             begins=("proposed", "submitted", "parked"),
-            ends=("approved", "rejected", "accepted", "returned", "unblocked", "cancelled"),
+            ends=("approved", "rejected", "accepted", "returned", "closed as is", "unblocked", "cancelled"),
         )
     )

@@ -14,7 +14,7 @@ from portal.errors import Invalid
 from portal.refs import Kind
 
 
-def files_to_attach(actor: Actor, file_ids: Sequence[int]) -> list[File]:
+def files_to_attach(actor: Actor, file_ids: Sequence[int], *, field: str = "attachments") -> list[File]:
     """The files, locked against clean-up. An actor attaches only what it can see."""
     if not file_ids:
         return []
@@ -23,7 +23,7 @@ def files_to_attach(actor: Actor, file_ids: Sequence[int]) -> list[File]:
     files = list(files_visible_to(actor).select_for_update(of=["self"]).filter(pk__in=file_ids))
     if missing := set(file_ids) - {file.pk for file in files}:
         ref = Kind.FILE.ref(min(missing))
-        raise Invalid.field("attachments", _("There is no file %(ref)s that you can see.") % {"ref": ref})
+        raise Invalid.field(field, _("There is no file %(ref)s that you can see.") % {"ref": ref})
     return files
 
 

@@ -27,7 +27,17 @@ class RunRequest(Input):
     program = Text(help_text="A slug, such as `codex`. A conversation is resumed only by the same one.")
     look = serializers.BooleanField(default=False, help_text="Start nothing: answer `due` when a run could start.")
     waiting_at = serializers.DateTimeField(required=False, help_text="Only for work that was waiting at this time.")
+    worktrees = serializers.BooleanField(default=False, help_text="Its task is then expected to have a change.")
+    merge = serializers.BooleanField(default=False, help_text="This runner lands the role's changes.")
     wait = Wait()
+
+
+class RunTaskSerializer(Output):
+    id = serializers.IntegerField()
+    ref = Text()
+    title = Text()
+    slug = Text()
+    attempt = serializers.IntegerField()
 
 
 class StartSerializer(Output):
@@ -37,6 +47,7 @@ class StartSerializer(Output):
     asked_at = serializers.DateTimeField(help_text="The portal's own time, for `waiting_at`.")
     reason = Text(required=False, help_text="`idle`, `paused`, `running`, `resting`, `budget` or `due`.")
     detail = Text(required=False)
+    task = RunTaskSerializer(required=False, allow_null=True)
     token = Text(required=False, help_text="For the agent. It is shown once, and dies with the run.")
     prompt = Text(required=False)
     session = Text(required=False, help_text="The conversation to resume, or empty.")
@@ -76,12 +87,27 @@ class RunEnd(Usage):
 class StartRun(ApiView):
     @operation("start_run", who="role", takes=RunRequest, gives=StartSerializer)
     def post(
-        self, runner: str, program: str, look: bool, wait: float, waiting_at: datetime | None = None
+        self,
+        runner: str,
+        program: str,
+        look: bool,
+        worktrees: bool,
+        merge: bool,
+        wait: float,
+        waiting_at: datetime | None = None,
     ) -> dict[str, Any]:
         """Start a run if the role has work. With `wait`, answer as soon as it has."""
         role = self.actor.require_role()
         look, now = look or self.wait_state.gone, {"asked_at": timezone.now()}
-        answer = starting.start_run(actor=self.actor, runner=runner, program=program, look=look, waiting_at=waiting_at)
+        answer = starting.start_run(
+            actor=self.actor,
+            runner=runner,
+            program=program,
+            look=look,
+            waiting_at=waiting_at,
+            worktrees=worktrees,
+            merge=merge,
+        )
         if isinstance(answer, starting.Started):
             return now | _handed_over(answer)
         if answer.reason != "due":
@@ -128,6 +154,7 @@ def _handed_over(started: starting.Started) -> dict[str, Any]:
     minutes = [holder.max_run_minutes for holder in (run.role, run.role.project) if holder.max_run_minutes]
     return {
         "run": run,
+        "task": started.task,
         "token": started.secret,
         "prompt": prompts.prompt_for(run, started.letters),
         "session": earlier.session if earlier and earlier.program == run.program else "",

@@ -51,6 +51,9 @@ class Run(models.Model):
     # A random name that each runner process gives itself.
     runner = models.CharField(max_length=limits.SLUG_CHARS)
     program = models.CharField(_("program"), max_length=limits.SLUG_CHARS)
+    # Its runner's flags.
+    worktrees = models.BooleanField(default=False, db_default=False)
+    merge = models.BooleanField(default=False, db_default=False)
     # The program's own name for the conversation.
     session = models.CharField(max_length=limits.LINE_CHARS, blank=True)
     resumes = models.OneToOneField("self", models.SET_NULL, null=True, related_name="resumed_by")
@@ -113,6 +116,8 @@ class RunnerState(models.Model):
 
     role = models.OneToOneField(Role, models.PROTECT, primary_key=True, related_name="runner_state")
     seen_at = models.DateTimeField(default=timezone.now)
+    # The runner that was last seen lands changes.
+    merge = models.BooleanField(default=False, db_default=False)
     # Runs in a row that failed or changed nothing.
     strikes = models.PositiveSmallIntegerField(default=0)
     # Runs in a row that met the provider's limit.

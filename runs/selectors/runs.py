@@ -9,8 +9,8 @@ from portal.errors import NotFound
 from portal.models import Event
 from portal.refs import Kind
 from portal.selectors.book import responsible_for
-from runs.errors import RunnerOnly
 from runs.models import Run
+from tasks.errors import RunnerOnly
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import UNFINISHED
 from tasks.selectors.tasks import whole_tasks

@@ -12,7 +12,7 @@ from portal.models import Role
 from runs.models import Run
 from runs.selectors.runs import has_work_out, open_questions, tasks_held_by, work_out_of
 from tasks.models import Task, TaskStatus
-from tasks.models.tasks import UNFINISHED
+from tasks.models.tasks import UNDER_REVIEW, UNFINISHED
 from tasks.selectors.tasks import has_room, ready_queues
 
 _LETTERS_PER_RUN = 20
@@ -38,7 +38,7 @@ def wakes() -> Q:
     """The letters that start a run. A notice of a ready task does not, since the task itself does."""
     about, role = Task.objects.filter(pk=OuterRef("task_id")), OuterRef("recipient")
     commissioned = about.filter(commissioner=role)
-    handed_in = about.filter(Q(commissioner=role) | Q(reviewer=role), status=TaskStatus.SUBMITTED)
+    handed_in = about.filter(Q(commissioner=role) | Q(reviewer=role), UNDER_REVIEW)
     return (
         ~Q(authority=Authority.SYSTEM)
         | Q(confirmation__isnull=False)

@@ -20,9 +20,11 @@ from runs.services.ending import end, note_usage
 from tasks.services.locks import lock_board
 
 
-def note_runner(role: Role) -> None:
-    if not RunnerState.objects.filter(role=role, seen_at__gt=timezone.now() - lease() / 4).exists():
-        write_transaction(RunnerState.objects.update_or_create)(role=role, defaults={"seen_at": timezone.now()})
+def note_runner(role: Role, *, merge: bool) -> None:
+    if not RunnerState.objects.filter(role=role, merge=merge, seen_at__gt=timezone.now() - lease() / 4).exists():
+        write_transaction(RunnerState.objects.update_or_create)(
+            role=role, defaults={"seen_at": timezone.now(), "merge": merge}
+        )
 
 
 @write_transaction
@@ -36,7 +38,7 @@ def renew_run(
         run.lease_expires_at = expires_at
         note_usage(run, tokens=tokens, usd=usd, session=session)
         _keep_claims(run)
-        note_runner(run.role)
+        note_runner(run.role, merge=run.merge)
     else:
         run.refresh_from_db()
     return run

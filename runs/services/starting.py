@@ -19,7 +19,6 @@ from portal.services import audit
 from portal.services.tokens import issue_child_token, revoke_child_token
 from portal.text.checks import require_slug
 from runs import events
-from runs.errors import RunnerOnly
 from runs.models import Outcome, Run, RunnerState, RunStatus
 from runs.models.runs import lease
 from runs.selectors.budgets import day_ends
@@ -28,9 +27,20 @@ from runs.selectors.waking import Due, due_for, notices_for
 from runs.services.budgets import stop_at_a_limit
 from runs.services.ending import end
 from runs.services.leases import note_runner
+from tasks.errors import RunnerOnly
 from tasks.models import Task
 from tasks.services.claims import claim_task
 from tasks.services.locks import lock_board
+
+
+@dataclass(frozen=True)
+class Runner:
+    """The process that asks for a run."""
+
+    name: str
+    program: str
+    worktrees: bool
+    merge: bool
 
 
 @dataclass(frozen=True)
@@ -52,18 +62,25 @@ class NotStarted:
 
 
 def start_run(
-    *, actor: Actor, runner: str, program: str, look: bool = False, waiting_at: datetime | None = None
+    *,
+    actor: Actor,
+    runner: str,
+    program: str,
+    look: bool = False,
+    waiting_at: datetime | None = None,
+    worktrees: bool = False,
+    merge: bool = False,
 ) -> Started | NotStarted:
     role = actor.require_role()
     if actor.token and actor.token.parent_id:
         raise RunnerOnly("A run's token cannot start runs. To hand out work, create a task.")
     require_slug("runner", runner)
     require_slug("program", program)
-    note_runner(role)
+    note_runner(role, merge=merge)
     # Most calls find nothing to do, and must not take the write lock to learn that.
     if not (role.pause or _may_have_work(role, waiting_at)):
         return NotStarted("idle")
-    return _start(actor, runner, program, look=look, waiting_at=waiting_at)
+    return _start(actor, Runner(runner, program, worktrees or merge, merge), look=look, waiting_at=waiting_at)
 
 
 def _may_have_work(role: Role, waiting_at: datetime | None) -> bool:
@@ -76,11 +93,11 @@ def _may_have_work(role: Role, waiting_at: datetime | None) -> bool:
 
 
 @write_transaction
-def _start(actor: Actor, runner: str, program: str, *, look: bool, waiting_at: datetime | None) -> Started | NotStarted:
+def _start(actor: Actor, runner: Runner, *, look: bool, waiting_at: datetime | None) -> Started | NotStarted:
     lock_board()  # Every start and end takes it, so racing runners see each other's runs and spending.
     role = Role.objects.select_related("project", "runner_state").get(pk=actor.require_role().pk)
     if live := Run.objects.filter(role=role, status=RunStatus.RUNNING).select_related("role__project").first():
-        if live.runner != runner:
+        if live.runner != runner.name:
             return NotStarted("running", f"Another runner has {live.ref}.")
         end(live, Outcome.INTERRUPTED)  # The answer that gave it to this runner was lost.
     if role.pause or not role.is_active:
@@ -96,10 +113,10 @@ def _start(actor: Actor, runner: str, program: str, *, look: bool, waiting_at: d
         return NotStarted("budget", f"{stop}. A person can raise it in the admin.", day_ends())
     if look:
         return NotStarted("due")
-    return _hand_over(Actor(role=role, token=actor.token), due, runner, program) or NotStarted("idle")
+    return _hand_over(Actor(role=role, token=actor.token), due, runner) or NotStarted("idle")
 
 
-def _hand_over(actor: Actor, due: Due, runner: str, program: str) -> Started | None:
+def _hand_over(actor: Actor, due: Due, runner: Runner) -> Started | None:
     role = actor.require_role()
     token, secret = issue_child_token(actor=actor)
     agent = Actor(role=role, token=token)
@@ -117,8 +134,10 @@ def _hand_over(actor: Actor, due: Due, runner: str, program: str) -> Started | N
         project=role.project,
         task=task,
         token=token,
-        runner=runner,
-        program=program,
+        runner=runner.name,
+        program=runner.program,
+        worktrees=runner.worktrees,
+        merge=runner.merge,
         resumes=due.resumes,
         letters=[letter.pk for letter in letters],
         asked=due.resumes.asked if due.resumes else [],

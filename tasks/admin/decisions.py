@@ -28,6 +28,7 @@ def buttons_for(task: Task, *, on_card: bool) -> dict[str, Button]:
         if task.status in move.sources
         and task.status not in button.hidden_in
         and not (on_card and task.status in button.page_only_in)
+        and button.shown(task)
     }
 
 
@@ -39,4 +40,6 @@ def decide(*, actor: Actor, task_id: int, decision: str, feedback: str, seen: st
         now = {"ref": stale.task.ref, "step": latest_step(stale.task), "status": stale.task.get_status_display()}
         detail = _("%(ref)s changed while you were reading, so nothing was done. Latest: %(step)s. It is %(status)s.")
         raise Conflict(detail % now) from None
+    if task.landing:
+        return _("Accepted %(task)s. It closes when its change has landed.") % {"task": task}
     return button.done % {"task": task}

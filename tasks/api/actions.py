@@ -10,13 +10,15 @@ from portal.api.serializers import Input, Text, lease_seconds
 from portal.api.views import Handler, operation
 from tasks import moves
 from tasks.api import inputs
+from tasks.api.changes import NewChange, commit_id
 from tasks.api.outputs import TaskSerializer
 from tasks.api.views import TaskView
 from tasks.models import ReportKind, Task
-from tasks.services import claims, decisions, reports
+from tasks.models.changes import Change
+from tasks.services import changes, claims, decisions, landing, reports
 
 # The other kinds of `by` depend on the task, so the service checks them.
-_CALLERS: dict[moves.By, Who] = {moves.By.ROLE: "role", moves.By.PERSON: "person"}
+_CALLERS: dict[moves.By, Who] = {moves.By.ROLE: "role", moves.By.RUNNER: "role", moves.By.PERSON: "person"}
 
 
 class TaskAction(TaskView):
@@ -72,6 +74,7 @@ class ReleaseTask(TaskAction):
 
 class Completion(inputs.NewReport):
     kind = ReportKind.COMPLETION
+    change = NewChange(required=False, help_text="The commit that holds the work.")
 
 
 class CompleteTask(TaskAction):
@@ -79,11 +82,16 @@ class CompleteTask(TaskAction):
 
     @action(move, takes=Completion)
     def post(
-        self, task_id: int, content: reports.Content, attempt: int | None = None, attachments: Sequence[int] = ()
+        self,
+        task_id: int,
+        content: reports.Content,
+        attempt: int | None = None,
+        attachments: Sequence[int] = (),
+        change: Change | None = None,
     ) -> Task:
         """Hand in the result of a task that you hold."""
         task = reports.complete_task(
-            actor=self.actor, task_id=task_id, content=content, attempt=attempt, attachments=attachments
+            actor=self.actor, task_id=task_id, content=content, attempt=attempt, attachments=attachments, change=change
         )
         return self.with_details(task)
 
@@ -171,7 +179,7 @@ class AcceptTask(TaskAction):
         revision: int | None = None,
         finish_notices: bool = False,
     ) -> Task:
-        """Close a submitted task, as its reviewer or a person."""
+        """Close a submitted task, as its reviewer or a person. One whose change is to land closes when it has."""
         task = decisions.accept_task(
             actor=self.actor,
             task_id=task_id,
@@ -179,6 +187,68 @@ class AcceptTask(TaskAction):
             attempt=attempt,
             revision=revision,
             finish_notices=finish_notices,
+        )
+        return self.with_details(task)
+
+
+class Closing(Input):
+    reason = Text(required=False)
+    attempt = serializers.IntegerField(
+        min_value=0, max_value=limits.COUNT, required=False, help_text="The `attempt` of the report that you read."
+    )
+
+
+class CloseTask(TaskAction):
+    move = moves.CLOSE
+
+    @action(move, takes=Closing)
+    def post(self, task_id: int, reason: str = "", attempt: int | None = None) -> Task:
+        """Close a submitted task without landing its change. Its dependents become ready."""
+        task = decisions.close_task(actor=self.actor, task_id=task_id, reason=reason, attempt=attempt)
+        return self.with_details(task)
+
+
+class AsRunner(Input):
+    attempt = serializers.IntegerField(min_value=0, max_value=limits.COUNT, help_text="That of the report.")
+
+
+class LateChange(AsRunner):
+    change = NewChange()
+
+
+class ReportChange(TaskAction):
+    move = moves.REPORT_CHANGE
+
+    @action(move, takes=LateChange)
+    def post(self, task_id: int, attempt: int, change: Change) -> Task:
+        """As its runner, add the change to a task that has `change_pending`."""
+        task = changes.report_change(actor=self.actor, task_id=task_id, attempt=attempt, change=change)
+        return self.with_details(task)
+
+
+class LandingResult(AsRunner):
+    commit = commit_id(help_text="The commit that was reviewed.")
+    outcome = serializers.ChoiceField(landing.OUTCOMES)
+    landed_commit = commit_id(required=False, allow_blank=True, help_text="With `landed`: where the base is now.")
+    output = Text(required=False, help_text=f"Past {limits.LANDING_OUTPUT_CHARS:,} characters, its middle is dropped.")
+
+
+class LandTask(TaskAction):
+    move = moves.LAND
+
+    @action(move, takes=LandingResult)
+    def post(
+        self, task_id: int, attempt: int, commit: str, outcome: str, landed_commit: str = "", output: str = ""
+    ) -> Task:
+        """As its runner, say how the landing of a task's change went."""
+        task = landing.land_task(
+            actor=self.actor,
+            task_id=task_id,
+            attempt=attempt,
+            commit=commit,
+            outcome=outcome,
+            landed_commit=landed_commit,
+            output=output,
         )
         return self.with_details(task)
 

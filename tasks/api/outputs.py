@@ -12,6 +12,7 @@ from messaging.selectors.files import load_files
 from portal.api.pauses import ClaimSerializer
 from portal.api.serializers import Output, Text, TextOrNull
 from portal.text import names
+from tasks.api.changes import ChangeSerializer
 from tasks.api.handover import HintSerializer, NoteSerializer
 from tasks.api.inputs import TextOrList
 from tasks.models import ReportKind, Review, Task, TaskStatus
@@ -27,6 +28,7 @@ class ReportSerializer(WithFiles):
     kind = serializers.ChoiceField(ReportKind.values)
     from_ = Text(source="author")
     attempt = serializers.IntegerField()
+    change = ChangeSerializer(allow_null=True)
     created_at = serializers.DateTimeField()
 
     def get_fields(self) -> dict[str, serializers.Field]:
@@ -43,7 +45,10 @@ class TaskInputSerializer(ReportSerializer):
 
 
 class RemarkSerializer(Output):
-    action = Text(help_text="`approved`, `rejected`, `accepted`, `returned`, `blocked`, `unblocked` or `cancelled`.")
+    action = Text(
+        help_text="`approved`, `rejected`, `accepted`, `returned`, `blocked`, `unblocked`, `cancelled`, "
+        "`closed as is`, or `not landed` with a runner's output."
+    )
     from_ = Text(source="from_address")
     person = Text(allow_null=True)
     attempt = serializers.IntegerField()
@@ -104,6 +109,10 @@ class TaskSerializer(WithFiles, WithCitations):
     lease_expires_at = serializers.DateTimeField(allow_null=True)
     parked = serializers.BooleanField()
     blocked_reason = TextOrNull(help_text="Why the portal blocked it. A holder's own reason is in its report.")
+    change_pending = serializers.BooleanField(help_text="Submitted, and its runner has yet to report the change.")
+    landing = serializers.BooleanField(help_text="Submitted and past its review. It closes when its change has landed.")
+    landing_waits_for = TextOrNull(help_text="What holds its landing up, in the runner's words.")
+    landed_commit = TextOrNull()
     reports = ReportSerializer(many=True)
     remarks = RemarkSerializer(many=True, help_text="The feedback, notes and reasons that came with decisions.")
     notes = NoteSerializer(source="handover.notes", many=True, help_text="Like the next three, not in lists.")

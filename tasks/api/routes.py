@@ -1,9 +1,10 @@
 from django.urls import path
 
-from tasks.api import actions, letters, notes, plans, schedules, signals, views
+from tasks.api import actions, changes, letters, notes, plans, schedules, signals, views
 from tasks.moves import MOVES
 
 urlpatterns = [
+    path("me/changes", changes.MyChanges.as_view()),
     path("me/signals", signals.Signals.as_view()),
     path("schedules", schedules.ScheduleList.as_view()),
     path("schedules/<schedule_id>", schedules.ScheduleDetail.as_view()),

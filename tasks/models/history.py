@@ -1,4 +1,4 @@
-"""What was said about a task. Rows are only ever added."""
+"""What was said about a task. Rows are only ever added, and only a report's change is filled in later."""
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from messaging.models import Authority, CarriesFiles
 from portal.models import Role
 from portal.text import names
+from tasks.models.changes import Change, Landing
 from tasks.models.tasks import Task
 
 
@@ -46,6 +47,8 @@ class Report(CarriesFiles):
     author = models.ForeignKey(Role, models.PROTECT, related_name="+", db_index=False)
     attempt = models.PositiveIntegerField()
     content = models.JSONField()
+    change_fields = models.JSONField(null=True)
+    landing = models.CharField(max_length=12, choices=Landing, blank=True, default="", db_default="")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -61,6 +64,14 @@ class Report(CarriesFiles):
     def headline(self) -> str:
         """The summary or the blocker."""
         return str(self.content[next(iter(REPORT_FIELDS[ReportKind(self.kind)]))])
+
+    @property
+    def change(self) -> Change | None:
+        return Change(**self.change_fields) if self.change_fields else None
+
+    @property
+    def is_to_land(self) -> bool:
+        return bool(self.landing) and self.change is not None and not self.change.is_empty
 
     @property
     def particulars(self) -> list[tuple[str, list[str]]]:

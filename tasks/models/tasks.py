@@ -42,6 +42,8 @@ TEXT_FIELDS = ("title", "slug", "done_when", "description")
 READY_WHEN_DUE = Q(status=_S.OPEN, waiting_on=0, plan_unapproved=Value(False))
 # Less those whose `not_before` has come since the last sweep. `selectors.tasks.ready` has them too.
 READY = READY_WHEN_DUE & Q(postponed_until=None)
+# Handed in, and waiting for its reviewer rather than for a runner.
+UNDER_REVIEW = Q(status=_S.SUBMITTED, change_pending=False, landing=False)
 _QUEUE = ["project", "status", "waiting_on", "plan_unapproved", "postponed_until", "assignee", "priority", "id"]
 _STARTED = Q(status__in=[_S.IN_PROGRESS, _S.SUBMITTED, _S.CLOSED])
 
@@ -102,6 +104,15 @@ class Task(CarriesFiles, CitesDecisions):
     # Why the portal blocked it: sentences of `tasks/blocked_reasons.py`. An agent's own reason is in its report.
     blocked_reasons = models.JSONField(default=list)
 
+    # Submitted, and its runner has yet to report the change.
+    change_pending = models.BooleanField(default=False, db_default=False)
+    # Submitted and past its review. It closes when its change has landed.
+    landing = models.BooleanField(default=False, db_default=False)
+    # In the runner's words, so it is hostile text.
+    landing_waits_for = models.TextField(blank=True, default="", db_default="")
+    landing_failures = models.PositiveSmallIntegerField(default=0, db_default=0)
+    landed_commit = models.CharField(max_length=64, blank=True, default="", db_default="")
+
     # Set by `tasks_visible_to` on a task of which the reader may know only the number, slug, project and status.
     is_card = False
 
@@ -147,6 +158,10 @@ class Task(CarriesFiles, CitesDecisions):
                 | Q(status__in=[_S.PROPOSED, _S.BLOCKED, _S.CANCELLED]),
             ),
             models.CheckConstraint(name="task_parked_while_blocked", condition=Q(parked=False) | Q(status=_S.BLOCKED)),
+            models.CheckConstraint(
+                name="task_lands_while_submitted",
+                condition=Q(change_pending=False, landing=False) | Q(status=_S.SUBMITTED),
+            ),
         ]
 
     def __str__(self) -> str:
@@ -189,6 +204,19 @@ class Task(CarriesFiles, CitesDecisions):
         return self.status not in UNFINISHED
 
     @property
+    def is_under_review(self) -> bool:
+        return self.status == TaskStatus.SUBMITTED and not self.waits_for_runner
+
+    @property
+    def waits_for_runner(self) -> bool:
+        return self.change_pending or self.landing
+
+    @property
+    def will_land(self) -> bool:
+        """Whether accepting it lands a change."""
+        return any(report.attempt == self.attempt and report.is_to_land for report in self.reports.all())
+
+    @property
     def is_overdue(self) -> bool:
         return self.deadline is not None and self.deadline <= timezone.now() and not self.is_finished
 
@@ -204,6 +232,7 @@ class Task(CarriesFiles, CitesDecisions):
         """Change the status and drop what belonged to the old one. Services call it through `set_status`."""
         self.status, self.moved_at = status, timezone.now()
         self.lease_expires_at, self.lapsed, self.parked, self.blocked_reasons = None, False, False, []
+        self.change_pending, self.landing, self.landing_waits_for = False, False, ""
         if self.is_finished:
             self.overdue_notice_at = None
         if self.is_finished or status == TaskStatus.IN_PROGRESS:
@@ -254,3 +283,7 @@ def board_topic(project_id: int) -> str:
 
 def review_topic(role_id: int) -> str:
     return f"reviews:{role_id}"
+
+
+def landing_topic(role_id: int) -> str:
+    return f"landing:{role_id}"

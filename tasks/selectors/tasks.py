@@ -15,7 +15,7 @@ from portal.models import Project, Role, Topology
 from portal.refs import Kind
 from portal.selectors.book import responsible_for
 from tasks.models import Review, Task, TaskStatus
-from tasks.models.tasks import READY, READY_WHEN_DUE, UNFINISHED
+from tasks.models.tasks import READY, READY_WHEN_DUE, UNDER_REVIEW, UNFINISHED
 
 
 def seen_whole_by(actor: Actor) -> Q:
@@ -133,7 +133,7 @@ def awaits_a_persons_review() -> Q:
 
 def awaits_review_by(role: Role) -> Q:
     as_commissioner = Q(commissioner=role) & ~awaits_a_peers_review() & ~awaits_a_persons_review()
-    return Q(status=TaskStatus.SUBMITTED) & (as_commissioner | (Q(reviewer=role) & awaits_a_peers_review()))
+    return UNDER_REVIEW & (as_commissioner | (Q(reviewer=role) & awaits_a_peers_review()))
 
 
 def reviewing_role(task: Task) -> Role | None:

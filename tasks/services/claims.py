@@ -13,6 +13,7 @@ from portal.models import Event, Project, Role
 from portal.services import audit
 from tasks import moves
 from tasks.errors import AlreadyClaimed, AtCapacity, NotReady, Paused, not_holder, wrong_status
+from tasks.hooks import check_claim
 from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import get_task, has_room, ready_queues, with_parties
 from tasks.services.notices import finish_announcements
@@ -99,6 +100,7 @@ def _reserve_capacity(project: Project) -> bool:
 
 
 def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int, finish_notices: bool) -> Task:
+    check_claim(actor=actor, task=task)
     # Only new work from someone else restarts the circuit breaker's count, or a role could restart its own.
     if task.commissioner != role and not _claimed_before(role, task):
         restart_count(role)

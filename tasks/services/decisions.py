@@ -1,4 +1,4 @@
-"""What others decide about a task: approve or reject, accept or return, unblock, cancel.
+"""What others decide about a task: approve or reject, accept, return or close, unblock, cancel.
 
 Repeating a decision changes nothing and is no error, since the first answer may have been lost.
 """
@@ -14,9 +14,10 @@ from portal.errors import PersonRequired
 from portal.models import Event, Role
 from portal.stored_text import Stored
 from tasks import blocked_reasons, moves
-from tasks.errors import NobodyToDoIt, wrong_status
+from tasks.errors import ChangePending, NobodyToDoIt, wrong_status
 from tasks.models import Task, TaskStatus
 from tasks.services import endings, steps
+from tasks.services.changes import start_landing
 from tasks.services.dependencies import drop_cancelled
 from tasks.services.lifecycle import announce
 from tasks.services.locks import lock_task
@@ -41,6 +42,8 @@ def decide(*, actor: Actor, task_id: int, move: moves.Move, words: str, stamp: s
             return accept_task(actor=actor, task_id=task_id, feedback=words)
         case moves.RETURN:
             return return_task(actor=actor, task_id=task_id, feedback=words)
+        case moves.CLOSE:
+            return close_task(actor=actor, task_id=task_id, reason=words)
         case moves.UNBLOCK:
             return unblock_task(actor=actor, task_id=task_id, note=words)
         case moves.CANCEL:
@@ -93,12 +96,21 @@ def accept_task(
     require_unchanged(task, attempt=attempt)
     if finish_notices:
         finish_announcements(actor, task)
-    if task.status == TaskStatus.CLOSED:
+    if task.status == TaskStatus.CLOSED or task.landing:
         return task
     require_status_for(moves.ACCEPT, task)
+    if task.change_pending:
+        raise ChangePending(
+            _("The runner has yet to report the change of %(ref)s. Review it then.") % {"ref": task.ref}
+        )
     require_unchanged(task, revision=revision)
     add_remark(actor, task, moves.ACCEPT, "feedback", feedback)
-    endings.close(actor, task, moves.ACCEPT, words=feedback)
+    report = task.reports.filter(attempt=task.attempt).first()
+    if report and report.change and report.is_to_land:
+        record_move(actor, task, moves.ACCEPT_TO_LAND, attempt=task.attempt, commit=report.change.commit)
+        start_landing(task, report)
+    else:
+        endings.close(actor, task, moves.ACCEPT, words=feedback)
     if actor.role:
         restart_count(actor.role)
     return task
@@ -125,6 +137,18 @@ def return_task(
 
 
 @write_transaction
+def close_task(*, actor: Actor, task_id: int, reason: str = "", attempt: int | None = None) -> Task:
+    task = lock_for(moves.CLOSE, actor, task_id)
+    require_unchanged(task, attempt=attempt)
+    if task.status == TaskStatus.CLOSED:
+        return task
+    require_status_for(moves.CLOSE, task)
+    add_remark(actor, task, moves.CLOSE, "reason", reason)
+    endings.close(actor, task, moves.CLOSE, words=reason)
+    return task
+
+
+@write_transaction
 def unblock_task(*, actor: Actor, task_id: int, note: str = "") -> Task:
     task = lock_for(moves.UNBLOCK, actor, task_id)
     if task.status not in moves.UNBLOCK.sources:
@@ -133,10 +157,8 @@ def unblock_task(*, actor: Actor, task_id: int, note: str = "") -> Task:
         raise wrong_status(task)
     if task.parked:
         if actor.user is None:
-            raise PersonRequired(
-                f"{task.ref} is parked because its leases keep running out. Only a person unblocks it."
-            )
-        task.expiries = 0
+            raise PersonRequired(f"{task.ref} is parked. Only a person unblocks it. {task.blocked_reason}")
+        task.expiries = task.landing_failures = 0
     if why_nobody_can_do(task):
         advice = _("%(name)s is archived. Restore it, give the task to another role, or cancel the task.")
         raise NobodyToDoIt(advice % {"name": task.project if task.project.archived else task.assignee})

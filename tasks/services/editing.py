@@ -74,6 +74,8 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
     changed = _apply(actor, task, wanted)
     if not changed:
         return task
+    if task.waits_for_runner and changed & {"review", "reviewer"}:
+        raise wrong_status(task, _("Its review cannot change while it waits for its runner. Return the work first."))
     if changed & WORDING:
         _save_new_wording(actor, task)
     if "deadline" in changed:

@@ -18,6 +18,10 @@ from tasks.services.subtasks import lock_unfinished_steps, note_end_of_step
 
 def close(actor: Actor, task: Task, move: Move, *, words: str) -> None:
     make_move(actor, task, move, words=words)
+    follow_closing(actor, task)
+
+
+def follow_closing(actor: Actor, task: Task) -> None:
     for dependent, _needs in _lock_dependents([task]):
         dependent.waiting_on -= 1
         dependent.save(update_fields=["waiting_on"])

@@ -5,8 +5,8 @@ from portal.errors import Forbidden, HubOnly, PersonRequired, StaleClaim
 from portal.models import Role
 from portal.services.contact import may_commission, require_may_reach
 from portal.services.leases import require_latest_attempt
-from tasks.errors import not_holder
-from tasks.models import Review, Task, TaskStatus
+from tasks.errors import RunnerOnly, not_holder
+from tasks.models import Report, ReportKind, Review, Task, TaskStatus
 from tasks.moves import By, Move
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.locks import lock_task
@@ -27,12 +27,26 @@ def require_may_make(move: Move, actor: Actor, task: Task, *, attempt: int | Non
             actor.require_person()
         case By.HOLDER:
             _require_latest_claim(actor, task, attempt)
+        case By.RUNNER:
+            actor.require_role()
+            if actor.token and actor.token.parent_id:
+                raise RunnerOnly("Only the runner reports a change or a landing. Complete the task and end your turn.")
         case By.REVIEWER:
             _require_reviewer(actor, task)
         case By.COMMISSIONER:
             _require_commissioner_or_lead(actor, task)
         case By.PORTAL if actor.role or actor.user:
             raise Forbidden("Only the portal does this.")
+
+
+def own_completion(actor: Actor, task: Task, attempt: int) -> Report:
+    """A runner speaks only for the attempts of its own role."""
+    own = task.reports.filter(author=actor.require_role())
+    if report := own.filter(attempt=attempt, kind=ReportKind.COMPLETION).first():
+        return report
+    if own.exists():
+        raise StaleClaim(f"You did not hand in attempt {attempt} of {task.ref}.")
+    raise not_holder(task)
 
 
 def require_not_member(actor: Actor) -> None:

@@ -55,6 +55,8 @@ def require_may_change_reviewer(role: Role, task: Task) -> None:
 
 def pass_review_on(actor: Actor, task: Task) -> None:
     """The submitted task has another reviewer than before."""
+    if task.waits_for_runner:
+        return
     if reviewing_role(task):
         announce(actor, task, "review_passed")
         wake_reviewer(task)

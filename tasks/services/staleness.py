@@ -10,8 +10,11 @@ from tasks.models import Task
 
 
 def stamp_of(task: Task) -> str:
-    """Stands for all that a decision rests on. A page sends it back with the decision."""
-    state = (task.status, task.attempt, task.revision, task.blocked_reason)
+    """Stands for all that a decision rests on. A page sends it back with the decision.
+
+    A change is never replaced, so the attempt stands for the commit too.
+    """
+    state = (task.status, task.attempt, task.revision, task.blocked_reason, task.change_pending, task.landing)
     return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
 

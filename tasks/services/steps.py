@@ -56,7 +56,7 @@ def set_status(task: Task, move: Move, to: TaskStatus | None = None) -> None:
 
 
 def wake_reviewer(task: Task) -> None:
-    if task.status == TaskStatus.SUBMITTED:
+    if task.is_under_review:
         for role_id in filter(None, [task.commissioner_id, task.reviewer_id]):
             wakeups.publish(review_topic(role_id))
 

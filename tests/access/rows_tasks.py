@@ -1,5 +1,6 @@
 from tests.access.table import Row
 from tests.tasks.board import act, create, hand_in, read
+from tests.tasks.changes import COMMIT, a_change, cleared_to_land, pending
 
 
 def opened(cast, **fields):
@@ -78,6 +79,26 @@ def parent_of_a_step_in_blog(cast):
     return task
 
 
+def without_its_change(cast):
+    return {"task_id": pending(cast.tester, cast.writer)["id"]}
+
+
+def landing(cast):
+    return {"task_id": cleared_to_land(cast.tester, cast.writer)["id"]}
+
+
+def a_diff(cast):
+    change = a_change(cast.writer)
+    held(cast, "complete", summary="Done", change=change)
+    return {"file_id": change["diff"].removeprefix("f:")}
+
+
+def a_members_diff(cast):
+    change = a_change(cast.writer)
+    cast.writer.do(f"tasks/{held_by_a_member(cast)['task_id']}/complete", summary="Done", change=change)
+    return {"file_id": change["diff"].removeprefix("f:")}
+
+
 # fmt: off
 ROWS = [
     #                                        manager writer tester editor owner outsider boss
@@ -132,6 +153,14 @@ ROWS = [
     Row("POST", "tasks/<task_id>/accept",   "403     403    200    403    200   404      200", submitted),
     Row("POST", "tasks/<task_id>/return",   "403     403    200    403    200   404      200", submitted,
         {"feedback": "Again"}),
+    Row("POST", "tasks/<task_id>/close",    "403     403    403    403    200   404      200", landing),
+    Row("POST", "tasks/<task_id>/change",   "403     200    403    403    403   403      403", without_its_change,
+        {"attempt": 1, "change": {"branch": "fix", "base": "main", "commit": COMMIT}}),
+    Row("POST", "tasks/<task_id>/land",     "403     200    403    403    403   403      403", landing,
+        {"attempt": 1, "commit": COMMIT, "outcome": "conflict"}),
+    Row("GET", "me/changes",                "200     200    200    200    403   403      403", landing),
+    Row("GET", "files/<file_id>",           "200     200    200    404    200   404      200", a_diff),
+    Row("GET", "files/<file_id>",           "200     200    404    404    200   404      200", a_members_diff),
     Row("POST", "tasks/<task_id>/unblock",  "200     403    200    403    200   404      200", blocked),
     Row("POST", "tasks/<task_id>/cancel",   "200     403    200    403    200   404      200", held),
 ]

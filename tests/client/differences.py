@@ -55,7 +55,7 @@ COMMANDS = {
     "skills register": Face("register_skill", lacks="adapter never_long_term types write_rules", adds="path"),
     "task block": Face("block_task", adds="source"),
     "task claim": Face("claim_task claim_next_task"),
-    "task complete": Face("complete_task", adds="source"),
+    "task complete": Face("complete_task", lacks="change", adds="source"),
     "task create": Face("create_task", adds="source"),
     "task edit": Face("edit_task", adds="clear source"),
     "task list": Face("list_tasks", lacks="cursor"),
@@ -84,7 +84,7 @@ TOOLS = {
     "check_confirmation": Face("get_confirmation"),
     "claim_letters": Face("claim_letters", lacks="max_bytes only"),
     "claim_task": Face("claim_task claim_next_task", lacks="finish_notices"),  # It always does.
-    "complete_task": Face("complete_task"),
+    "complete_task": Face("complete_task", lacks="change"),
     "create_task": Face("create_task"),
     "finish_letter": Face("finish_letter release_letter extend_letter", adds="action refs"),
     "get": Face(
@@ -104,6 +104,7 @@ TOOLS = {
 ONLY_IN_REST = [
     "my_signals",  # The hooks call it.
     *("start_run", "renew_run", "end_run", "list_runs"),  # The runner calls these, and people read them in the admin.
+    *("my_changes", "change_task", "land_task"),  # The runner reports changes and lands them.
     "ask_permission",  # The runner relays its program's question.
     "add_to_transcript",  # The runner sends what its agent says and does.
     "list_task_notes",  # A task carries its latest notes.

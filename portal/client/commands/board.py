@@ -200,9 +200,20 @@ _reported = click.option("--attempt", type=int, help="The attempt of the report 
 _move("extend", "Keep your lease on a task alive.", inputs.attempt, inputs.lease)
 _move("release", "Give a task back, unfinished.", inputs.attempt)
 _move(
-    "accept", "Accept a submitted result, and close the task.", _feedback, _reported, inputs.revision, _finish_notices
+    "accept",
+    "Accept a submitted result. The task closes, or lands first.",
+    _feedback,
+    _reported,
+    inputs.revision,
+    _finish_notices,
 )
 _move("return", "Send a submitted result back to its author.", click.argument("feedback"), _reported, _finish_notices)
+_move(
+    "close",
+    "For people: close a submitted task without landing it.",
+    click.argument("reason", required=False),
+    _reported,
+)
 _move("unblock", "Open a blocked task again.", click.argument("note", required=False))
 _move("cancel", "Cancel an unfinished task.", click.argument("reason", required=False))
 _move("approve", "For people: open a proposed task.", _feedback, inputs.revision)
