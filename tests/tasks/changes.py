@@ -18,7 +18,7 @@ index 1111111..2222222 100644
 def a_change(caller, diff=DIFF, **fields):
     counts = {"files": 1, "insertions": 1, "deletions": 1} if diff else {"files": 0}
     named = {"branch": "portal/1-fix-login", "base": "main", "base_commit": BASE, "commit": COMMIT}
-    return {**named, **counts, "diff": caller.upload("change.diff", diff)["ref"] if diff else None, **fields}
+    return {**named, **counts, "diff": caller.upload(diff, "change.diff")["ref"] if diff else None, **fields}
 
 
 def start_run(caller, **flags):
