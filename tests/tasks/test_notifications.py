@@ -6,7 +6,7 @@ from tests.cast import ok, refused
 from tests.tasks.board import act, attempt_to, create, edit, hand_in, let_expire, listen, queued
 
 
-def test_every_event_reaches_the_channels_of_both_projects(owner, writer, editor, clock):
+def test_every_event_reaches_the_channels_of_both_projects(owner, manager, writer, tester, editor, clock):
     channels = [listen("shop"), listen("blog")]
 
     task = create(editor, assignee="shop/writer", escalation=True, review="human", deadline="2020-01-01T00:00:00Z")
@@ -20,11 +20,14 @@ def test_every_event_reaches_the_channels_of_both_projects(owner, writer, editor
     act(owner, "return", task, feedback="Again")
     hand_in(writer, task)
     act(owner, "accept", task)
-    act(editor, "cancel", create(editor, project="shop"))
+    parent = create(editor, project="shop")
+    act(editor, "cancel", create(editor, parent=parent["id"]))
+    ok(edit(editor, hand_in(writer, create(editor, project="shop", reviewer="manager")), reviewer="tester"))
 
     story = (
         "proposed ready approved overdue expired expired blocked parked unblocked ready changed "
-        "submitted needs_review returned submitted needs_review closed created cancelled"
+        "submitted needs_review returned submitted needs_review closed "
+        "created created cancelled steps_ended created submitted changed review_passed"
     )
     assert queued(channels[0]) == queued(channels[1]) == story.split()
     # test_moves.py follows each button's event to a channel.
