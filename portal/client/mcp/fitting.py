@@ -15,6 +15,9 @@ _SHORT_TEXT = 100
 _SHORTEST_TEXT = 40
 # A list with a next page loses rows before its texts get shorter than this.
 _LISTED_TEXT = 1000
+# What a task asks for keeps this much, while there are notes and inputs to cut instead.
+_WORDING = {("description",), ("done_when",)}
+_WORDING_TEXT = 3000
 
 
 def as_text(value: Any) -> str:
@@ -77,13 +80,25 @@ class _Cut:
                 return [self.apply(row, ref=None, path=(*path, 0)) for row in value[: self.rows]]
             case list():
                 most = self.items
-                kept = [self.apply(inner, ref=ref, path=(*path, place)) for place, inner in enumerate(value[:most])]
+                kept = [self.apply(value[place], ref=ref, path=(*path, place)) for place in _worth_most(value, most)]
                 return kept if len(value) <= most else [*kept, self._mark(f"{len(value) - most} more", ref, path, 0)]
-            case str() if len(value) > self.chars:
-                rest = f"{len(value) - self.chars} more characters"
-                return f"{value[: self.chars]}\n{self._mark(rest, ref, path, self.chars)}"
+            case str() if len(value) > (chars := self._chars_at(path)):
+                rest = f"{len(value) - chars} more characters"
+                return f"{value[:chars]}\n{self._mark(rest, ref, path, chars)}"
         return value
+
+    def _chars_at(self, path: tuple[object, ...]) -> int:
+        spared = path in _WORDING and self.items and not self.paged
+        return max(self.chars, _WORDING_TEXT) if spared else self.chars
 
     def _mark(self, rest: str, ref: object, path: tuple[object, ...], offset: int) -> str:
         how = self.read_on.format(ref=ref, field=".".join(map(str, path)), offset=offset) if ref else "ask for less"
         return f"[cut: {rest}; {how}]"
+
+
+def _worth_most(items: list[Any], most: int) -> list[int]:
+    """Their places, in order. Of a history, such as notes, what people wrote and then the newest. Else the first."""
+    places = list(range(len(items)))
+    if len(items) > most and all(isinstance(one, dict) and "created_at" in one for one in items):
+        places.sort(key=lambda place: (not items[place].get("person"), -place))
+    return sorted(places[:most])
