@@ -31,6 +31,9 @@ def lock_parent(actor: Actor, task_id: int) -> Task:
     if parent.parent_id and Task.objects.filter(pk=parent.pk, **{f"{ancestor_at_the_limit}__isnull": False}).exists():
         message = _("A plan is at most %(limit)s tasks deep. Add this step beside %(ref)s, not under it.")
         raise Invalid.field("parent", message % {"limit": limits.PLAN_DEPTH, "ref": parent.ref})
+    if parent.subtasks.count() >= limits.STEPS_OF_A_TASK:
+        message = _("A task has at most %(limit)s steps, finished ones included. Add this one to another task.")
+        raise Invalid.field("parent", message % {"limit": limits.STEPS_OF_A_TASK})
     return parent
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from portal import limits
 from tasks.jobs import recover_stale_tasks
 from tasks.models import Task
 from tests.cast import ok
@@ -161,3 +162,14 @@ def test_members_of_a_hub_team_learn_nothing_of_each_others_part_in_a_plan(hub, 
     [letter] = [one for one in tester.claim(limit=10) if "cancelled" in one["subject"]]
     assert task["ref"] not in letter["body"]
     assert "slow" not in letter["body"]
+
+
+def test_a_task_takes_only_so_many_steps_however_they_come(feature, manager, monkeypatch):
+    monkeypatch.setattr(limits, "STEPS_OF_A_TASK", 3)
+    first, _second = ok(plan(manager, feature, {}, {}), 201)["results"]
+
+    assert ok(plan(manager, feature, {}, {"key": "last"}), 400)["key"] == "last"
+    create(manager, parent=feature["id"])
+    assert "at most 3 steps" in ok(manager.post("tasks", title="More", parent=feature["id"]), 400)["detail"]
+    create(manager, parent=first["id"])
+    assert len(read(manager, feature)["subtasks"]) == 3
