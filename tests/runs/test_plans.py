@@ -1,8 +1,9 @@
 import pytest
 
+from tasks.jobs import recover_stale_tasks
 from tests.cast import ok
 from tests.governance.notes import remember
-from tests.runs.desk import start, why_not
+from tests.runs.desk import let_lease_pass, start, sweep, why_not
 from tests.tasks.board import act, create, hand_in, read
 
 
@@ -99,3 +100,27 @@ def test_long_notes_do_not_swamp_the_prompt(owner, manager):
 
     assert len(prompt) < 30_000
     assert ("> Mine" in prompt, "Left out here: 5 more" in prompt) == (True, True)
+
+
+def test_a_waiting_lead_keeps_its_plan_while_its_runner_is_away(plan, manager, writer, clock):
+    task, step = plan({})
+    clock.shift(3 * 24 * 3600)
+    sweep()
+    recover_stale_tasks()
+    hand_in(writer, step)
+    recover_stale_tasks()
+    resumed(manager, task)
+
+
+def test_a_lead_whose_runner_dies_in_its_turn_is_told_of_the_steps_that_it_made(owner, manager, writer, clock):
+    task = create(owner, assignee="shop/manager")
+    step = create(start(manager).agent, parent=task["id"], assignee="writer")
+    let_lease_pass(clock)
+    sweep()
+
+    run = start(manager)
+
+    assert (run.task, f"steps: 0 of 1 closed ({step['ref']} open)" in run.prompt) == (task["id"], True)
+    assert run.end()["status"] == "waiting"
+    hand_in(writer, step)
+    assert start(manager).task == task["id"]

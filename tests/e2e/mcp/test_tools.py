@@ -124,3 +124,17 @@ async def test_a_briefing_in_a_wide_script_is_shortened_and_not_cut(portal, team
 
     async with mcp_agent(portal, team.lead) as lead:
         assert "[cut: " not in (await lead.call("briefing", budget=16_000))["text"]
+
+
+async def test_a_date_is_a_day_in_the_projects_time_zone(portal, project, team):
+    portal.person.patch(f"/projects/{project}", json={"timezone": "Asia/Tokyo"})
+    days = {"not_before": "2040-07-15", "deadline": "2040-07-15"}
+    async with mcp_agent(portal, team.lead) as lead:
+        made = await lead.call("create_task", title="Ship", **days)
+        [step] = (await lead.call("plan_task", parent=made["ref"], tasks=[{"title": "Pack", **days}]))["results"]
+        edited = await lead.call("update_task", ref=made["ref"], action="edit", deadline="2040-07-16T17:00")
+        cleared = await lead.call("update_task", ref=made["ref"], action="edit", clear=["not_before"])
+
+    assert (made["not_before"], made["deadline"]) == ("2040-07-14T15:00:00Z", "2040-07-15T14:59:59Z")
+    assert (step["deadline"], step["ready"]) == (made["deadline"], False)
+    assert (edited["deadline"], cleared["ready"]) == ("2040-07-16T17:00:00Z", True)
