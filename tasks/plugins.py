@@ -14,6 +14,7 @@ from portal.monitoring.metrics import gauges_for
 from portal.refs import Kind
 from portal.selectors import search
 from portal.selectors.work import work_for
+from portal.services.changes import around_team_change
 from portal.services.projects import check_project, lead_changed, timezone_changed
 from portal.services.roles import roles_archived, roles_restored
 from portal.verbs import WORDING
@@ -46,10 +47,9 @@ def plug_in() -> None:
     WORDING.update({move.verb: move.label for move in moves.MOVES})
     timezone_changed.register(schedules.follow_timezone)
     check_project.register(reports.require_known_report_fields)
-    roles_archived.register(reviewers.pass_on_reviews_of)
+    around_team_change.register(reviewers.passing_reviews_on)
     roles_archived.register(archiving.block_tasks_of)
     roles_restored.register(archiving.correct_reasons)
-    roles_restored.register(reviewers.pass_on_reviews_of)
     lead_changed.register(hub_change.hand_over)
 
 

@@ -1,4 +1,5 @@
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from decimal import Decimal
 from typing import Any, TypedDict
 
@@ -19,6 +20,20 @@ class Budget(TypedDict, total=False):
 @ExtensionPoint
 def settings_changed(*, actor: Actor, holder: Role | Project) -> None:
     """A person changed a role or a project: perhaps paused it, or changed its budget."""
+
+
+@ExtensionPoint
+def around_team_change(project: Project) -> AbstractContextManager[None]:
+    """Entered before a project's lead or topology changes, or it or a role is archived or restored, and left after."""
+    raise NotImplementedError
+
+
+@contextmanager
+def changing_team(project: Project, *, really: bool) -> Iterator[None]:
+    with ExitStack() as stack:
+        for watcher in around_team_change(project) if really else []:
+            stack.enter_context(watcher)
+        yield
 
 
 def apply_changes(instance: Model, wanted: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from portal.extensions import ExtensionPoint
 from portal.models import Project, Role
 from portal.selectors.book import get_project
 from portal.services import audit
-from portal.services.changes import Budget, apply_changes, settings_changed
+from portal.services.changes import Budget, apply_changes, changing_team, settings_changed
 from portal.services.pausing import with_pause_reason
 from portal.services.roles import roles_archived, roles_restored
 from portal.text.checks import require_line, require_text
@@ -90,9 +90,10 @@ def update_project(
         project, with_pause_reason(project, settings) | ({} if archived is None else {"archived": archived})
     )
     _require_sound(project)
-    project.save()
-    if lead is not None and _hand_over(actor, project, lead):
-        changed["lead"] = project.lead.name
+    with changing_team(project, really=lead is not None or "topology" in changed or "archived" in changed):
+        project.save()
+        if lead is not None and _hand_over(actor, project, lead):
+            changed["lead"] = project.lead.name
     if owners is not None and set(people := _people(owners)) != set(project.owners.all()):
         project.owners.set(people)
         changed["owners"] = sorted(user.username for user in people)

@@ -12,7 +12,7 @@ from portal.extensions import ExtensionPoint
 from portal.models import Role
 from portal.selectors.book import get_project, get_role
 from portal.services import audit
-from portal.services.changes import Budget, apply_changes, settings_changed
+from portal.services.changes import Budget, apply_changes, changing_team, settings_changed
 from portal.services.pausing import with_pause_reason
 from portal.text.checks import require_text
 from portal.text.names import require_display_name, require_name
@@ -73,7 +73,8 @@ def update_role(*, actor: Actor, project: str, name: str, **changes: Unpack[Chan
         raise LeadNeeded(_("A project needs its lead. Make another role the lead first, or archive the project."))
     if changed:
         role.paused_by_portal = role.paused_by_portal and not changed.keys() & {"paused", "pause_reason"}
-        role.save(update_fields=[*changed, "paused_by_portal"])
+        with changing_team(role.project, really="archived" in changed):
+            role.save(update_fields=[*changed, "paused_by_portal"])
         audit.record(actor=actor, verb="changed", subject=role, **changed)
         wakeups.publish(role.project.topic)
         settings_changed(actor=actor, holder=role)

@@ -143,6 +143,15 @@ def reviewing_role(task: Task) -> Role | None:
     return None if Task.objects.filter(awaits_a_persons_review(), pk=task.pk).exists() else task.commissioner
 
 
+def reviewers_around(project: Project) -> dict[int, int | None]:
+    """The id of `reviewing_role`, for each submitted task in which one of the project's roles has a part."""
+    near = Q(project=project) | Q(commissioner__project=project) | Q(reviewer__project=project)
+    submitted = Task.objects.filter(near, status=TaskStatus.SUBMITTED)
+    for_peers = dict(submitted.filter(awaits_a_peers_review()).values_list("pk", "reviewer"))
+    for_people = dict.fromkeys(submitted.filter(awaits_a_persons_review()).values_list("pk", flat=True))
+    return dict(submitted.values_list("pk", "commissioner")) | for_people | for_peers
+
+
 def questions_holding_the_lease() -> QuerySet[Confirmation]:
     """For a subquery on tasks: the pending confirmations that keep the outer task's lease from running out."""
     return Confirmation.objects.filter(

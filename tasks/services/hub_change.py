@@ -5,10 +5,9 @@ from django.db.models import F, Q
 from portal.actors import Actor
 from portal.models import Role
 from portal.services import audit
-from tasks.models import Review, Task, TaskStatus
+from tasks.models import Task, TaskStatus
 from tasks.models.tasks import UNFINISHED
 from tasks.services.locks import lock_board, lock_tasks
-from tasks.services.reviewers import pass_review_on
 
 
 def hand_over(*, actor: Actor, old: Role, new: Role) -> None:
@@ -25,6 +24,4 @@ def hand_over(*, actor: Actor, old: Role, new: Role) -> None:
         if task.reviewer == old and new not in (task.assignee, task.worker):
             task.reviewer = new
         task.save(update_fields=["commissioner", "reviewer"])
-        if task.status == TaskStatus.SUBMITTED and task.review != Review.HUMAN:
-            pass_review_on(actor, task)
     audit.record_each(actor=actor, verb="passed on", subjects=tasks)

@@ -1,5 +1,8 @@
 """Who may be named to review a task, and who may change that."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.utils.translation import gettext as _
 
 from portal.actors import SYSTEM, Actor
@@ -9,7 +12,7 @@ from portal.selectors.addresses import means_human, require_active, resolve_role
 from portal.services.contact import may_reach
 from portal.text.spelling import fold
 from tasks.models import Review, Task, TaskStatus
-from tasks.selectors.tasks import reviewing_role
+from tasks.selectors.tasks import reviewers_around, reviewing_role
 from tasks.services.lifecycle import alert, announce
 from tasks.services.locks import lock_board, lock_tasks
 from tasks.services.steps import wake_reviewer
@@ -64,11 +67,12 @@ def pass_review_on(actor: Actor, task: Task) -> None:
         alert(actor, task, "needs_review")
 
 
-def pass_on_reviews_of(*, actor: Actor, roles: list[Role]) -> None:
-    """They were archived or restored."""
-    if actor.user is None:  # The sweep repeats the call for every archived role.
-        return
+@contextmanager
+def passing_reviews_on(project: Project) -> Iterator[None]:
+    """Tells whoever has come to review submitted work through a change to this project's team."""
     lock_board()
-    theirs = Task.objects.filter(status=TaskStatus.SUBMITTED, reviewer__in=roles)
-    for task in lock_tasks(list(theirs.values_list("pk", flat=True))):
+    before = reviewers_around(project)
+    yield
+    passed = [pk for pk, reviewer in reviewers_around(project).items() if reviewer != before.get(pk, reviewer)]
+    for task in lock_tasks(passed):
         pass_review_on(SYSTEM, task)

@@ -4,7 +4,7 @@ from portal.jobs import settle_archived_roles
 from portal.models import Role
 from runs.selectors.waking import due_for
 from tests.cast import ok
-from tests.tasks.board import act, attempt_to, create, edit, events, hand_in, read, take
+from tests.tasks.board import act, attempt_to, create, edit, events, hand_in, listen, queued, read, take
 
 
 def archive(owner, name):
@@ -94,3 +94,32 @@ def test_a_peer_that_becomes_a_member_no_longer_reviews(manager, writer, tester,
     ok(owner.patch("projects/shop", topology="hub"))
     assert (read(writer, task)["reviewer"], tester.read("me/work")["reviews"]) == ("shop/manager", [])
     assert attempt_to(tester, "accept", task).status_code == 404
+
+
+def test_a_change_of_topology_tells_each_new_reviewer_and_no_other(manager, writer, tester, owner):
+    peers, same = (
+        hand_in(writer, create(manager, reviewer="tester")),
+        hand_in(writer, create(tester, reviewer="manager")),
+    )
+    hand_in(writer, create(tester, review="commissioner"))
+    channel = listen("shop")
+
+    ok(owner.patch("projects/shop", topology="hub"))
+    assert (events(manager, peers), events(manager, same)) == (["review_passed"], ["created", "submitted"])
+    assert queued(channel) == ["review_passed", "needs_review"]
+
+    ok(owner.patch("projects/shop", topology="open"))
+    assert events(tester, peers) == ["submitted", "review_passed"]
+
+
+def test_a_person_is_alerted_to_the_review_of_an_archived_commissioner(writer, tester, owner):
+    hand_in(writer, create(tester, review="commissioner"))
+    channel = listen("shop")
+    archive(owner, "tester")
+    assert queued(channel) == ["needs_review"]
+
+
+def test_a_new_topology_and_lead_at_once_pass_a_review_on_once(manager, writer, tester, owner):
+    task = hand_in(writer, create(manager, review="commissioner"))
+    ok(owner.patch("projects/shop", topology="hub", lead="tester"))
+    assert events(tester, task).count("review_passed") == 1
