@@ -51,6 +51,8 @@ class Steps(serializers.ListSerializer):
         with planning.naming_step(place, step):
             if not isinstance(step, dict):
                 raise Invalid.field("tasks", 'A step is an object, such as {"title": "Fix login"}.')
+            if "parent" in step:
+                raise Invalid.field("parent", "The steps of a plan share one parent. Give it once, beside `tasks`.")
             try:
                 return Step.shared().run_validation(step)
             except serializers.ValidationError as error:

@@ -173,3 +173,7 @@ def test_a_task_takes_only_so_many_steps_however_they_come(feature, manager, mon
     assert "at most 3 steps" in ok(manager.post("tasks", title="More", parent=feature["id"]), 400)["detail"]
     create(manager, parent=first["id"])
     assert len(read(manager, feature)["subtasks"]) == 3
+
+
+def test_a_step_that_names_a_parent_is_told_where_that_goes(feature, manager):
+    assert "beside `tasks`" in ok(plan(manager, feature, {"parent": feature["id"]}), 400)["detail"]
