@@ -56,13 +56,16 @@ class RemarkSerializer(Output):
     created_at = serializers.DateTimeField()
 
 
-class SubtaskSerializer(Output):
+class WithCard(Output):
     id = serializers.IntegerField()
     ref = Text()
     number = serializers.IntegerField(source="pk")
     slug = Text()
     project = Text()
     status = serializers.ChoiceField(TaskStatus.values)
+
+
+class SubtaskSerializer(WithCard):
     title = Text(required=False, help_text="Absent if you see only its card.")
 
     def to_representation(self, instance: Task) -> dict[str, Any]:
@@ -70,15 +73,9 @@ class SubtaskSerializer(Output):
         return {name: shown[name] for name in CARD} if instance.is_card else shown
 
 
-class TaskSerializer(WithFiles, WithCitations):
+class TaskSerializer(WithCard, WithFiles, WithCitations):
     """A role that has no part in the task gets only its card: `id`, `ref`, `number`, `slug`, `project`, `status`."""
 
-    id = serializers.IntegerField()
-    ref = Text()
-    number = serializers.IntegerField(source="pk")
-    slug = Text()
-    project = Text()
-    status = serializers.ChoiceField(TaskStatus.values)
     title = Text()
     description = Text()
     done_when = Text()
