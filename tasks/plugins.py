@@ -93,6 +93,7 @@ def plug_into_admin() -> None:
         for name, condition in {
             "proposed-task": Q(status=TaskStatus.PROPOSED),
             "task-to-review": UNDER_REVIEW & tasks.awaits_a_persons_review(),
+            "held-up-task": Q(status=TaskStatus.SUBMITTED) & ~Q(landing_waits_for=""),
             "parked-task": Q(status=TaskStatus.BLOCKED, parked=True),
         }.items()
     ]

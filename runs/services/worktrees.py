@@ -1,17 +1,28 @@
 """What the board must know of a runner's `--worktrees` and `--merge`."""
 
-from portal.actors import Actor
+from datetime import timedelta
+
+from django.db.models import Q
+
+from portal.actors import SYSTEM, Actor
+from portal.db.transactions import in_batches
+from portal.monitoring import uptime
 from runs.errors import InAWorktree
 from runs.models import Run, RunnerState
+from runs.models.runs import lease
 from tasks.hooks import Expected
-from tasks.models import Task
+from tasks.models import Task, TaskStatus
+from tasks.models.changes import RUNNER_GONE, RUNNER_SILENT
+from tasks.services.landing import hold_up
+from tasks.services.locks import lock_board, lock_tasks
+
+_PATIENCE = timedelta(hours=1)
 
 
 def expected_of(task: Task) -> Expected:
-    if run := Run.objects.filter(token=task.claimed_with, worktrees=True).first():
-        return Expected(change=True, landing=run.merge)
-    state = RunnerState.objects.filter(role=task.worker_id, merge=True).first()
-    return Expected(change=False, landing=state is not None and state.has_runner)
+    run = Run.objects.filter(token=task.claimed_with, worktrees=True).first()
+    state = RunnerState.objects.filter(role=task.worker, merge=True).first()
+    return Expected(change=run is not None, landing=bool((run and run.merge) or (state and state.has_runner)))
 
 
 def require_own_task(*, actor: Actor, task: Task) -> None:
@@ -23,3 +34,27 @@ def require_own_task(*, actor: Actor, task: Task) -> None:
             f"Each task has a worktree of its own, and this run is not in that of {task.ref}. "
             "Finish your work and end your turn: a new run is started for it."
         )
+
+
+@in_batches
+def notice_stranded_changes(size: int) -> int:
+    """Tells people of handed-in work for which no runner comes. Only time in which the portal was serving counts."""
+    serving = uptime.current()
+    if serving is None or serving.seen_at - serving.since < lease():
+        return 0
+    waiting = Task.objects.filter(Q(change_pending=True) | Q(landing=True), status=TaskStatus.SUBMITTED)
+    heard = Q(worker__runner_state__seen_at__gt=serving.seen_at - lease())
+    served = heard & (Q(change_pending=True) | Q(worker__runner_state__merge=True))
+    causes = {
+        RUNNER_GONE: waiting.exclude(served).exclude(landing_waits_for=RUNNER_GONE),
+        RUNNER_SILENT: waiting.filter(served, landing_waits_for="", moved_at__lt=serving.seen_at - _PATIENCE),
+        "": waiting.filter(served, landing_waits_for=RUNNER_GONE),
+    }
+    count = 0
+    for cause, due in causes.items():
+        if due.exists():
+            lock_board()
+            for task in lock_tasks(list(due.values_list("pk", flat=True)[: size - count])):
+                hold_up(SYSTEM, task, cause)
+                count += 1
+    return count

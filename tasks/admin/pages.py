@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
@@ -19,7 +19,7 @@ from portal.admin.forms import Text, add_refusal
 from portal.admin.lists import Filter, ListForm, project_filter
 from portal.errors import Refusal
 from portal.selectors.book import roles_visible_to
-from tasks.admin import decisions
+from tasks.admin import decisions, diffs
 from tasks.admin.columns import columns_of
 from tasks.admin.forms import PAST_DEADLINE, EditTaskForm, NewTaskForm
 from tasks.admin.queue import load_whole
@@ -83,6 +83,7 @@ class TaskAdmin(PortalAdmin):
         notes, notes_left_out = latest_notes(actor, item)
         return {
             "title": item.title,
+            "diff": diffs.of_latest(item),
             "tree": tree_of(actor, item),
             "step_of": self._linked(actor, whole_tasks(actor).filter(pk__in=[item.parent_id])),
             "notes": notes,
@@ -101,6 +102,19 @@ class TaskAdmin(PortalAdmin):
         """Of a task in someone else's project, the page gives only the number and the status."""
         readable = Exists(whole_tasks(actor).filter(pk=OuterRef("pk")))
         return tasks.annotate(readable=readable).order_by("pk")[: limits.DEPENDENCIES]
+
+    @page("<int:pk>/diff/")
+    def diff(self, request: HttpRequest, item: Task) -> HttpResponseBase:
+        form = diffs.PartForm(request.GET)
+        if not form.is_valid():
+            raise Http404
+        load_whole([item])
+        attempt = form.cleaned_data.pop("attempt")
+        for report in diffs.completions(item):
+            if report.change and attempt in (None, report.attempt):
+                diff = diffs.part_of(item, report, **form.cleaned_data)
+                return self.render(request, "tasks/diff_page.html", title=item.title, item=item, diff=diff)
+        raise Http404
 
     @action("<int:pk>/note/", form=NoteForm)
     def note(self, actor: Actor, item: Task, text: str) -> str:

@@ -108,7 +108,7 @@ class TaskSerializer(WithCard, WithFiles, WithCitations):
     blocked_reason = TextOrNull(help_text="Why the portal blocked it. A holder's own reason is in its report.")
     change_pending = serializers.BooleanField(help_text="Submitted, and its runner has yet to report the change.")
     landing = serializers.BooleanField(help_text="Submitted and past its review. It closes when its change has landed.")
-    landing_waits_for = TextOrNull(help_text="What holds its landing up, in the runner's words.")
+    landing_waits_for = TextOrNull(help_text="What holds its change up, in the runner's words or the portal's.")
     landed_commit = TextOrNull()
     reports = ReportSerializer(many=True)
     remarks = RemarkSerializer(many=True, help_text="The feedback, notes and reasons that came with decisions.")

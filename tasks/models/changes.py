@@ -3,8 +3,15 @@
 from dataclasses import dataclass
 
 from django.db import models
+from django.utils.translation import gettext_noop
 
 from portal.refs import Kind
+
+# The portal's own causes for `landing_waits_for`.
+RUNNER_GONE = gettext_noop(
+    "No runner is there to take this change on. Start “portal run” again on the agent’s machine, with the same options."
+)
+RUNNER_SILENT = gettext_noop("Its runner has said nothing of this change for an hour. Look at what it prints.")
 
 
 @dataclass(frozen=True, kw_only=True)

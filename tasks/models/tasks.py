@@ -108,7 +108,7 @@ class Task(CarriesFiles, CitesDecisions):
     change_pending = models.BooleanField(default=False, db_default=False)
     # Submitted and past its review. It closes when its change has landed.
     landing = models.BooleanField(default=False, db_default=False)
-    # In the runner's words, so it is hostile text.
+    # Mostly in the runner's words, so it is hostile text.
     landing_waits_for = models.TextField(blank=True, default="", db_default="")
     landing_failures = models.PositiveSmallIntegerField(default=0, db_default=0)
     landed_commit = models.CharField(max_length=64, blank=True, default="", db_default="")

@@ -3,6 +3,8 @@
 import re
 from dataclasses import asdict, replace
 
+from django.utils import timezone
+
 from messaging.services.files import attach, files_to_attach
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
@@ -10,6 +12,7 @@ from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from tasks import moves
 from tasks.errors import ChangeReported, wrong_status
+from tasks.hooks import expected_of
 from tasks.models import Report, Review, Task
 from tasks.models.changes import Change, Landing
 from tasks.models.tasks import landing_topic
@@ -35,10 +38,10 @@ def report_change(*, actor: Actor, task_id: int, attempt: int, change: Change) -
     if not task.change_pending or attempt != task.attempt:
         raise wrong_status(task, "It waits for no change.")
     keep_change(actor, report, change)
-    task.change_pending = False
-    task.save(update_fields=["change_pending"])
+    task.change_pending, task.landing_waits_for = False, ""
+    task.save(update_fields=["change_pending", "landing_waits_for"])
     make_move(actor, task, moves.REPORT_CHANGE, commit=change.commit)
-    if task.review == Review.NONE and not report.is_to_land:
+    if task.review == Review.NONE and not must_land(task, report):
         close(actor, task, moves.COMPLETE_WITH_CHANGE, words=report.headline)
     else:
         pass_on(actor, task, report)
@@ -57,6 +60,13 @@ def keep_change(actor: Actor, report: Report, change: Change) -> None:
     report.save(update_fields=["change_fields"])
 
 
+def must_land(task: Task, report: Report) -> bool:
+    """Also if its runner was given `--merge` only after the work was handed in."""
+    if report.change is None or report.change.is_empty:
+        return False
+    return report.is_to_land or any(one.landing for one in expected_of(task))
+
+
 def pass_on(actor: Actor, task: Task, report: Report) -> None:
     """Submitted work goes to its reviewer, or with no review straight to landing."""
     if task.review == Review.NONE:
@@ -69,8 +79,8 @@ def pass_on(actor: Actor, task: Task, report: Report) -> None:
 
 
 def start_landing(task: Task, report: Report) -> None:
-    task.landing, report.landing = True, Landing.CLEARED
-    task.save(update_fields=["landing"])
+    task.landing, task.moved_at, report.landing = True, timezone.now(), Landing.CLEARED
+    task.save(update_fields=["landing", "moved_at"])
     report.save(update_fields=["landing"])
     make_move(SYSTEM, task, moves.START_LANDING)
     wakeups.publish(landing_topic(report.author_id))

@@ -17,7 +17,7 @@ from tasks import blocked_reasons, moves
 from tasks.errors import ChangePending, NobodyToDoIt, wrong_status
 from tasks.models import Task, TaskStatus
 from tasks.services import endings, steps
-from tasks.services.changes import start_landing
+from tasks.services.changes import must_land, start_landing
 from tasks.services.dependencies import drop_cancelled
 from tasks.services.lifecycle import announce
 from tasks.services.locks import lock_task
@@ -106,7 +106,7 @@ def accept_task(
     require_unchanged(task, revision=revision)
     add_remark(actor, task, moves.ACCEPT, "feedback", feedback)
     report = task.reports.filter(attempt=task.attempt).first()
-    if report and report.change and report.is_to_land:
+    if report and report.change and must_land(task, report):
         record_move(actor, task, moves.ACCEPT_TO_LAND, attempt=task.attempt, commit=report.change.commit)
         start_landing(task, report)
     else:

@@ -2,12 +2,14 @@
 
 from portal import limits
 from portal.actors import SYSTEM, Actor
+from portal.db import wakeups
 from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from tasks import blocked_reasons, moves
 from tasks.errors import WrongCommit, wrong_status
 from tasks.models import Report, Task
 from tasks.models.changes import Landing
+from tasks.models.tasks import landing_topic
 from tasks.services import endings, steps
 from tasks.services.decisions import why_nobody_can_do
 from tasks.services.lifecycle import alert, announce
@@ -50,7 +52,7 @@ def _record(
     if outcome == Landing.LANDED and report.landing not in ("", Landing.EXPECTED, Landing.LANDED_LATE):
         _land(actor, task, report, landed_commit, in_time=in_time)
     elif in_time and outcome == WAITING:
-        _wait(actor, task, output.strip() or "The runner gave no cause.")
+        hold_up(actor, task, output.strip() or "The runner gave no cause.")
     elif in_time:
         _send_back(actor, task, report, outcome, FAILURES[outcome].format(base=report.change.base), output)
     return task, in_time
@@ -68,11 +70,13 @@ def _land(actor: Actor, task: Task, report: Report, landed_commit: str, *, in_ti
         endings.follow_closing(actor, task)
 
 
-def _wait(actor: Actor, task: Task, cause: str) -> None:
-    """The runner keeps trying, so only the first report is news."""
+def hold_up(actor: Actor, task: Task, cause: str) -> None:
+    """An empty cause lifts it. A runner keeps trying, so only its first report is news."""
     is_news, task.landing_waits_for = not task.landing_waits_for, cause
     task.save(update_fields=["landing_waits_for"])
-    if is_news:
+    if not cause and task.worker_id:
+        wakeups.publish(landing_topic(task.worker_id))
+    elif is_news:
         steps.record_move(actor, task, moves.WAIT_TO_LAND)
         alert(SYSTEM, task, "landing_waits")
 

@@ -13,6 +13,8 @@ from tests.governance.notes import remember
 from tests.runs.permissions import fill_permissions
 from tests.runs.stuck import get_nowhere
 from tests.runs.transcripts import fill_transcript
+from tests.tasks.board import hand_in
+from tests.tasks.changes import a_change, land, start_run
 
 MARK = "zanzibar"
 # For a name, which is short and has no slash.
@@ -84,6 +86,7 @@ class Furnished:
             ok(writer.post(f"tasks/{task}/notes", text=words), 201)
         owner.do(f"tasks/{task}/return", feedback=words)
         self.report(task, "complete")
+        self.hold_up_landing(self.add_role(f"lander{self.rounds}"))
 
         evidence = {"text": words, "task": task, "cites": self.cites}
         newcomer.do(f"memory/candidates/{self.candidate['id']}/evidence", **evidence)
@@ -113,10 +116,24 @@ class Furnished:
 
     def commission(self, **more):
         task = {"title": HOSTILE, "description": HOSTILE, "done_when": HOSTILE, "assignee": self.worker.address}
-        return ok(self.lead.post("tasks", **task, **more), 201)["id"]
+        return ok(self.lead.post("tasks", **task | more), 201)["id"]
 
     def report(self, task, ending):
         first, *others = REPORT_FIELDS[ReportKind.COMPLETION if ending == "complete" else ReportKind.BLOCKED]
         fields = {first: HOSTILE} | {name: [HOSTILE] if place % 2 else HOSTILE for place, name in enumerate(others)}
+        if ending == "complete":
+            fields["change"] = self.change(self.worker)
         self.worker.do(f"tasks/{task}/claim")
         self.worker.do(f"tasks/{task}/{ending}", **fields, attachments=self.enclosures(self.worker)["attachments"])
+
+    def change(self, role):
+        name, words = HOSTILE.replace("\n", ""), f"{HOSTILE} {self.rounds}"
+        header = f"diff --git a/{name} b/x{name}\nold mode {name}\nrename from {name}\nrename to x{name}\n"
+        branch = NAME.replace(" ", "")
+        return a_change(role, f"{header}@@ -1 +1 @@ {name}\n-{name}\n+{words}\n".encode(), branch=branch, base=branch)
+
+    def hold_up_landing(self, role):
+        start_run(role, look=True)
+        task = {"id": self.commission(assignee=role.address)}
+        for outcome in ("check_failed", "waiting"):
+            ok(land(role, hand_in(role, task, change=self.change(role)), outcome, output=HOSTILE))

@@ -115,6 +115,17 @@ def hold_up_runs(portal, project):
     }
 
 
+def hold_up_a_landing(portal, project):
+    lead, lander = portal.team(project, "lead", "lander")
+    task = post(lead, "tasks", title="Rename the basket", assignee="lander")
+    run = post(lander, "runs/start", runner="one", program="script", merge=True)["run"]
+    commit, path = "c" * 40, f"tasks/{task['id']}"
+    post(lander, f"{path}/complete", summary="Done", change={"branch": "work", "base": "main", "commit": commit})
+    post(lander, f"runs/{run['id']}/end", outcome="clean")
+    post(lander, f"{path}/land", attempt=1, commit=commit, outcome="waiting", output="basket.py has uncommitted edits.")
+    return task
+
+
 def fail_a_schedule(portal, project):
     portal.project(project, "lead", "gone")
     task = {"title": "Count the stock", "assignee": "gone"}
@@ -155,6 +166,7 @@ def leave_one_of_each(portal, project, receiver):
         "confirmation": ask(lead, "Which day?", options=["Monday", "Friday"]),
         "proposed-task": post(lead, "tasks", title="Rewrite it all", escalation=True),
         "task-to-review": reviewed,
+        "held-up-task": hold_up_a_landing(portal, f"{project}-git"),
         "parked-task": parked,
         "held-letter": held,
         "dead-letter": doomed,
@@ -178,6 +190,7 @@ CLICKS = {
         "confirmation": (["Friday", "Approve"], "approved"),
         "proposed-task": (["Approve"], "open"),
         "task-to-review": (["Accept"], "closed"),
+        "held-up-task": (["Close without landing"], "closed"),
         "parked-task": (["Unblock"], "open"),
         "held-letter": (["Release"], "unread"),
         "dead-letter": (["Requeue"], "unread"),
@@ -191,6 +204,7 @@ CLICKS = {
         "confirmation": (["Reject"], "rejected"),
         "proposed-task": (["Reject"], "cancelled"),
         "task-to-review": (["Return"], "open"),
+        "held-up-task": (["Return"], "open"),
         "parked-task": (["Cancel the task"], "cancelled"),
         "held-letter": (["Drop"], "dropped"),
         "dead-letter": (["Drop"], "dropped"),

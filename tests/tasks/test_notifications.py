@@ -1,9 +1,11 @@
 from messaging.models import Notification
+from portal import limits
 from tasks.events import NOTIFICATIONS
 from tasks.moves import MOVES
 from tasks.services.recovery import announce_overdue_tasks
 from tests.cast import ok, refused
 from tests.tasks.board import act, attempt_to, create, edit, hand_in, let_expire, listen, queued
+from tests.tasks.changes import a_change, land, start_run
 
 
 def test_every_event_reaches_the_channels_of_both_projects(owner, manager, writer, tester, editor, clock):
@@ -23,11 +25,23 @@ def test_every_event_reaches_the_channels_of_both_projects(owner, manager, write
     parent = create(editor, project="shop")
     act(editor, "cancel", create(editor, parent=parent["id"]))
     ok(edit(editor, hand_in(writer, create(editor, project="shop", reviewer="manager")), reviewer="tester"))
+    start_run(writer, look=True)
+    stubborn = create(editor, assignee="shop/writer")
+    for _ in range(limits.LANDING_FAILURES):
+        stubborn = hand_in(writer, stubborn, change=a_change(writer))
+        ok(land(writer, stubborn, "conflict"))
+    act(owner, "unblock", stubborn)
+    stubborn = hand_in(writer, stubborn, change=a_change(writer))
+    ok(land(writer, stubborn, "waiting"))
+    act(editor, "cancel", stubborn)
+    refused(land(writer, stubborn), 409, "wrong_status")
 
     story = (
         "proposed ready approved overdue expired expired blocked parked unblocked ready changed "
         "submitted needs_review returned submitted needs_review closed "
-        "created created cancelled steps_ended created submitted changed review_passed"
+        "created created cancelled steps_ended created submitted changed review_passed "
+        f"ready {'landing returned ' * (limits.LANDING_FAILURES - 1)}landing blocked does_not_land "
+        "unblocked ready landing landing_waits cancelled landed_late"
     )
     assert queued(channels[0]) == queued(channels[1]) == story.split()
     # test_moves.py follows each button's event to a channel.

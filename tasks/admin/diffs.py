@@ -1,0 +1,120 @@
+"""How much of a change's diff one page shows, and where the rest is."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from django import forms
+
+from messaging.storage import attachments, storage_name
+from portal import limits
+from tasks.diffs.comparing import between
+from tasks.diffs.files import FileDiff, count_files, files_of
+from tasks.diffs.lines import Line, lines_of
+from tasks.models import Report, ReportKind, Task
+
+PAGE_FILES, PAGE_LINES, PAGE_BYTES = 100, 2_000, 200_000
+# Among others, a file gets this part of a page, so that a generated one does not crowd them out.
+_SHARE = 5
+_COMPARED_FILES = 5_000
+
+
+class PartForm(forms.Form):
+    """Places are counted in bytes of the diff."""
+
+    attempt = forms.IntegerField(required=False)
+    files_from = forms.IntegerField(min_value=0, max_value=limits.FILE_BYTES, required=False)
+    lines_from = forms.IntegerField(min_value=0, max_value=limits.FILE_BYTES, required=False)
+
+
+@dataclass
+class Shown:
+    file: FileDiff
+    lines: list[Line] = field(default_factory=list)
+    # Where the lines that are left out start.
+    rest: int | None = None
+    # Against an earlier attempt: `compared`, `whole`, `added` or `dropped`.
+    since: str = ""
+
+
+class _Page:
+    def __init__(self) -> None:
+        self.lines, self.bytes = PAGE_LINES, PAGE_BYTES
+
+    @property
+    def is_full(self) -> bool:
+        return self.lines <= 0 or self.bytes <= 0
+
+    def show(self, file: FileDiff, *, start: int = 0, share: int = _SHARE, since: str = "") -> Shown:
+        most_lines = 0 if self.is_full else PAGE_LINES // share
+        lines, end = lines_of(file, start, most_lines=most_lines, most_bytes=PAGE_BYTES // share)
+        return Shown(file, self.take(lines), end if end < file.end else None, since)
+
+    def take(self, lines: list[Line]) -> list[Line]:
+        self.lines, self.bytes = self.lines - len(lines), self.bytes - sum(len(line.text) for line in lines)
+        return lines
+
+
+def completions(task: Task) -> list[Report]:
+    """Newest first."""
+    return [report for report in task.reports.all() if report.kind == ReportKind.COMPLETION][::-1]
+
+
+def of_latest(task: Task) -> dict[str, Any] | None:
+    report = next(iter(completions(task)), None)
+    return part_of(task, report) if report and report.change else None
+
+
+def part_of(
+    task: Task, report: Report, *, files_from: int | None = None, lines_from: int | None = None
+) -> dict[str, Any]:
+    content = _content(report)
+    if content is None:
+        return {"report": report, "is_lost": True}
+    page, part = _Page(), {"report": report, "count": count_files(content)}
+    if lines_from is not None:
+        one = islice(files_of(content, lines_from), 1)
+        return part | {"files": [page.show(file, start=lines_from, share=1) for file in one], "is_part": True}
+    files = list(islice(files_of(content, files_from or 0), PAGE_FILES + 1))
+    return part | {
+        "files": [page.show(file) for file in files[:PAGE_FILES]],
+        "more_files": files[-1].start if len(files) > PAGE_FILES else None,
+        "is_part": bool(files_from),
+        "since": None if files_from else _since_earlier(task, report, content),
+    }
+
+
+def _content(report: Report) -> bytes | None:
+    change = report.change
+    if not (change and change.diff_sha256):
+        return b""
+    try:
+        with attachments().open(storage_name(change.diff_sha256)) as stored:
+            return bytes(stored.read())
+    except FileNotFoundError:
+        return None
+
+
+def _since_earlier(task: Task, report: Report, content: bytes) -> dict[str, Any] | None:
+    earlier = next((one for one in completions(task) if one.attempt < report.attempt and one.change), None)
+    if earlier is None:
+        return None
+    before = _content(earlier)
+    if before is None or max(count_files(before), count_files(content)) > _COMPARED_FILES:
+        return {"attempt": earlier.attempt, "is_unknown": True}
+    files = list(islice(_differences(files_of(before), files_of(content)), PAGE_FILES + 1))
+    return {"attempt": earlier.attempt, "files": files[:PAGE_FILES], "has_more": len(files) > PAGE_FILES}
+
+
+def _differences(earlier: Iterable[FileDiff], later: Iterable[FileDiff]) -> Iterator[Shown]:
+    # A file that becomes a link is deleted and made anew, under one name.
+    page, left = _Page(), {(file.name, file.is_deleted): file for file in earlier}
+    for file in later:
+        before = left.pop((file.name, file.is_deleted), None)
+        if before is None:
+            yield page.show(file, since="added")
+        elif not file.is_same_as(before):
+            lines = [] if page.is_full else between(before, file)
+            yield Shown(file, page.take(lines), since="compared") if lines else page.show(file, since="whole")
+    yield from (Shown(file, since="dropped") for file in left.values())
