@@ -37,6 +37,11 @@ HINTS_CARRIED = 20
 PLAN_STEPS = 100
 STEPS_OF_A_TASK = 500
 PLAN_DEPTH = 5
+PATHS = 100
+PATH_CHARS = 1_000
+PATH_DEPTH = 32
+# The paths of one question about edits, as they stand in a URL. Proxies take a request line of 8 KB.
+EDITING_CHARS = 7_000
 NOTIFIED = 50
 RECIPIENTS = 50
 REPORT_ITEMS = 200

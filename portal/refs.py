@@ -17,6 +17,7 @@ class Kind(Enum):
     RUN = "r:"
     PERMISSION = "p:"
     SCHEDULE = "s:"
+    RESERVATION = "rs:"
 
     @property
     def noun(self) -> str:

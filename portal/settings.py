@@ -193,6 +193,7 @@ CELERY_BEAT_SCHEDULE = {
         "tasks.jobs.offer_postponed_tasks",
         "tasks.jobs.announce_overdue_tasks",
         "tasks.jobs.fire_due_schedules",
+        "tasks.jobs.expire_reservations",
         "runs.jobs.recover_lost_runs",
     ]
 }

@@ -47,6 +47,7 @@ WORDING: dict[str, "StrOrPromise"] = {
     "remembered": pgettext_lazy("audit trail", "Remembered"),
     "removed": pgettext_lazy("audit trail", "Removed"),
     "requeued": pgettext_lazy("audit trail", "Requeued"),
+    "reserved": pgettext_lazy("audit trail", "Paths reserved"),
     "retired": pgettext_lazy("audit trail", "Retired"),
     "retried": pgettext_lazy("audit trail", "Retried"),
     "review overdue": pgettext_lazy("audit trail", "Review overdue"),

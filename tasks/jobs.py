@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from tasks.services import firing, recovery
+from tasks.services import firing, recovery, reservations
 
 
 @shared_task
@@ -21,3 +21,8 @@ def announce_overdue_tasks() -> None:
 @shared_task
 def fire_due_schedules() -> None:
     firing.fire_due_schedules()
+
+
+@shared_task
+def expire_reservations() -> None:
+    reservations.expire_reservations()

@@ -16,6 +16,7 @@ from portal.selectors import search
 from portal.selectors.work import work_for
 from portal.services.changes import around_team_change
 from portal.services.projects import check_project, lead_changed, timezone_changed
+from portal.services.retention import forget_before
 from portal.services.roles import roles_archived, roles_restored
 from portal.verbs import WORDING
 from tasks import events, metrics, moves
@@ -23,7 +24,7 @@ from tasks.models import ReportKind, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS, UNDER_REVIEW
 from tasks.selectors import handover, history, proposals, tasks, work
-from tasks.services import archiving, hub_change, questions, reports, reviewers, schedules
+from tasks.services import archiving, hub_change, questions, reports, reservations, reviewers, schedules
 
 API_ROUTES = "tasks.api.routes"
 
@@ -45,6 +46,7 @@ def plug_in() -> None:
     confirmations.confirmation_ended.register(questions.act_on_the_answer)
     notifications.register_events(events.NOTIFICATIONS)
     WORDING.update({move.verb: move.label for move in moves.MOVES})
+    forget_before.register(reservations.forget_ended)
     timezone_changed.register(schedules.follow_timezone)
     check_project.register(reports.require_known_report_fields)
     around_team_change.register(reviewers.passing_reviews_on)
@@ -57,6 +59,7 @@ def plug_into_admin() -> None:
     from portal.admin import registry
     from tasks.admin import activity, pages, queue
     from tasks.admin.archiving import tasks_at_stake
+    from tasks.admin.reservations import held_in_project
     from tasks.admin.schedules import of_project
     from tasks.selectors.schedules import failing_schedules
 
@@ -68,6 +71,9 @@ def plug_into_admin() -> None:
     ]
     registry.ref_pages[Kind.TASK] = "admin:tasks_task_change"
     registry.ref_pages[Kind.SCHEDULE] = "admin:tasks_schedule_change"
+    registry.sections.append(
+        registry.Section(model=Project, template="tasks/reservations_of_project.html", load=held_in_project)
+    )
     registry.sections.append(
         registry.Section(model=Project, template="tasks/schedules_of_project.html", load=of_project)
     )

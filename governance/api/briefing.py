@@ -51,6 +51,7 @@ class BriefingItem(Output):
     task = serializers.IntegerField(required=False, allow_null=True)
     attempt = serializers.IntegerField(required=False)
     lease_expires_at = serializers.DateTimeField(required=False)
+    paths = serializers.ListField(child=Text(), required=False)
     assignee = Text(required=False, allow_null=True)
     holder = Text(required=False, allow_null=True)
     last_holder = Text(required=False, help_text="Who handed in work to review.")

@@ -30,7 +30,8 @@ MODES = {
 # What is dropped last comes first. The rest of memory follows, in its mode's order.
 _KEPT_LONGEST = [
     *("held_tasks", "claimed_letters", *policy.RULES, "decided_confirmations"),
-    *("to_review", "unread_letters", "ready_tasks", "commissioned", "pending_confirmations", "contacts"),
+    *("to_review", "unread_letters", "ready_tasks", "reservations"),
+    *("commissioned", "pending_confirmations", "contacts"),
 ]
 # No entry of memory makes a shorter line, so a section need not read more rows than this allows.
 _SHORTEST_LINE = 36

@@ -18,18 +18,21 @@ from messaging.selectors.citations import load_citations
 from messaging.selectors.confirmations import confirmations_visible_to
 from portal.actors import Actor
 from portal.models import Pause, Role
+from portal.refs import Kind
 from portal.selectors.book import roles_visible_to
 from portal.services.contact import may_approach_a_person
 from portal.text import names
-from tasks.models import Task, TaskStatus
+from tasks.models import Reservation, Task, TaskStatus
 from tasks.models.tasks import UNFINISHED
 from tasks.selectors import tasks
+from tasks.selectors.reservations import as_seen_by, held_by_others
 from tasks.selectors.work import tasks_to_review
 
 _LATELY = timedelta(days=7)
 _LISTED = 10
 _HELD_LISTED = 50
 _GIVEN_LISTED = 20
+_PATHS_LISTED = 5
 _EXCERPT = 300
 _SENDERS = {Authority.PEER: "an agent", Authority.HUMAN: "a person", Authority.SYSTEM: "the portal"}
 
@@ -53,6 +56,7 @@ def work_sections(role: Role) -> list[Section]:
         _queued("to_review", "Work for you to review", "GET /tasks?status=submitted", reviews, _handed_in),
         _queued("ready_tasks", "Tasks ready for you", "GET /tasks?ready=true", tasks.ready_queues(role), _task),
         _commissioned(role),
+        _reserved(role),
         _section("unread_letters", "Unread letters", "POST /inbox/claim", unread, _letter),
         _section(
             "claimed_letters",
@@ -135,6 +139,22 @@ def _commissioned(role: Role) -> Section:
     rows = rows.order_by(Case(When(status=TaskStatus.BLOCKED, then=0), default=1), "priority", "pk")
     fetch = f"GET /tasks?commissioner={role.address}"
     return _section("commissioned", "Unfinished tasks that you gave out", fetch, rows, _given, _GIVEN_LISTED)
+
+
+def _reserved(role: Role) -> Section:
+    def item(reservation: Reservation) -> Item:
+        seen = as_seen_by(role, reservation)
+        more = f" and {len(seen.paths) - _PATHS_LISTED} more" if len(seen.paths) > _PATHS_LISTED else ""
+        line = f"{', '.join(map(_excerpt, seen.paths[:_PATHS_LISTED]))}{more} held by {seen.holder or 'another role'}"
+        line += f" for {Kind.TASK.ref(seen.task)}" if seen.task else ""
+        line += f" until {_moment(seen.lease_expires_at)}" if seen.lease_expires_at else ""
+        line += f": {quoted(seen.reason)}" if seen.reason else ""
+        facts = {"id": seen.id, "ref": seen.ref, "text": seen.reason, "paths": seen.paths, "task": seen.task}
+        known = {"author": seen.holder, "lease_expires_at": seen.lease_expires_at}
+        return Item(f"{seen.ref} {line}", facts | {name: value for name, value in known.items() if value})
+
+    held = held_by_others(role).order_by("-pk")
+    return _section("reservations", "Paths that others hold: do not edit them", "GET /reservations", held, item)
 
 
 def _queued(name: str, title: str, fetch: str, queues: Sequence[QuerySet], item: Callable[[Task], Item]) -> Section:

@@ -33,6 +33,7 @@ _NOUNS = {
     refs.Kind.PERMISSION: _("standing permission"),
     refs.Kind.CHANNEL: _("channel"),
     refs.Kind.SCHEDULE: _("schedule"),
+    refs.Kind.RESERVATION: _("reservation"),
 }
 # Any other detail is shown under its name in the API.
 _DETAILS = {

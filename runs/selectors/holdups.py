@@ -14,6 +14,7 @@ from runs.selectors.budgets import day_began
 from runs.selectors.waking import wakes
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import READY, UNFINISHED
+from tasks.selectors.reservations import paths_are_free
 from tasks.selectors.tasks import taking_a_place
 
 _ACTIVE = Q(role__archived=False, role__project__archived=False)
@@ -48,7 +49,7 @@ def _has_work() -> Q:
     role, project = OuterRef("role"), OuterRef("role__project")
     letters = Letter.objects.filter(wakes(), status=LetterStatus.UNREAD, recipient=role)
 
-    ready = Task.objects.filter(READY, project=project)
+    ready = Task.objects.filter(READY, paths_are_free(role), project=project)
     takes_any = ~Q(role__project__topology=Topology.HUB) | Q(role__is_lead=True)
     tasks = Q(Exists(ready.filter(assignee=role))) | (
         takes_any & Q(Exists(ready.filter(~Q(reviewer=role), assignee=None)))

@@ -35,6 +35,13 @@ class TaskRefs(forms.CharField):
             return True
 
 
+class Paths(Text):
+    widget = forms.Textarea(attrs={"rows": 2})
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).split("\n") if line.strip()]
+
+
 class WorkFields(forms.Form):
     """What a task and a schedule's template have in common."""
 
@@ -49,6 +56,11 @@ class WorkFields(forms.Form):
     priority = forms.TypedChoiceField(label=_("Priority"), choices=PRIORITIES, coerce=int, initial=2)
     notify = Addresses(
         label=_("Also tell"), required=False, help_text=_("Addresses to tell when it is closed, blocked or cancelled.")
+    )
+    paths = Paths(
+        label=_("Paths"),
+        required=False,
+        help_text=_("Files and folders that it will change, one a line. Whoever claims it reserves them."),
     )
 
     def clean(self) -> None:
@@ -95,6 +107,7 @@ class EditTaskForm(EditForm, TaskFields):
             "reviewer": task.reviewer.address if task.reviewer else "",
             "depends_on": ", ".join(map(Kind.TASK.ref, task.depends_on)),
             "notify": ", ".join(task.notified_addresses),
+            "paths": "\n".join(task.paths),
             "keep": [file.pk for file in task.files],
         }
         super().__init__(data, files, initial=initial)

@@ -23,6 +23,7 @@ from tasks.admin import decisions, diffs
 from tasks.admin.columns import columns_of
 from tasks.admin.forms import PAST_DEADLINE, EditTaskForm, NewTaskForm
 from tasks.admin.queue import load_whole
+from tasks.admin.reservations import holding_up
 from tasks.admin.timeline import steps_of
 from tasks.admin.tree import tree_of
 from tasks.models import Task, TaskStatus
@@ -84,6 +85,7 @@ class TaskAdmin(PortalAdmin):
         return {
             "title": item.title,
             "diff": diffs.of_latest(item),
+            "held_up_by": holding_up(actor, item),
             "tree": tree_of(actor, item),
             "step_of": self._linked(actor, whole_tasks(actor).filter(pk__in=[item.parent_id])),
             "notes": notes,

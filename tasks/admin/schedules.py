@@ -44,6 +44,7 @@ class EditScheduleForm(EditForm, ScheduleFields):
         task, project = schedule.template, schedule.project
         roles = {name: _full_address(task.get(name, ""), project) for name in ("assignee", "reviewer")}
         initial = task | roles | {"cron": schedule.cron, "notify": ", ".join(task.get("notify", ()))}
+        initial["paths"] = "\n".join(task.get("paths", ()))
         super().__init__(data, initial=initial)
         offer_team(self, actor, project)
 

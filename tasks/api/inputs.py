@@ -52,6 +52,11 @@ def finish_notices() -> serializers.BooleanField:
     return serializers.BooleanField(required=False, help_text="Also finish the portal's letters that announced it.")
 
 
+def paths_field(*, required: bool = False) -> serializers.ListField:
+    help_text = "Files and folders to reserve, from the repository's root and with no wildcards."
+    return serializers.ListField(child=Text(), max_length=limits.PATHS, required=required, help_text=help_text)
+
+
 class TaskFields(Input):
     title = Line(required=False)
     description = Body(required=False, help_text="Markdown.")
@@ -74,6 +79,7 @@ class TaskFields(Input):
     )
     attachments = attachments_field()
     cites = cites_field()
+    paths = paths_field()
 
 
 class TaskToMake(TaskFields):

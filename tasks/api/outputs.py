@@ -97,6 +97,7 @@ class TaskSerializer(WithCard, WithFiles, WithCitations):
     escalation = serializers.BooleanField()
     approved_by = Text(allow_null=True)
     depends_on = serializers.ListField(child=serializers.IntegerField())
+    paths = serializers.ListField(child=Text(), help_text="What a claim reserves.")
     parent_ = serializers.IntegerField(source="known_parent.pk", allow_null=True)
     subtasks = SubtaskSerializer(source="known_steps", many=True, help_text="Its steps that you may know of.")
     ready = serializers.BooleanField(source="is_ready")

@@ -1,11 +1,14 @@
 from django.urls import path
 
-from tasks.api import actions, changes, letters, notes, plans, schedules, signals, views
+from tasks.api import actions, changes, letters, notes, plans, reservations, schedules, signals, views
 from tasks.moves import MOVES
 
 urlpatterns = [
     path("me/changes", changes.MyChanges.as_view()),
     path("me/signals", signals.Signals.as_view()),
+    path("reservations", reservations.ReservationList.as_view()),
+    path("reservations/<reservation_id>", reservations.ReservationDetail.as_view()),
+    path("reservations/<reservation_id>/release", reservations.ReleaseReservation.as_view()),
     path("schedules", schedules.ScheduleList.as_view()),
     path("schedules/<schedule_id>", schedules.ScheduleDetail.as_view()),
     path("task-letters", letters.TaskLetterList.as_view()),

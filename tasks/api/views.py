@@ -36,6 +36,7 @@ class NewTaskFields(TypedDict, total=False):
     escalation: bool
     attachments: Sequence[int]
     cites: Sequence[int]
+    paths: Sequence[str]
 
 
 class TaskView(ApiView):

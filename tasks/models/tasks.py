@@ -84,6 +84,8 @@ class Task(CarriesFiles, CitesDecisions):
     not_before = models.DateTimeField(_("not before"), null=True, blank=True)
     # `not_before`, until it is found to have come or the task ends. Until then claims pass over it unread.
     postponed_until = models.DateTimeField(null=True)
+    # The files and folders that a claim reserves.
+    paths = models.JSONField(default=list, db_default=[])
     created_at = models.DateTimeField(_("created"), default=timezone.now)
 
     status = models.CharField(_("status"), max_length=12, choices=TaskStatus, default=TaskStatus.OPEN)

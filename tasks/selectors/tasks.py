@@ -16,6 +16,7 @@ from portal.refs import Kind
 from portal.selectors.book import responsible_for
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import READY, READY_WHEN_DUE, UNDER_REVIEW, UNFINISHED
+from tasks.selectors.reservations import paths_are_free
 
 
 def seen_whole_by(actor: Actor) -> Q:
@@ -67,7 +68,7 @@ def task_statuses(task_ids: Collection[int]) -> dict[int, str]:
 def ready_queues(role: Role) -> list[QuerySet[Task]]:
     """The role's own ready tasks and those for anyone. Kept apart, each is one range of an index, in claim order."""
     takers = [Q(assignee=role)] + ([] if role.is_member else [Q(assignee=None) & ~Q(reviewer=role)])
-    here = Task.objects.filter(project=role.project_id)
+    here = Task.objects.filter(paths_are_free(role.pk), project=role.project_id)
     # The first two columns are fixed, but PostgreSQL does not take IS NULL as fixing one, and would sort the range.
     swept = here.filter(READY).order_by("postponed_until", "assignee_id", "priority", "id")
     # A short range, since beat moves these to the others.

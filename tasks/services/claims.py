@@ -18,7 +18,9 @@ from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import get_task, has_room, ready_queues, with_parties
 from tasks.services.notices import finish_announcements
 from tasks.services.permissions import lock_for, require_may_make
+from tasks.services.reservations import Reserved
 from tasks.services.steps import make_move, set_status
+from tasks.services.task_paths import hold_for_claim, lock_and_find_obstacle
 
 LEASE_SECONDS = 3600
 
@@ -32,6 +34,8 @@ def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS, finish_notic
     heads = [(head, queue) for queue in ready_queues(role) if (head := queue.values_list("priority", "id").first())]
     for _head, queue in sorted(heads, key=lambda pair: pair[0]):
         if task := with_parties(queue).select_for_update(of=["self"], skip_locked=True, no_key=True).first():
+            if lock_and_find_obstacle(task, role):  # Reserved a moment ago. The queues now leave it out.
+                return claim_next(actor=actor, lease_seconds=lease_seconds, finish_notices=finish_notices)
             return _hand_to(actor, role, task, lease_seconds, finish_notices)
     return None
 
@@ -56,6 +60,8 @@ def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS
     if not has_capacity:
         limit = role.project.max_active_tasks
         raise AtCapacity(f"{task.project} may hold {limit} at once. Wait for one to end.", max_active_tasks=limit)
+    if held := lock_and_find_obstacle(task, role):
+        raise Reserved(role, held, task.paths, f"{task.ref} needs them. Take another task meanwhile.")
     return _hand_to(actor, role, task, lease_seconds, finish_notices)
 
 
@@ -109,6 +115,7 @@ def _hand_to(actor: Actor, role: Role, task: Task, lease_seconds: int, finish_no
     start_lease(task, lease_seconds)
     claim = ["worker", "attempt", "claimed_with", "lease_seconds", "lease_expires_at"]
     task.save(update_fields=["status", "moved_at", "lapsed", "postponed_until", *claim])
+    hold_for_claim(task, role)
     audit.record(actor=actor, verb=moves.CLAIM.verb, subject=task, attempt=task.attempt)
     if finish_notices:
         finish_announcements(actor, task)

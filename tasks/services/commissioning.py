@@ -19,6 +19,7 @@ from portal.text.spelling import fold
 from tasks import moves
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import board_topic
+from tasks.paths import clean_paths
 from tasks.services.dependencies import require_awaitable, set_dependencies
 from tasks.services.lifecycle import alert
 from tasks.services.locks import lock_board
@@ -27,6 +28,7 @@ from tasks.services.permissions import require_not_member
 from tasks.services.reviewers import require_fit_reviewer, resolve_reviewer
 from tasks.services.steps import make_move
 from tasks.services.subtasks import lock_parent
+from tasks.services.task_paths import note_wanted
 from tasks.times import moment_of
 
 _DERIVED_SLUG_CHARS = 40
@@ -53,6 +55,7 @@ def create_task(
     parent: int | None = None,
     reviewer: str | None = None,
     not_before: date | None = None,
+    paths: Sequence[str] = (),
 ) -> Task:
     require_not_member(actor)
     lock_board()
@@ -70,6 +73,7 @@ def create_task(
         slug=slug or slug_from(title),
         description=description,
         done_when=done_when,
+        paths=clean_paths(paths),
         priority=priority,
         deadline=deadline,
         overdue_notice_at=deadline,
@@ -93,6 +97,8 @@ def create_task(
     attach(task, files)
     cite(task, citations)
     task.notify.add(*notified)
+    if paths:
+        note_wanted(task)
     if depends_on:
         set_dependencies(task, depends_on)
         task.save(update_fields=["waiting_on"])

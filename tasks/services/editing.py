@@ -20,6 +20,7 @@ from tasks import blocked_reasons, moves
 from tasks.errors import wrong_status
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS, board_topic
+from tasks.paths import clean_paths
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.blocking import true_reasons
 from tasks.services.commissioning import require_valid_text, slug_from
@@ -31,6 +32,7 @@ from tasks.services.reviewers import pass_review_on, require_fit_reviewer, requi
 from tasks.services.staleness import require_revision_if_reworded, require_unchanged
 from tasks.services.steps import mark_claim_lost, record_move, wake_reviewer
 from tasks.services.subtasks import pass_approval_down
+from tasks.services.task_paths import follow_edit
 from tasks.times import moments_in
 
 # What a person's approval is given for.
@@ -53,6 +55,7 @@ class Changes(TypedDict, total=False):
     depends_on: Sequence[int]
     attachments: Sequence[int]
     cites: Sequence[int]
+    paths: Sequence[str]
 
 
 @write_transaction
@@ -90,6 +93,8 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
     if task.holder and not _worker_may_keep(task, changed):
         fact += " You no longer hold it."
     _save_with_status(actor, task, changed)
+    if "paths" in changed:
+        follow_edit(actor, task)
 
     offered = ["ready" if task.is_ready else "created"] if task.status == TaskStatus.OPEN else []
     newly_offered = "assignee" in changed or was_proposed or (task.is_ready and not was_ready)
@@ -146,6 +151,8 @@ def _apply(actor: Actor, task: Task, wanted: dict[str, Any]) -> set[str]:
     notify, depends_on, attachments, cites = (wanted.pop(name, None) for name in lists)
     if "assignee" in wanted:
         wanted["assignee"] = resolve_assignee(actor, wanted["assignee"], task.project) if wanted["assignee"] else None
+    if "paths" in wanted:
+        wanted["paths"] = clean_paths(wanted["paths"])
     if wanted.get("slug") == "":
         wanted["slug"] = slug_from(wanted.get("title", task.title))
     changed = set(apply_changes(task, wanted | moments_in(wanted, task.project)))

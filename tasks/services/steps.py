@@ -13,6 +13,7 @@ from tasks.models import LostClaim, Remark, Task, TaskStatus
 from tasks.models.tasks import board_topic, review_topic
 from tasks.moves import Move
 from tasks.services.lifecycle import alert, announce
+from tasks.services.task_paths import follow_move
 
 
 def require_status_for(move: Move, task: Task) -> None:
@@ -34,8 +35,10 @@ def record_move(actor: Actor, task: Task, move: Move, to: TaskStatus | None = No
         return
     frees_a_place = task.status == TaskStatus.IN_PROGRESS and task.project.max_active_tasks is not None
     loser = task.worker if (task.holder or task.lapsed) and actor.role != task.worker else None
+    was = task.status
     set_status(task, move, to)
     task.save_state()
+    follow_move(task, was)
     audit.record(actor=actor, verb=move.verb, subject=task, **detail)
     if loser:
         LostClaim.objects.create(task=task, role=loser, attempt=task.attempt, cause=move.verb)

@@ -52,7 +52,7 @@ class Furnished:
         self.last_before_the_breaker = letter
         assert worker.send(in_reply_to=letter["id"], **TEXT)["status"] == "held"
 
-        self.task = self.commission(review="human")
+        self.task = self.commission(review="human", paths=[f"{NAME}.py"])
         self.report(self.task, "complete")
         for ending in ("complete", "block"):
             self.report(self.commission(), ending)
@@ -92,6 +92,8 @@ class Furnished:
         newcomer.do(f"memory/candidates/{self.candidate['id']}/evidence", **evidence)
         remember(newcomer, "project_fact", words, key="again")
         remember(newcomer, "current_state", words)
+
+        ok(newcomer.post("reservations", paths=[f"{NAME}/{self.rounds}"], reason=HOSTILE, task=task), 201)
 
         template = {"title": HOSTILE, "description": HOSTILE, "done_when": HOSTILE, "assignee": worker.address}
         made = ok(owner.post("schedules", project=self.address, cron="0 9 * * *", task=template), 201)

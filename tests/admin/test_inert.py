@@ -33,6 +33,7 @@ NO_FREE_TEXT = {
     "PermissionRequest": "fingerprint",
     "Project": "required_report_fields timezone",
     "Remark": "action",
+    "Reservation": "lineage",
     "Role": "last_taken",
     "Run": "runner program letters asked commissioned",
     "Schedule": "cron",
@@ -40,7 +41,7 @@ NO_FREE_TEXT = {
     "Token": "digest hint",
     "TranscriptEntry": "call",
 }
-NEVER_SHOWN = {"IdempotencyKey", "ImportedMessage", "LooseContent", "Wakeup"}
+NEVER_SHOWN = {"IdempotencyKey", "ImportedMessage", "LooseContent", "Wakeup", "WantedKey"}
 
 
 @pytest.fixture

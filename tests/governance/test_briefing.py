@@ -181,7 +181,7 @@ def test_it_makes_a_fixed_number_of_queries(owner, manager, writer, statements):
     with statements() as made:
         told(writer)
 
-    assert len(made) == 21
+    assert len(made) == 22
 
 
 def test_a_hubs_members_share_project_memory_under_their_own_names_and_nothing_of_their_own(owner):

@@ -108,10 +108,10 @@ def upgraded(request, released):
 
 
 def less_new_sections(answer):
-    """A briefing has gained two sections. All the rest of it must be as it was."""
+    """A briefing has gained some sections. All the rest of it must be as it was."""
     if not (isinstance(answer, dict) and "sections" in answer):
         return answer
-    new = [one for one in answer["sections"] if one["name"] in ("to_review", "commissioned")]
+    new = [one for one in answer["sections"] if one["name"] in ("to_review", "commissioned", "reservations")]
     text = re.sub("|".join(rf"\n## {one['title']}\n(?:- .*\n)+" for one in new), "", answer["text"])
     return answer | {"sections": [one for one in answer["sections"] if one not in new], "text": text}
 
