@@ -22,7 +22,7 @@ MEMORY_TYPES = [
 
 # What each field of a task is once it has been emptied.
 EMPTY_TASK_FIELDS: Json = {"description": "", "done_when": "", "assignee": None, "deadline": None}
-EMPTY_TASK_FIELDS |= {"depends_on": [], "notify": [], "cites": [], "not_before": None}
+EMPTY_TASK_FIELDS |= {"depends_on": [], "notify": [], "cites": [], "not_before": None, "paths": []}
 
 _ROUTES = {
     Kind.LETTER: "letters",
@@ -32,6 +32,7 @@ _ROUTES = {
     Kind.FILE: "files",
     Kind.RUN: "runs",
     Kind.SCHEDULE: "schedules",
+    Kind.RESERVATION: "reservations",
 }
 
 

@@ -35,6 +35,7 @@ COMMANDS = {
     "recover": Face("recover_letters"),
     "release": Face("release_letter"),
     "remember": Face("remember route_memory", adds="dry_run external"),
+    "reserve": Face("reserve list_reservations release_reservation", lacks="cursor limit", adds="release"),
     "review list": Face("list_confirmations", lacks="cursor limit status"),  # All that are pending.
     "review respond": Face("decide", lacks="decision", adds="answer"),
     # Options such as --title make up `task`.
@@ -49,7 +50,7 @@ COMMANDS = {
     "schedule show": Face("get_schedule"),
     "search": Face("search", lacks="cursor q", adds="words"),
     "send": Face("send_letter", lacks="from", adds="source words"),  # The token says who is speaking.
-    "show": Face("get_letter get_task get_confirmation get_memory get_run", lacks="wait"),
+    "show": Face("get_letter get_task get_confirmation get_memory get_run get_reservation", lacks="wait"),
     # SKILL.md gives these.
     "skills check": Face("check_skill", lacks="adapter never_long_term types write_rules", adds="path"),
     "skills register": Face("register_skill", lacks="adapter never_long_term types write_rules", adds="path"),
@@ -70,7 +71,7 @@ COMMANDS = {
 # These run or connect something, or speak another tool's language. None translates one operation.
 OTHER_COMMANDS = [
     *("backup", "beat", "manage", "restore", "run", "up", "web", "worker"),
-    *("connect", "disconnect", "doctor", "hook", "mcp", "mailbox", "memory pull"),
+    *("connect", "disconnect", "doctor", "guard", "hook", "mcp", "mailbox", "memory pull"),
     "timezone",  # One field of a project, to read or to set.
 ]
 
@@ -88,13 +89,16 @@ TOOLS = {
     "create_task": Face("create_task"),
     "finish_letter": Face("finish_letter release_letter extend_letter", adds="action refs"),
     "get": Face(
-        "get_letter get_task get_confirmation get_memory get_run download_file", lacks="wait", adds="field offset"
+        "get_letter get_task get_confirmation get_memory get_run get_reservation download_file",
+        lacks="wait",
+        adds="field offset",
     ),
     "list_tasks": Face("list_tasks", lacks="holder"),
     "plan_task": Face("plan_task"),
     "put_file": Face("upload_file", lacks="file", adds="name path text"),
     "recall": Face("recall", lacks="key project role task type"),
     "remember": Face("remember", lacks="project role"),
+    "reserve": Face("reserve list_reservations release_reservation", lacks="cursor limit project", adds="release"),
     "search": Face("search", lacks="cursor"),
     "send_letter": Face("send_letter", lacks="from"),
     "update_task": Face("", lacks="attachments escalation finish_notices review revision slug", adds="action clear"),

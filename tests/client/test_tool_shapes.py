@@ -28,8 +28,8 @@ anything = st.recursive(
 def test_every_dialect_lists_few_small_tools_with_flat_schemas(name):
     listing = [tool.listing(local=True) for tool in table.load(name).tools]
 
-    assert len(listing) <= 20
-    assert len(json.dumps({"tools": listing}, separators=(",", ":"))) <= 13_000  # As both transports send it.
+    assert len(listing) <= 22
+    assert len(json.dumps({"tools": listing}, separators=(",", ":"))) <= 14_000  # As both transports send it.
     for tool in listing:
         for schema in tool["inputSchema"]["properties"].values():
             assert set(schema) <= {"type", "description", "enum", "items"}

@@ -105,8 +105,8 @@ async def test_a_role_is_offered_only_what_it_may_use(portal, project):
 def test_the_list_of_tools_is_small_and_flat_on_the_wire(portal, team):
     listing = rpc(portal, team.lead, "tools/list")
 
-    assert len(listing.json()["result"]["tools"]) == 20
-    assert len(listing.content) <= 13_000
+    assert len(listing.json()["result"]["tools"]) == 21
+    assert len(listing.content) <= 14_000
     assert {tool["annotations"]["openWorldHint"] for tool in listing.json()["result"]["tools"]} == {False}
     assert not any(word in listing.text for word in ("$ref", "anyOf", "oneOf"))
 

@@ -15,6 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _EMPTY: Json = EMPTY_TASK_FIELDS | {"attachments": []}
 _REVIEWS = ["none", "commissioner", "peer", "human"]
+_PATH = "A file or folder that its claim reserves, from the repository's root."
 _parent = click.option("--parent", metavar="REF", help="The task that this is a step of.")
 _finish_notices = click.option(
     "--finish-notices", is_flag=True, default=None, help="Also finish the portal's letters that announced it."
@@ -44,6 +45,7 @@ def editable(command: F) -> F:
         click.option("--notify", multiple=True, metavar="ADDRESS", help="Someone else to tell."),
         times.option("--deadline", "When it is due.", "end"),
         click.option("--depends-on", multiple=True, metavar="REF", help="A task that must close first."),
+        click.option("--path", "--paths", "paths", multiple=True, metavar="PATH", help=_PATH),
         click.option("--priority", type=int, help="0 (first) to 4."),
         click.option("--assignee", "--to", metavar="ADDRESS"),
         click.option("--done-when", help="The acceptance criteria."),

@@ -7,6 +7,8 @@ from portal.client import output, sessions
 from portal.client.hooks import wording
 from portal.client.hooks.programs import Event
 from portal.client.hooks.running import Session, run
+from portal.client.reservations.asking import refusals, signals_about
+from portal.client.reservations.places import in_repository
 from portal.client.rest import Json
 
 BRIEFING_CHARS = 10_000
@@ -79,10 +81,11 @@ def stop(program: str | None) -> None:
 @program_option
 @click.option("--server", "servers", metavar="NAME", multiple=True, help="Another name of the portal's MCP server.")
 def tool(program: str | None, servers: tuple[str, ...]) -> None:
-    """Before a tool call: refuse it under a pause or after a task was lost, and pass on a person's letter."""
+    """Before a tool call: refuse it for a pause, a lost task or a reserved path, and pass on a person's letter."""
 
     def verdict(session: Session) -> str:
-        event, signals = session.event, session.client.get("me/signals")
+        event = session.event
+        signals = signals_about(session.client, in_repository(event.edited, event.folder))
         may_refuse = not event.calls_a_tool_of({"portal", *servers})
         if not (may_refuse or event.hears_beside_a_call):
             return ""
@@ -90,6 +93,7 @@ def tool(program: str | None, servers: tuple[str, ...]) -> None:
         if may_refuse:
             reasons += [wording.paused(signals["pause_detail"])] if signals["paused"] else []
             reasons += map(wording.lost_task, _untold(session, signals["lost_tasks"]))
+            reasons += refusals(signals)
         letters = [wording.letter(one) for one in _untold(session, signals["letters_from_people"], most=2)]
         if reasons:
             return event.refusal(wording.refused(reasons + letters))

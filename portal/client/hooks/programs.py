@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,10 @@ from typing import Self
 from portal.client.rest import Json
 
 _GEMINI_EVENTS = ("BeforeTool", "BeforeAgent", "AfterAgent")
+# Claude Code's, then Gemini CLI's.
+_EDIT_TOOLS = ("Edit", "MultiEdit", "NotebookEdit", "Write", "replace", "write_file")
+# Codex takes a patch through a tool of its own, or as a command in its shell.
+_PATCHED = r"(?m)^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,20 @@ class Event:
     def hears_beside_a_call(self) -> bool:
         """Before a tool call, Gemini CLI passes on nothing but the reason for a refusal."""
         return self.program != "gemini"
+
+    @property
+    def edited(self) -> list[Path]:
+        """The files that the call would write, move or delete."""
+        tool, given = self.fields.get("tool_name"), self.fields.get("tool_input")
+        given = given if isinstance(given, dict) else {"command": given}
+        patch = str(given.get("command") or given.get("input") or "")
+        names = []
+        if tool in _EDIT_TOOLS:
+            names = [given.get(key) for key in ("file_path", "notebook_path")]
+        elif tool == "apply_patch" or (self.program == "codex" and tool == "Bash" and "apply_patch" in patch):
+            names = [name.strip() for name in re.findall(_PATCHED, patch)]
+        cwd = self.fields.get("cwd")
+        return [self.folder / str(cwd or "") / os.path.expanduser(name) for name in names if isinstance(name, str)]  # noqa: PTH111
 
     def calls_a_tool_of(self, servers: set[str]) -> bool:
         name, origin = str(self.fields.get("tool_name")), self.fields.get("mcp_context")

@@ -60,6 +60,14 @@ async def update_task(api: Api, ref: str, action: str, clear: Sequence[str] = ()
     return await api.patch(path_of(Kind.TASK, ref), **fields, **{name: EMPTY_TASK_FIELDS[name] for name in clear})
 
 
+async def reserve(api: Api, release: str | None = None, **fields: Any) -> Json:
+    if release and fields:
+        raise Refused("invalid", "release: Give it alone.")
+    if release:
+        return await api.post(path_of(Kind.RESERVATION, release, "release"))
+    return await (api.post("reservations", **fields) if fields else api.get("reservations"))
+
+
 TOOLS = [
     Tool(
         "create_task",
@@ -81,6 +89,7 @@ TOOLS = [
             "reviewer": Arg(),
             "parent": Arg(),
             "not_before": Arg(),
+            "paths": Arg("array", "Its claim reserves them"),
             "escalation": Arg("boolean", "It widens scope or changes design: a person must approve"),
             "attachments": ATTACHMENTS,
             "cites": CITES,
@@ -191,8 +200,22 @@ TOOLS = [
             "not_before": _EDITED,
             "reviewer": _EDITED,
             "notify": _EDITED_LIST,
+            "paths": _EDITED_LIST,
             "cites": _EDITED_LIST,
             "clear": Arg("array", "Fields to empty", choices=list(EMPTY_TASK_FIELDS), actions=["edit"]),
+        },
+    ),
+    Tool(
+        "reserve",
+        "Keep other roles from editing files or folders. With no arguments, list what is held.",
+        Effect.CHANGES,
+        reserve,
+        {
+            "paths": Arg("array", "From the repo's root"),
+            "reason": Arg(),
+            "task": Arg(),
+            "lease_seconds": LEASE,
+            "release": Arg(description="e.g. rs:4"),
         },
     ),
 ]

@@ -4,9 +4,12 @@ import asyncio
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from portal import limits as api_limits
 from portal.client.errors import Refused
+from portal.client.reservations.asking import batches, refusals
+from portal.client.reservations.places import in_repository
 from portal.client.rest import Json
 from portal.client.runner.acp import calls, edits
 from portal.client.runner.acp.known import Program
@@ -14,6 +17,7 @@ from portal.client.runner.agents import Job
 from portal.client.runner.transcript import cut
 
 SERVER = "portal"
+_RESERVED_SECONDS = 5
 
 _REFUSED = "This was refused, and did not run:\n{what}"
 _ALLOWED = "A person allowed this:\n{what}\n\nThey added:\n{feedback}"
@@ -49,6 +53,9 @@ class Gate:
     async def allows(self, call: Json, program: Program) -> bool:
         if self.interrupts:
             return False
+        if reserved := await self._reserved(call):
+            self._note({"status": "denied", "feedback": "\n".join(reserved)}, call.get("title") or "An edit")
+            return False
         if calls.server_of(call, program) == SERVER or self._is_an_ordinary_edit(call, program):
             return True
         question = calls.question_about(call, program, self._job.folder)
@@ -58,6 +65,17 @@ class Gate:
             answer = await self._ask(question)
             self._note(answer, question.get("command") or question["title"])
         return bool(answer["status"] == "allowed")
+
+    async def _reserved(self, call: Json) -> list[str]:
+        """Why the call may not change its files. Without a quick answer, the work goes on."""
+        if call.get("kind") not in ("edit", "delete", "move"):
+            return []
+        folder, held = self._job.folder, []
+        with suppress(Refused, TimeoutError):
+            async with asyncio.timeout(_RESERVED_SECONDS):
+                for batch in batches(in_repository([folder / path for path in calls.paths_of(call)], folder)):
+                    held += refusals(await self._job.link.get("me/signals", editing=batch))
+        return held
 
     def _is_an_ordinary_edit(self, call: Json, program: Program) -> bool:
         if call.get("kind") != "edit" or program.edits_unasked or calls.server_of(call, program):
