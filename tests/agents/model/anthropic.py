@@ -2,7 +2,7 @@
 
 import json
 
-from tests.agents.model.script import Call, Delegate, Request, Say, Turn
+from tests.agents.model.script import Call, Delegate, Request, Say, Turn, Write
 
 SHELL = "Bash"
 
@@ -25,6 +25,9 @@ def whole(step, step_id):
         block = {"type": "text", "text": step.text}
     elif isinstance(step, Call):
         block = {"type": "tool_use", "id": step_id, "name": f"mcp__portal__{step.tool}", "input": step.arguments}
+    elif isinstance(step, Write):
+        file = {"file_path": step.path, "content": step.line}
+        block = {"type": "tool_use", "id": step_id, "name": "Write", "input": file}
     elif isinstance(step, Delegate):
         job = {"description": "Help", "prompt": step.prompt, "run_in_background": False}
         block = {"type": "tool_use", "id": step_id, "name": "Agent", "input": job}

@@ -1,6 +1,6 @@
 """Google's generateContent, as Gemini CLI speaks it."""
 
-from tests.agents.model.script import Call, Request, Say, Turn
+from tests.agents.model.script import Call, Request, Say, Turn, Write
 
 SHELL = "run_shell_command"
 
@@ -26,6 +26,9 @@ def whole(step, step_id):
         # Gemini CLI adds this argument to every tool's schema, so its models send it.
         arguments = step.arguments | {"wait_for_previous": True}
         part = {"functionCall": {"id": step_id, "name": f"mcp_portal_{step.tool}", "args": arguments}}
+    elif isinstance(step, Write):
+        file = {"file_path": step.path, "content": step.line}
+        part = {"functionCall": {"id": step_id, "name": "write_file", "args": file}}
     else:
         part = {"functionCall": {"id": step_id, "name": SHELL, "args": {"command": step.command}}}
     return {

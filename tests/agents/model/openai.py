@@ -2,7 +2,7 @@
 
 import json
 
-from tests.agents.model.script import Call, Request, Say, Turn
+from tests.agents.model.script import Call, Request, Say, Turn, Write
 
 SHELL = "exec_command"
 # Codex's own models get this one tool, and call the others from the JavaScript that they give it.
@@ -49,6 +49,10 @@ def _directly(step):
 
 
 def _in_javascript(step):
+    if isinstance(step, Write):
+        patch = f"*** Begin Patch\n*** Add File: {step.path}\n+{step.line}\n*** End Patch"
+        source = f"text(await tools.apply_patch({json.dumps(patch)}));"
+        return {"type": "custom_tool_call", "name": "exec", "input": source}
     tool, shown = (f"mcp__portal__{step.tool}", "content[0].text") if isinstance(step, Call) else (SHELL, "output")
     source = f'// @exec: {{"yield_time_ms": 120000}}\ntext((await tools.{tool}({_arguments(step)})).{shown});'
     return {"type": "custom_tool_call", "name": "exec", "input": source}

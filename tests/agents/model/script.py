@@ -32,6 +32,14 @@ class Shell:
 
 
 @dataclass
+class Write:
+    """Make a file with the program's own edit tool."""
+
+    path: str
+    line: str
+
+
+@dataclass
 class Delegate:
     """Have one of Claude Code's subagents play the conversation that has this prompt."""
 
