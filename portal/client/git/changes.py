@@ -14,6 +14,13 @@ def diff_of(repository: Repository, base_commit: str, commit: str) -> bytes:
     return _compare(repository, base_commit, commit, "--patch", "--full-index")
 
 
+def counts_of(repository: Repository, base_commit: str, commit: str) -> dict[str, int]:
+    """A binary file has no lines, and a renamed one counts once."""
+    rows = [row.split(b"\t")[:2] for row in _compare(repository, base_commit, commit, "--numstat").split(b"\n")[:-1]]
+    insertions, deletions = (sum(int(row[side]) for row in rows if row[side] != b"-") for side in (0, 1))
+    return {"files": len(rows), "insertions": insertions, "deletions": deletions}
+
+
 def _compare(repository: Repository, base_commit: str, commit: str, *options: str) -> bytes:
     """In an empty repository that borrows the objects. There no setting or attribute can hide or reword a change."""
     for one in (base_commit, commit):

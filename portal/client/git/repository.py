@@ -26,6 +26,8 @@ _REDIRECTING = frozenset(
 _FIXED = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_OPTIONAL_LOCKS": "0"}
 # Each of the first three would leave a daemon behind, which would keep our locks.
 _SETTINGS = ("gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "core.quotePath=false")
+# A commit must be on the disk before it is reported, or its worktree removed.
+_DURABLY = "core.fsync=committed,reference"
 _held: ContextVar[tuple[IO[bytes], ...]] = ContextVar("held", default=())
 
 
@@ -83,10 +85,12 @@ class Repository:
         """What git printed, less the last line break. The repository's hooks do not run unless asked for."""
         return _text(_run(list(arguments), cwd=cwd or self.root, stdin=input, environment=environment, hooks=hooks))
 
-    def ask(self, *arguments: str | Path, cwd: Path | None = None) -> str | None:
+    def ask(
+        self, *arguments: str | Path, cwd: Path | None = None, environment: Mapping[str, str] | None = None
+    ) -> str | None:
         """For a command that says no by exit status 1, which gives None."""
         try:
-            return self.git(*arguments, cwd=cwd)
+            return self.git(*arguments, cwd=cwd, environment=environment)
         except GitError as error:
             if error.exit_status != 1:
                 raise
@@ -157,7 +161,7 @@ def _run(
     environment: Mapping[str, str] | None = None,
     hooks: bool = False,
 ) -> bytes:
-    settings = [*_SETTINGS, *([] if hooks else [f"core.hooksPath={os.devnull}"])]
+    settings = [*_SETTINGS, _DURABLY, *([] if hooks else [f"core.hooksPath={os.devnull}"])]
     # A user's hook may rely on patterns and on the user's language.
     fixed = {} if hooks else _FIXED | {"GIT_LITERAL_PATHSPECS": "1"}
     try:
