@@ -53,6 +53,10 @@ def withdraw(setup: Setup) -> None:
             setup.put(path, keys, before)
 
 
+def gemini_trusts(folder: Path) -> bool:
+    return not missing(Setup("gemini", folder, {}))
+
+
 def _claude(setup: Setup) -> Iterator[Consent]:
     shared = [places.claude_shared(setup.folder)]
     if any(permissions.allowing(setup, server) == shared for server in entries.find(setup)):

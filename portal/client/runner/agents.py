@@ -1,7 +1,8 @@
 """What the runner needs of a way to drive an agent, and what such a driver is given."""
 
+import os
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -102,6 +103,20 @@ class Job:
     reminder: Callable[[], Awaitable[str | None]]
     clock: Clock = field(default_factory=Clock)
     usage: Usage = field(default_factory=Usage)
+    # The runner's own folder, if `folder` is its twin in a worktree.
+    checkout: Path | None = None
+
+    def located(self, command: Sequence[str]) -> list[str]:
+        """With the full path of each file that it names and that only the checkout has, such as an untracked script."""
+
+        def locate(word: str) -> str:
+            # Unlike pathlib, these answer for a word that is too long to be a file's name.
+            if self.checkout and os.path.isfile(self.checkout / word) and not os.path.exists(self.folder / word):  # noqa: PTH110, PTH113
+                return str(self.checkout / word)
+            return word
+
+        program, *arguments = command
+        return [locate(program) if os.sep in program else program, *map(locate, arguments)]
 
 
 class Driver(Protocol):

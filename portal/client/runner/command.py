@@ -2,7 +2,7 @@ import asyncio
 import os
 import shlex
 import signal
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import compress
 from pathlib import Path
 
@@ -94,9 +94,10 @@ async def _serve(runner: Runner, team: Sequence[tuple[Profile, Driver]]) -> bool
         if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # Under nohup it goes on.
             asyncio.get_running_loop().add_signal_handler(number, runner.interrupted.set)
     roles = [ServedRole(runner, profile, driver) for profile, driver in team]
-    serving, landing = ServedRole.serve, ServedRole.land_what_waits
+    serving, landing, upkeep = ServedRole.serve, ServedRole.land_what_waits, ServedRole.look_after_worktrees
     # Landing first readies the tasks that depend on it, whichever role they are for.
-    for stage in (landing, serving, landing) if runner.once else (serving,):
+    stages: Sequence[Callable[[ServedRole], Awaitable[bool]]] = (upkeep, landing, serving, landing, upkeep)
+    for stage in stages if runner.once else (serving,):
         served = await asyncio.gather(*map(stage, roles))
         roles = list(compress(roles, served))
     return len(roles) == len(team)

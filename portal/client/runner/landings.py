@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from time import monotonic
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 from portal import limits
 from portal.client import output
@@ -18,6 +18,7 @@ from portal.client.rest import Json
 from portal.client.runner.checks import require_success
 from portal.client.runner.git_options import GitOptions
 from portal.client.runner.link import Link
+from portal.client.runner.threads import in_thread
 from portal.client.runner.transcript import cut, masked, secrets_in
 
 _OUTPUT_CHARS = 6_000
@@ -25,7 +26,6 @@ _RETRY_SECONDS = 2
 # After a failure of git or the disk, the next try may cost a whole checkout.
 _REST_SECONDS = 30
 _CONFLICT, _NOT_FOUND = 409, 404
-T = TypeVar("T")
 
 
 @dataclass
@@ -99,30 +99,30 @@ class Lander:
         reviewed = Reviewed(**{name: change.get(name) or "" for name in Reviewed.__dataclass_fields__})
         landing = Landing(git.repository, git.base, reviewed)
         if not progress.verified:
-            await _in_thread(landing.verify)
+            await in_thread(landing.verify)
             progress.verified = True
         while True:
-            tip = await _in_thread(landing.tip)
+            tip = await in_thread(landing.tip)
             if not progress.checked or progress.checked.old != tip:
-                if landed := await _in_thread(landing.landed_in, tip):
+                if landed := await in_thread(landing.landed_in, tip):
                     return landed
                 if _key(item) not in await self._accepted():  # Its turn may have been long in coming.
                     return None
                 progress.checked = await self._merge_and_check(landing, tip, item)
-            await _in_thread(progress.checked.require_clear_way)
+            await in_thread(progress.checked.require_clear_way)
             if _key(item) not in await self._accepted():
                 return None
-            if await _in_thread(progress.checked.make):
+            if await in_thread(progress.checked.make):
                 return progress.checked.new
 
     async def _merge_and_check(self, landing: Landing, tip: str, item: Json) -> Advance:
         git = self._git
         try:
-            merged = await _in_thread(landing.merge, tip, output.one_line(f"Land {item['ref']}: {item['title']}"))
+            merged = await in_thread(landing.merge, tip, output.one_line(f"Land {item['ref']}: {item['title']}"))
             for command in filter(None, (git.setup, git.check)):
                 await require_success(command, landing.folder / git.subfolder, git.check_seconds)
         finally:
-            await _in_thread(landing.clear)
+            await in_thread(landing.clear)
         return Advance(git.repository, git.base, tip, merged)
 
     async def _report_refusal(self, item: Json, progress: _Progress, outcome: str, message: str) -> None:
@@ -150,12 +150,3 @@ class Lander:
 
 def _key(item: Json) -> tuple[int, int]:
     return item["id"], item["attempt"]
-
-
-async def _in_thread(call: Callable[..., T], *arguments: object) -> T:
-    """Cancelled, it still waits for the call, so that the lock is not let go while git works."""
-    running = asyncio.create_task(asyncio.to_thread(call, *arguments))
-    try:
-        return await asyncio.shield(running)
-    finally:
-        await asyncio.wait([running])

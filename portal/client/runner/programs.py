@@ -21,7 +21,7 @@ class AcpDriver:
     async def work(self, job: Job) -> None:
         # The SDK takes 30 MB, which an idle runner does without, and a second, for which other runs must not wait.
         module = await asyncio.to_thread(import_module, "portal.client.runner.acp.conversation")
-        await module.converse(job, self.command, self.program)
+        await module.converse(job, job.located(self.command), self.program)
 
 
 def driver_for(client: str) -> Driver:

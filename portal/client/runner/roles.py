@@ -20,6 +20,8 @@ from portal.client.runner.git_options import GitOptions
 from portal.client.runner.landings import Lander
 from portal.client.runner.link import Link
 from portal.client.runner.runs import LiveRun, first_of
+from portal.client.runner.upkeep import Upkeep
+from portal.client.runner.workplace import InWorktree
 
 
 @dataclass(kw_only=True)
@@ -45,13 +47,21 @@ class ServedRole:
         self._address = profile.address
         self._link = Link(profile, self._say)
         self._asking: Json = {"runner": runner.name, "program": driver.name}
+        self._asking |= {"worktrees": True, "merge": runner.git.merge} if runner.git else {}
         self._held_back = ""
         self._lander = Lander(self._link, runner.git, self._say) if runner.git and runner.git.merge else None
+        self._upkeep = Upkeep(runner.git.repository, self._link, self._say) if runner.git else None
 
     async def serve(self) -> bool:
         """Until the runner is interrupted or, with --once, nothing is left. False if the portal refused the role."""
         landing = [self._lander.keep_landing()] if self._lander and not self._runner.once else []
-        return await self._until_first_ends(self._work(), *landing)
+        upkeep = [self._upkeep.keep_up()] if self._upkeep and not self._runner.once else []
+        return await self._until_first_ends(self._work(), *landing, *upkeep)
+
+    async def look_after_worktrees(self, *, at_all: bool = True) -> bool:
+        return not self._upkeep or await self._until_first_ends(
+            self._runner.interrupted.wait(), self._upkeep.look(at_all=at_all)
+        )
 
     async def land_what_waits(self) -> bool:
         return not self._lander or await self._until_first_ends(
@@ -117,11 +127,14 @@ class ServedRole:
         letters = ", ".join(f"i:{letter}" for letter in run["letters"])
         self._say(f"started {run['ref']} for {'#' + str(run['task']) if run['task'] else letters}")
         live = LiveRun(self._link, started, folder=self._runner.folder, limits=self._runner.limits)
-        ended = await live.see_through(self._driver, self._runner.interrupted)
+        git = self._runner.git
+        driver = InWorktree(self._driver, git, run["task"]) if git and run["task"] else self._driver
+        ended = await live.see_through(driver, self._runner.interrupted)
         spent = [f"{ended['tokens']:,} tokens"] if ended["tokens"] is not None else []
         spent += [f"${ended['usd']:.2f}"] if ended["usd"] is not None else []
         cause = [live.error.splitlines()[0]] if live.error else []
         self._say(", ".join([f"ended {run['ref']}: {ended['status']}", *spent, *cause]))
+        await self.look_after_worktrees(at_all=False)
 
     def _say(self, text: str) -> None:
         try:

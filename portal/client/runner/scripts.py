@@ -33,7 +33,7 @@ class Script:
 
         job.transcript.add("prompt", job.prompt)
         async with guarded(
-            self.command, folder=job.folder, environment=job.environment, stderr=asyncio.subprocess.STDOUT
+            job.located(self.command), folder=job.folder, environment=job.environment, stderr=asyncio.subprocess.STDOUT
         ) as process:
             assert process.stdin
             assert process.stdout

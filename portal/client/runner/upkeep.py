@@ -1,0 +1,105 @@
+"""Looks after a role's worktrees: reports a change that its agent did not, and removes those that have served."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+from typing import NoReturn
+
+from portal.client.errors import Refused
+from portal.client.git import removing, reporting, worktrees
+from portal.client.git.repository import GitError, Locked, Repository
+from portal.client.git.worktrees import Worktree
+from portal.client.http import Client
+from portal.client.rest import Json
+from portal.client.runner.link import Link
+from portal.client.runner.threads import in_thread
+
+_PAUSE_SECONDS = 3
+_REST_SECONDS = 60
+_NOT_REPORTED = "The runner cannot hand in the change of attempt {attempt}. {cause} Return the task to have that done."
+
+
+class Upkeep:
+    def __init__(self, repository: Repository, link: Link, say: Callable[[str], None]) -> None:
+        self._repository = repository
+        self._link = link
+        self._say = say
+        self._said: set[str] = set()
+        # Those that stay, or are not this portal's. They are looked at again when the runner next starts.
+        self._passed_over: set[str] = set()
+        # By task and attempt, when to try again a report that failed.
+        self._not_before: dict[tuple[int, int], float] = {}
+        self._one_at_a_time = asyncio.Lock()
+
+    async def keep_up(self) -> NoReturn:
+        """Each worktree costs a request, so the more there are, the longer the pause."""
+        await self.look(at_all=True)
+        while True:
+            await asyncio.sleep(_PAUSE_SECONDS * max(1, len(self._watched())))
+            await self.look(at_all=False)
+
+    async def look(self, *, at_all: bool) -> None:
+        """`at_all` takes in the worktrees of other roles, which may have no runner any more."""
+        async with self._one_at_a_time:
+            for worktree in self._watched(at_all=at_all):
+                try:
+                    await self._look_at(worktree)
+                except Locked:
+                    pass  # Its run is not over.
+                except (Refused, OSError) as error:
+                    self._say_once(f"cannot look after the worktree of #{worktree.task}. {error}")
+
+    def _watched(self, *, at_all: bool = False) -> list[Worktree]:
+        found = (one for one in worktrees.every(self._repository) if one.key not in self._passed_over)
+        return [one for one in found if at_all or one.role == self._link.profile.address]
+
+    async def _look_at(self, worktree: Worktree) -> None:
+        try:
+            task = await self._link.get(f"tasks/{worktree.task}")
+        except Refused as refusal:
+            if refusal.status not in (403, 404):
+                raise
+            task = None
+        if task is None or worktrees.key_of(task) != worktree.key:
+            self._passed_over.add(worktree.key)
+        elif task["status"] in ("closed", "cancelled"):
+            await in_thread(self._remove, worktree, task)
+        elif task.get("change_pending") and monotonic() >= self._not_before.get((task["id"], task["attempt"]), 0):
+            for owed in (await self._link.get("me/changes"))["to_report"]:
+                if owed["id"] == task["id"]:
+                    await self._report(worktree, task | {"attempt": owed["attempt"]})
+
+    async def _report(self, worktree: Worktree, task: Json) -> None:
+        def gather() -> Json:
+            with worktree.in_use():
+                change = reporting.of_worktree(worktree, task)
+            return change.uploaded(Client(self._link.profile), task)
+
+        try:
+            change = await in_thread(gather)
+        except Locked:
+            raise
+        except GitError as error:
+            self._not_before[task["id"], task["attempt"]] = monotonic() + _REST_SECONDS
+            text = _NOT_REPORTED.format(attempt=task["attempt"], cause=error.detail[:2000])
+            self._say_once(f"cannot hand in the change of {task['ref']}. {error}")
+            if text not in [note["text"] for note in task["notes"]]:
+                await self._link.post(f"tasks/{task['id']}/notes", text=text)
+        else:
+            await self._link.post(f"tasks/{task['id']}/change", attempt=task["attempt"], change=change)
+            self._say(f"handed in the change of {task['ref']}")
+
+    def _remove(self, worktree: Worktree, task: Json) -> None:
+        with suppress(Locked), worktree.in_use():
+            if current := worktrees.find(self._repository, worktree.key):
+                try:
+                    removing.remove(current, landed=bool(task.get("landed_commit")))
+                except (GitError, OSError) as error:
+                    self._passed_over.add(worktree.key)
+                    self._say(f"keeps {worktree.folder}, though {task['ref']} has ended. {error}")
+
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._say(text)
