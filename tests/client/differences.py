@@ -56,7 +56,7 @@ COMMANDS = {
     "skills register": Face("register_skill", lacks="adapter never_long_term types write_rules", adds="path"),
     "task block": Face("block_task", adds="source"),
     "task claim": Face("claim_task claim_next_task"),
-    "task complete": Face("complete_task", lacks="change", adds="source"),
+    "task complete": Face("complete_task", adds="base source"),
     "task create": Face("create_task", adds="source"),
     "task edit": Face("edit_task", adds="clear source"),
     "task list": Face("list_tasks", lacks="cursor"),
@@ -85,7 +85,7 @@ TOOLS = {
     "check_confirmation": Face("get_confirmation"),
     "claim_letters": Face("claim_letters", lacks="max_bytes only"),
     "claim_task": Face("claim_task claim_next_task", lacks="finish_notices"),  # It always does.
-    "complete_task": Face("complete_task", lacks="change"),
+    "complete_task": Face("complete_task", adds="base"),
     "create_task": Face("create_task"),
     "finish_letter": Face("finish_letter release_letter extend_letter", adds="action refs"),
     "get": Face(

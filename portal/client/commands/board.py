@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import click
@@ -160,9 +161,25 @@ def claim(ref: str | None, wait: float, **fields: Any) -> None:
 @inputs.attempt
 @_texts("deliverables", "evidence", "version", "deadline-status", "self-review", "owner-confirmation")
 @inputs.attach
-def complete(ref: str, summary: str | None, source: IO[bytes] | None, **report: Any) -> None:
-    """Hand in the result of a task that you hold."""
-    _act(ref, "complete", report | {"summary": inputs.text(summary, source)})
+@click.option("--change", is_flag=True, help="Commit all that is uncommitted here, and hand in the branch's diff.")
+@click.option("--base", metavar="BRANCH", help="With --change: the branch to compare with, if it is not the usual one.")
+def complete(
+    ref: str, summary: str | None, source: IO[bytes] | None, change: bool, base: str | None, **report: Any
+) -> None:
+    """Hand in the result of a task that you hold. In the task's own worktree, --change goes without saying."""
+    from portal.client.git import reporting
+
+    if base is not None and not change:
+        raise click.UsageError("--base needs --change.")
+    report["summary"] = inputs.text(summary, source)
+    path, client = path_of(Kind.TASK, ref), Client.find()
+    fields = inputs.request_fields(client, report)
+    made, notice = reporting.for_completion(
+        client, Path.cwd(), path, asked=change, base=base, attempt=report["attempt"]
+    )
+    if notice:
+        click.echo(output.one_line(notice), err=True)
+    output.show(client.post(f"{path}/complete", **fields, change=made), views.status)
 
 
 @task.command()

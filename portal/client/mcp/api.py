@@ -13,7 +13,8 @@ from portal import limits
 from portal.client.errors import Refused
 from portal.client.http import Client, Outage
 from portal.client.profiles import Profile
-from portal.client.rest import Json, Reply, Request, next_query
+from portal.client.rest import Json, Reply, Request, next_query, path_of
+from portal.refs import Kind
 
 REPEAT_SECONDS = 60
 _LATE_SECONDS = 7
@@ -74,6 +75,20 @@ class Api(ABC):
         except OSError as error:
             raise Refused("invalid", f"Cannot read {written}: {error.strerror}.") from None
 
+    async def complete(self, ref: object, /, *, change: bool = False, base: str | None = None, **report: Any) -> Json:
+        """Completes a task, with the change in the working folder if that is asked for or is the task's worktree."""
+        path = path_of(Kind.TASK, ref)
+        made, notice = await self._change(path, asked=change, base=base, attempt=report.get("attempt"))
+        return await self.post(f"{path}/complete", **report, change=made) | ({"git": notice} if notice else {})
+
+    async def _change(
+        self, path: str, *, asked: bool, base: str | None, attempt: int | None
+    ) -> tuple[Json | None, str]:
+        if asked or base is not None:
+            advice = "Use `portal task complete --change`, or connect through `portal mcp`."
+            raise Refused("invalid", f"Over HTTP the portal cannot reach your repository. {advice}")
+        return None, ""
+
     async def download(self, path: str, into: IO[bytes]) -> Reply:
         return (await self.send(Request.of("GET", path, {}), into)).checked()
 
@@ -122,6 +137,17 @@ class Remote(Api):
 
     def require_caller(self) -> None:
         """Over stdio, the SDK cancels the call itself."""
+
+    async def _change(
+        self, path: str, *, asked: bool, base: str | None, attempt: int | None
+    ) -> tuple[Json | None, str]:
+        from portal.client.git.reporting import for_completion  # The server loads this module too.
+
+        assert self.folder
+        client = Client(self._profile)
+        return await asyncio.to_thread(
+            for_completion, client, self.folder, path, asked=asked, base=base, attempt=attempt
+        )
 
     async def send(self, request: Request, into: IO[bytes] | None = None) -> Reply:
         client = Client(self._profile)

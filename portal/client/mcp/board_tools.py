@@ -42,7 +42,7 @@ async def claim_task(api: Api, wait: float, ref: str | None = None, **fields: An
 
 
 async def complete_task(api: Api, ref: str, **report: Any) -> Json:
-    return await api.post(path_of(Kind.TASK, ref, "complete"), **report)
+    return await api.complete(ref, **report)
 
 
 async def block_task(api: Api, ref: str, **report: Any) -> Json:
@@ -152,7 +152,10 @@ TOOLS = [
             "self_review": _REPORTED,
             "owner_confirmation": _REPORTED,
             "attachments": ATTACHMENTS,
+            "change": Arg("boolean", "Commit all edits; add the diff against `base`"),
+            "base": Arg(),
         },
+        local=["change", "base"],
         offered=is_role,
     ),
     Tool(

@@ -47,8 +47,11 @@ async def _report(api: Api, action: str, message_id: str, attachment_paths: Sequ
     attachments = await files.uploaded(api, attachment_paths)
     if task["status"] == "open":
         task = await take_task(api, task)
-    path = path_of(Kind.TASK, task["id"], action)
-    task = await api.post(path, attempt=task.get("attempt"), attachments=attachments, **report)
+    report |= {"attempt": task.get("attempt"), "attachments": attachments}
+    if action == "complete":
+        task = await api.complete(task["id"], **report)
+    else:
+        task = await api.post(path_of(Kind.TASK, task["id"], action), **report)
     # The report stands. A task message that is left unfinished comes again as a plain status.
     with suppress(Refused):
         if letter and letter["status"] == "unread" and terms.board_event(letter):

@@ -30,6 +30,6 @@ async def task_close(api: Api, id: str, project: str | None = None, **report: An
     if project:
         await require_own_project(api, "project", project)
     task = await api.get(path_of(Kind.TASK, id))
-    closed = await api.post(path_of(Kind.TASK, id, "complete"), attempt=task.get("attempt"), **report)
+    closed = await api.complete(id, attempt=task.get("attempt"), **report)
     waits = {"note": f"Handed in. It closes when {closed['reviewer']} accepts it."} if closed["reviewer"] else {}
     return of_task(closed) | waits
