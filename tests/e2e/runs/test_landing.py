@@ -1,0 +1,197 @@
+"""`portal run --merge`, with real processes and repositories."""
+
+import os
+import shlex
+import shutil
+import signal
+import sys
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect
+
+from devtools.servers.portal import PATIENCE_SECONDS, eventually
+from portal.client.git.repository import Repository
+
+pytestmark = pytest.mark.sqlite
+
+COMPLETE = f"{sys.executable} -m portal task complete $PORTAL_TASK Done"
+STEPS = '*" worktree "*|*" --all "*|*" merge "*|*" update-ref "*'
+DIFF_LINES = "ins"
+
+
+def sh(script):
+    return shlex.join(["sh", "-c", script])
+
+
+def agent(script):
+    """It does nothing about letters."""
+    return sh(f'test -n "$PORTAL_TASK" || exit 0\n{script}\n{COMPLETE}')
+
+
+@pytest.fixture
+def desk(landing_desk):
+    return landing_desk
+
+
+def commission(desk, role="writer", title="Work", **fields):
+    return desk.person("POST", "tasks", title=title, assignee=f"{desk.project}/{role}", **fields)
+
+
+def accepted(desk, token, script="echo two > shop.txt"):
+    task = commission(desk)
+    desk.once(token, agent(script))
+    task = desk.person("POST", f"tasks/{task['id']}/accept")
+    assert (task["status"], task["landing"]) == ("submitted", True)
+    return task
+
+
+def listed(rest):
+    return rest.get("/me/changes").json()["to_land"]
+
+
+def landings(checkout):
+    return checkout.git("log", "--first-parent", "--merges", "--format=%H", "main").split()
+
+
+def test_only_the_reviewed_commit_lands_and_only_if_the_check_passes(desk, team, checkout, tmp_path):
+    task, before = accepted(desk, team.writer), checkout.tip()
+    told = shlex.quote(str(tmp_path / "prompt"))
+    check = sh("cat ready shop.txt; env | grep ^PORTAL_; echo $MY_API_KEY; seq 300000; grep -q three shop.txt")
+    flags = ["--once", "--setup", sh("echo was set up > ready"), "--check", check]
+
+    script = agent(f"cat > {told}; rm ready; echo three > shop.txt")
+    assert desk.start(team.writer, script, *flags, MY_API_KEY="dummy-value").wait(PATIENCE_SECONDS) == 0
+
+    prompt = (tmp_path / "prompt").read_text()
+    assert [word for word in ("status 1", "was set up", "two", "300000") if word not in prompt] == []
+    assert [word for word in ("PORTAL_TOKEN=", "dummy-value", "150000") if word in prompt] == []
+    assert (checkout.tip(), desk.task(task)["status"], desk.task(task)["landing"]) == (before, "submitted", False)
+
+    desk.person("POST", f"tasks/{task['id']}/accept")
+    change = listed(team.rest)[0]["change"]
+    later = checkout.git("commit-tree", "-p", change["commit"], "-m", "Afterwards", f"{before}^{{tree}}")
+    checkout.git("update-ref", f"refs/heads/{change['branch']}", later)
+    desk.once(team.writer, "true", *flags)
+
+    assert (desk.task(task)["status"], desk.task(task)["landed_commit"]) == ("closed", checkout.tip())
+    assert checkout.git("log", "-1", "--format=%P") == f"{before} {change['commit']}"
+    assert ((checkout.root / "shop.txt").read_text(), checkout.git("status", "--porcelain")) == ("three\n", "")
+
+
+def test_a_check_that_hangs_fails(desk, team, checkout):
+    task, before = accepted(desk, team.writer), checkout.tip()
+
+    printed = desk.once(team.writer, "true", "--check", "sleep 600", "--check-seconds", "0.2")
+
+    assert f"could not land {task['ref']}: check failed" in printed
+    assert (checkout.tip(), desk.task(task)["status"]) == (before, "open")
+
+
+def test_a_task_that_is_cancelled_during_its_check_does_not_land(desk, team, checkout, tmp_path):
+    task, before = accepted(desk, team.writer), checkout.tip()
+    check = sh(f"touch {tmp_path}/began; until test -e {tmp_path}/go; do sleep 0.05; done")
+    runner = desk.start(team.writer, "true", "--once", "--check", check)
+    eventually((tmp_path / "began").exists)
+
+    desk.person("POST", f"tasks/{task['id']}/cancel")
+    (tmp_path / "go").touch()
+
+    assert (runner.wait(PATIENCE_SECONDS), checkout.tip()) == (0, before)
+
+
+def test_it_waits_for_the_user_and_checks_again_only_if_the_base_moved(desk, team, checkout, tmp_path):
+    task = accepted(desk, team.writer)
+    checkout.write({"shop.txt": "mine\n"})
+    checks = tmp_path / "checks"
+    commits = f"git -C '{checkout.root}' -c user.name=User -c user.email=user@example.com commit --allow-empty -m Mine"
+    check = sh(f"test -e {checks} || {commits}; git rev-parse HEAD >> {checks}")
+    runners = [desk.start(team.writer, "true", "--check", check)]
+
+    assert "shop.txt" in eventually(lambda: listed(team.rest)[0]["waiting"])
+    assert ((checkout.root / "shop.txt").read_text(), landings(checkout)) == ("mine\n", [])
+    checkout.git("stash")
+
+    eventually(lambda: desk.task(task)["status"] == "closed")
+    assert checks.read_text().split()[1:] == landings(checkout) == [desk.task(task)["landed_commit"]]
+    assert checkout.git("log", "-1", "--format=%s", "main~") == "Mine"
+    runners[0].send_signal(signal.SIGINT)
+    assert runners[0].wait(PATIENCE_SECONDS) == 0
+
+
+@pytest.mark.parametrize("user_is_on", ["main", "mine"])
+def test_a_runner_that_is_killed_at_each_step_lands_once(desk, team, checkout, tmp_path, user_is_on):
+    task, first = accepted(desk, team.writer, "echo two > shop.txt; echo new > new.txt"), checkout.tip()
+    checkout.git("switch", "--force-create", user_is_on)
+    before = checkout.leave_own_work()
+    calls, wrapper = tmp_path / "calls", tmp_path / "bin" / "git"
+    wrapper.parent.mkdir()
+    # A step is a call that writes, or the call just before one. The git that was asked for goes on as an orphan.
+    wrapper.write_text(f"""#!/bin/sh
+case " $* " in {os.environ.get("TEST_KILL_AT", STEPS)})
+  echo >> {calls}
+  test $(wc -l < {calls}) = $KILL_AT && kill -9 $PPID;;
+esac
+exec {shutil.which("git")} "$@"
+""")
+    wrapper.chmod(0o700)
+    path = f"{wrapper.parent}{os.pathsep}{os.environ['PATH']}"
+
+    for step in count(1):
+        calls.write_text("")
+        runner = desk.start(team.writer, "true", "--once", "--check", "true", PATH=path, KILL_AT=str(step))
+        status = runner.wait(PATIENCE_SECONDS)
+        with Repository.find(checkout.root).lock("landing"):  # The orphan has it until it ends.
+            assert checkout.own_work() == before
+            assert checkout.tip() == first or len(landings(checkout)) == 1
+        if status != -signal.SIGKILL:
+            break
+        assert desk.task(task)["status"] == "submitted"
+
+    assert step > 5
+    assert (status, desk.task(task)["status"], [desk.task(task)["landed_commit"]]) == (0, "closed", landings(checkout))
+    assert checkout.git("show", "main:shop.txt", "main:new.txt") == "two\nnew"
+    assert "landing" not in checkout.git("worktree", "list").replace(str(tmp_path), "")
+
+
+def test_three_agents_share_a_repository_while_a_person_reviews(desk, portal, project, checkout, sign_in, tmp_path):
+    portal.project(project, "lead", "prices", "stock", "taxes")
+    together = tmp_path / "together"
+    edits = {
+        "prices": "echo prices > shop.txt",
+        "stock": "echo stock > stock.txt",
+        "taxes": """if grep -q CONFLICT; then
+            git -c user.name=Agent -c user.email=agent@example.com merge main; printf 'prices\\ntaxes\\n' > shop.txt
+            else echo taxes > shop.txt; fi""",
+    }
+    meet = f"echo >> {together}; until test $(wc -l < {together}) -ge 3; do sleep 0.05; done"
+    tasks = {role: commission(desk, role, f"Add {role}") for role in edits}
+    last = commission(desk, "lead", "Release", depends_on=[task["id"] for task in tasks.values()])
+    scripts = {role: f"{meet}\n{edit}" for role, edit in edits.items()}
+    scripts["lead"] = f"cat shop.txt stock.txt > {tmp_path}/found"
+    for role, script in scripts.items():
+        desk.start(portal.token(f"{project}/{role}"), agent(script), "--check", sh("! grep '<<<<' shop.txt"))
+    before = checkout.leave_own_work()
+    desktop, phone = sign_in(portal), sign_in(portal, viewport={"width": 375, "height": 700})
+
+    def review(page, role, line):
+        eventually(lambda: desk.task(tasks[role])["status"] == "submitted")
+        page.goto(f"/admin/tasks/task/{tasks[role]['id']}/")
+        expect(page.locator(DIFF_LINES).filter(has_text=line).first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Accept").first.click()
+
+    review(desktop, "prices", "prices")
+    review(phone, "stock", "stock")
+    eventually(lambda: [desk.task(tasks[role])["status"] for role in ("prices", "stock")] == ["closed"] * 2)
+    review(phone, "taxes", "taxes")
+    eventually(lambda: desk.task(tasks["taxes"])["attempt"] == 2)
+    eventually(lambda: desk.task(tasks["taxes"])["status"] == "submitted")
+    assert (len(landings(checkout)), desk.task(last)["attempt"]) == (2, 0)
+    review(desktop, "taxes", "taxes")
+
+    eventually(lambda: desk.task(last)["status"] == "submitted")
+    assert (tmp_path / "found").read_text() == "prices\ntaxes\nstock\n"
+    assert set(landings(checkout)) == {desk.task(task)["landed_commit"] for task in tasks.values()}
+    assert checkout.own_work() == before
