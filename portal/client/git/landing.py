@@ -104,8 +104,7 @@ class Landing:
         except GitError as error:
             if not repository.git("ls-files", "--unmerged", cwd=self.folder):
                 raise
-            advice = f"Merge {self.base} into your branch, resolve the conflicts, commit, and complete the task again."
-            raise NotLanded("conflict", f"{error.stdout}\n\n{advice}") from None
+            raise NotLanded("conflict", error.stdout) from None
         return repository.git("rev-parse", "HEAD", cwd=self.folder)
 
     def clear(self) -> None:
