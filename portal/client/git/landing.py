@@ -93,7 +93,8 @@ class Landing:
                 f"leaves {self.base}. Bring your branch up to date with {self.base}, and complete the task again.",
             )
         self.clear()
-        repository.git("worktree", "add", "--quiet", "--detach", self.folder, tip)
+        with repository.lock("worktrees"):
+            repository.git("worktree", "add", "--quiet", "--detach", self.folder, tip)
         try:
             repository.git(
                 *("-c", "rerere.enabled=false", "merge", "--no-ff", "--no-edit", "--no-log", "--no-stat"),
@@ -109,7 +110,8 @@ class Landing:
 
     def clear(self) -> None:
         """By hand: git cannot remove a half-made worktree, and `worktree prune` would take the user's too."""
-        shutil.rmtree(self.repository.common_dir / "worktrees" / _FOLDER, ignore_errors=True)
+        with self.repository.lock("worktrees"):
+            shutil.rmtree(self.repository.common_dir / "worktrees" / _FOLDER, ignore_errors=True)
         for folder, inner, _files in os.walk(self.folder):  # A check may leave read-only folders.
             for path in (Path(folder, name) for name in inner):
                 if not path.is_symlink():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from portal.client.git.landing import NotLanded
 from portal.client.git.repository import without_redirection
+from portal.client.runner.git_options import GitOptions
 from portal.client.runner.processes import guarded
 from portal.client.runner.scripts import read_lines
 
@@ -15,8 +16,8 @@ from portal.client.runner.scripts import read_lines
 _START_CHARS, _END_CHARS = 20_000, 20_000
 
 
-async def require_success(command: Sequence[str], folder: Path, seconds: float) -> None:
-    """It runs an agent's code, so it gets none of the portal's variables, and nothing that it starts outlives it."""
+async def require_success(command: Sequence[str], git: GitOptions, worktree: Path) -> None:
+    """It runs an agent's code, so it gets no token, and nothing that it starts outlives it."""
     start = end = ""
 
     def note(text: str) -> None:
@@ -26,11 +27,15 @@ async def require_success(command: Sequence[str], folder: Path, seconds: float) 
         else:
             end = (end + text)[-_END_CHARS:]
 
-    if not await asyncio.to_thread(folder.is_dir):
-        raise NotLanded("check_failed", f"The merged result has no folder {folder.name} to run the check in.")
+    folder, checkout, seconds = worktree / git.subfolder, git.repository.root / git.subfolder, git.check_seconds
+    folder.mkdir(parents=True, exist_ok=True)
+    program = command[0]
+    if os.sep in program and not (folder / program).exists():  # Such as one in a virtual environment.
+        program = str(checkout / program)
     environment = {name: value for name, value in without_redirection(os.environ).items() if name[:7] != "PORTAL_"}
-    environment["PWD"] = str(folder)
-    async with guarded(command, folder=folder, environment=environment, stderr=asyncio.subprocess.STDOUT) as process:
+    environment |= {"PWD": str(folder), "PORTAL_BASE": git.base, "PORTAL_CHECKOUT": str(checkout)}
+    words = [program, *command[1:]]
+    async with guarded(words, folder=folder, environment=environment, stderr=asyncio.subprocess.STDOUT) as process:
         assert process.stdin
         assert process.stdout
         process.stdin.close()

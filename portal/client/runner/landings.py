@@ -120,7 +120,7 @@ class Lander:
         try:
             merged = await in_thread(landing.merge, tip, output.one_line(f"Land {item['ref']}: {item['title']}"))
             for command in filter(None, (git.setup, git.check)):
-                await require_success(command, landing.folder / git.subfolder, git.check_seconds)
+                await require_success(command, git, landing.folder)
         finally:
             await in_thread(landing.clear)
         return Advance(git.repository, git.base, tip, merged)
