@@ -1,7 +1,6 @@
 """Merges a reviewed commit with the base, away from every checkout. `advancing` then moves the base to the result."""
 
 import hashlib
-import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from portal.client.git.changes import diff_of
+from portal.client.git.deleting import delete_folder
 from portal.client.git.repository import GitError, Repository
 
 _FOLDER = "portal-landing"
@@ -112,9 +112,5 @@ class Landing:
         """By hand: git cannot remove a half-made worktree, and `worktree prune` would take the user's too."""
         with self.repository.lock("worktrees"):
             shutil.rmtree(self.repository.common_dir / "worktrees" / _FOLDER, ignore_errors=True)
-        for folder, inner, _files in os.walk(self.folder):  # A check may leave read-only folders.
-            for path in (Path(folder, name) for name in inner):
-                if not path.is_symlink():
-                    with suppress(OSError):
-                        path.chmod(0o700)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        with suppress(OSError):  # The next merge then fails, and says why.
+            delete_folder(self.folder)

@@ -30,10 +30,22 @@ def for_completion(
     client: Client, folder: Path, path: str, *, asked: bool | None, base: str | None, attempt: int | None
 ) -> tuple[Json | None, str]:
     """The `change` for the task at this path, and a notice. Unasked, only the task's own worktree gives one."""
-    asked = asked or base is not None
-    in_a_run = bool(os.environ.get("PORTAL_RUN"))
-    if not (asked or in_a_run or any((above / ".git").is_file() for above in (folder, *folder.parents))):
+    asked = bool(asked) or base is not None
+    of_the_run = os.environ.get("PORTAL_WORKTREE")
+    folder = Path(of_the_run or folder)
+    if not (asked or any((above / ".git").is_file() for above in (folder, *folder.parents))):
         return None, ""
+    try:
+        return _change_in(folder, client, path, asked=asked, base=base, attempt=attempt)
+    except OSError as error:
+        if of_the_run:  # A program's sandbox may keep its agent out of `.git`.
+            return None, "The runner hands in the change when this run ends."
+        raise GitError(f"Cannot hand in the change. {error}") from None
+
+
+def _change_in(
+    folder: Path, client: Client, path: str, *, asked: bool, base: str | None, attempt: int | None
+) -> tuple[Json | None, str]:
     try:
         repository = Repository.find(folder)
     except GitError:
@@ -47,7 +59,7 @@ def for_completion(
     if not _awaits_a_result(task, client.get("me")["address"], attempt):
         return None, ""
     own = worktrees.find(repository, worktrees.key_of(task))
-    if own and own.is_whole and (in_a_run or own.folder == repository.root):
+    if own and own.is_whole and own.folder == repository.root:
         if base not in (None, own.base):
             raise GitError(f"The base of {task['ref']} is {own.base}. Leave the base out.")
         change = of_worktree(own, task)

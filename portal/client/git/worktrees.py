@@ -13,6 +13,7 @@ from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
 
+from portal.client.git.deleting import delete_folder
 from portal.client.git.repository import GitError, Repository
 from portal.client.rest import Json
 
@@ -95,8 +96,7 @@ class Worktree:
         """Not by `git worktree prune`, which would also forget a worktree of the user's on a disk that is away."""
         self.is_whole, self.setup_began, self.setup_ended = False, None, None
         self.save()
-        if self.folder.exists():
-            shutil.rmtree(self.folder)
+        delete_folder(self.folder)
         with self.repository.lock("worktrees"):
             if git_dir := self.git_dir:
                 shutil.rmtree(git_dir)

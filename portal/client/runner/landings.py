@@ -15,9 +15,9 @@ from portal.client.git.advancing import Advance, InTheWay
 from portal.client.git.landing import Landing, NotLanded, Reviewed
 from portal.client.git.repository import GitError, Locked
 from portal.client.rest import Json
-from portal.client.runner.checks import require_success
 from portal.client.runner.git_options import GitOptions
 from portal.client.runner.link import Link
+from portal.client.runner.project_commands import require_success
 from portal.client.runner.threads import in_thread
 from portal.client.runner.transcript import cut, masked, secrets_in
 

@@ -58,9 +58,10 @@ class ServedRole:
         upkeep = [self._upkeep.keep_up()] if self._upkeep and not self._runner.once else []
         return await self._until_first_ends(self._work(), *landing, *upkeep)
 
-    async def look_after_worktrees(self, *, at_all: bool = True) -> bool:
+    async def look_after_worktrees(self, task: int | None = None) -> bool:
+        """Only this task's, if one is given."""
         return not self._upkeep or await self._until_first_ends(
-            self._runner.interrupted.wait(), self._upkeep.look(at_all=at_all)
+            self._runner.interrupted.wait(), self._upkeep.look(lambda worktree: task in (None, worktree.task))
         )
 
     async def land_what_waits(self) -> bool:
@@ -128,13 +129,14 @@ class ServedRole:
         self._say(f"started {run['ref']} for {'#' + str(run['task']) if run['task'] else letters}")
         live = LiveRun(self._link, started, folder=self._runner.folder, limits=self._runner.limits)
         git = self._runner.git
-        driver = InWorktree(self._driver, git, run["task"]) if git and run["task"] else self._driver
+        driver = InWorktree(self._driver, git, run["task"]) if git else self._driver
         ended = await live.see_through(driver, self._runner.interrupted)
         spent = [f"{ended['tokens']:,} tokens"] if ended["tokens"] is not None else []
         spent += [f"${ended['usd']:.2f}"] if ended["usd"] is not None else []
         cause = [live.error.splitlines()[0]] if live.error else []
         self._say(", ".join([f"ended {run['ref']}: {ended['status']}", *spent, *cause]))
-        await self.look_after_worktrees(at_all=False)
+        if run["task"]:
+            await self.look_after_worktrees(run["task"])
 
     def _say(self, text: str) -> None:
         try:

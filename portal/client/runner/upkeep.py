@@ -33,26 +33,32 @@ class Upkeep:
         self._one_at_a_time = asyncio.Lock()
 
     async def keep_up(self) -> NoReturn:
-        """Each worktree costs a request, so the more there are, the longer the pause."""
-        await self.look(at_all=True)
+        """First at every role's, since some may have no runner any more. Then at its own, one after each pause."""
+        await self.look(lambda _worktree: True)
         while True:
-            await asyncio.sleep(_PAUSE_SECONDS * max(1, len(self._watched())))
-            await self.look(at_all=False)
+            own = [one for one in self._watched() if one.role == self._link.profile.address]
+            if not own:
+                await asyncio.sleep(_PAUSE_SECONDS)
+            for worktree in own:
+                await asyncio.sleep(_PAUSE_SECONDS)
+                await self._try(worktree.key)
 
-    async def look(self, *, at_all: bool) -> None:
-        """`at_all` takes in the worktrees of other roles, which may have no runner any more."""
+    async def look(self, wanted: Callable[[Worktree], bool]) -> None:
+        for worktree in filter(wanted, self._watched()):
+            await self._try(worktree.key)
+
+    def _watched(self) -> list[Worktree]:
+        return [one for one in worktrees.every(self._repository) if one.key not in self._passed_over]
+
+    async def _try(self, key: str) -> None:
         async with self._one_at_a_time:
-            for worktree in self._watched(at_all=at_all):
-                try:
+            try:
+                if key not in self._passed_over and (worktree := worktrees.find(self._repository, key)):
                     await self._look_at(worktree)
-                except Locked:
-                    pass  # Its run is not over.
-                except (Refused, OSError) as error:
-                    self._say_once(f"cannot look after the worktree of #{worktree.task}. {error}")
-
-    def _watched(self, *, at_all: bool = False) -> list[Worktree]:
-        found = (one for one in worktrees.every(self._repository) if one.key not in self._passed_over)
-        return [one for one in found if at_all or one.role == self._link.profile.address]
+            except Locked:
+                pass  # Its run is not over.
+            except (Refused, OSError) as error:
+                self._say_once(f"cannot look after a worktree. {error}")
 
     async def _look_at(self, worktree: Worktree) -> None:
         try:
@@ -80,9 +86,9 @@ class Upkeep:
             change = await in_thread(gather)
         except Locked:
             raise
-        except GitError as error:
+        except (GitError, OSError) as error:
             self._not_before[task["id"], task["attempt"]] = monotonic() + _REST_SECONDS
-            text = _NOT_REPORTED.format(attempt=task["attempt"], cause=error.detail[:2000])
+            text = _NOT_REPORTED.format(attempt=task["attempt"], cause=str(error)[:2000])
             self._say_once(f"cannot hand in the change of {task['ref']}. {error}")
             if text not in [note["text"] for note in task["notes"]]:
                 await self._link.post(f"tasks/{task['id']}/notes", text=text)

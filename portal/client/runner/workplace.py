@@ -2,7 +2,7 @@
 
 import asyncio
 import shlex
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +14,8 @@ from portal.client.git.worktrees import Worktree
 from portal.client.rest import Json
 from portal.client.runner.agents import AgentFailed, Driver, Job
 from portal.client.runner.git_options import GitOptions
-from portal.client.runner.processes import guarded
-from portal.client.runner.scripts import last_lines, read_lines
+from portal.client.runner.project_commands import status_of
+from portal.client.runner.scripts import last_lines
 from portal.client.runner.threads import in_thread
 from portal.client.runner.transcript import ENTRY_CHARS
 
@@ -29,6 +29,12 @@ When you complete the task, whatever is uncommitted is committed, and your revie
 first delete any file that does not belong in it.
 If your change conflicts with {base}: commit your work, run `git merge {base}`, edit each conflicted file until it \
 has both sides' intent and no conflict markers, and complete the task again."""
+_NO_TASK = """
+
+## Where you work
+
+This run has no task, so you are in a person's own checkout. Change no file here, and do not switch its branch. \
+Work that changes the repository belongs in a task, which gets a worktree of its own."""
 
 
 @dataclass(frozen=True)
@@ -37,15 +43,18 @@ class InWorktree:
 
     driver: Driver
     options: GitOptions
-    task: int
+    task: int | None
 
     @property
     def name(self) -> str:
         return self.driver.name
 
     async def work(self, job: Job) -> None:
-        task = await job.link.get(f"tasks/{self.task}")
-        async with self._entered(job, task):
+        if self.task is None:
+            job.prompt += _NO_TASK
+            await self.driver.work(job)
+            return
+        async with self._entered(job, await job.link.get(f"tasks/{self.task}")):
             await self.driver.work(job)
 
     @asynccontextmanager
@@ -61,8 +70,8 @@ class InWorktree:
             except (GitError, OSError) as error:
                 raise AgentFailed(f"The worktree could not be made. {error}", "not_started") from None
             job.folder, job.checkout = worktree.folder / options.subfolder, checkout
-            job.environment = without_redirection(job.environment) | {"PWD": str(job.folder)}
-            job.environment |= await in_thread(_lent_trust, checkout)
+            job.environment = without_redirection(job.environment) | await in_thread(_lent, worktree, checkout)
+            job.environment |= {"PWD": str(job.folder), "PORTAL_WORKTREE": str(worktree.folder)}
             job.prompt += _WHERE.format(
                 folder=job.folder,
                 branch=worktree.branch,
@@ -71,7 +80,7 @@ class InWorktree:
             )
             job.transcript.add("note", f"On the branch {worktree.branch}, in {job.folder}.")
             if worktree.setup_ended is None:
-                await _set_up(job, worktree, options.setup)
+                await _set_up(job, worktree, options)
             yield
 
 
@@ -107,19 +116,21 @@ def _catch_up(worktree: Worktree) -> None:
         repository.git("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", base, cwd=folder)
 
 
-def _lent_trust(checkout: Path) -> dict[str, str]:
-    """The other programs trust a worktree as they do its checkout. Gemini CLI goes by the path alone."""
+def _lent(worktree: Worktree, checkout: Path) -> dict[str, str]:
+    """The variables without which the agent could not work as it would in the checkout."""
     from portal.client.connect import trust
 
+    variables = worktree.repository.identity(cwd=worktree.folder)  # Even `git merge` needs one.
+    # The other programs trust a worktree as they do its checkout. Gemini CLI goes by the path alone.
     with suppress(Refused, OSError):
         if trust.gemini_trusts(checkout):
-            return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
-    return {}
+            variables["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    return variables
 
 
-async def _set_up(job: Job, worktree: Worktree, command: Sequence[str]) -> None:
+async def _set_up(job: Job, worktree: Worktree, options: GitOptions) -> None:
     """It counts as done only once it has succeeded."""
-    if not command:
+    if not options.setup:
         if worktree.setup_began:  # Or a later setup would pass this agent's files off as its own.
             worktree.setup_began = None
             await in_thread(worktree.save)
@@ -133,16 +144,8 @@ async def _set_up(job: Job, worktree: Worktree, command: Sequence[str]) -> None:
 
     worktree.setup_began = worktree.setup_began or await in_thread(worktree.now)
     await in_thread(worktree.save)
-    job.transcript.add("note", f"Setting up: {shlex.join(command)}")
-    # Only the program is looked for in the checkout: an argument may name a file to write.
-    words = [*job.located(command[:1]), *command[1:]]
-    environment = {name: value for name, value in job.environment.items() if name != "PORTAL_TOKEN"}
-    async with guarded(words, folder=job.folder, environment=environment, stderr=asyncio.subprocess.STDOUT) as process:
-        assert process.stdin
-        assert process.stdout
-        process.stdin.close()
-        await read_lines(process.stdout, note, heard=job.clock.hear)
-        status = await process.wait()
+    job.transcript.add("note", f"Setting up: {shlex.join(options.setup)}")
+    status = await status_of(options.setup, options, worktree.folder, note, heard=job.clock.hear)
     if status:
         raise AgentFailed(f"--setup ended with status {status}.\n{last_lines(latest)}".strip(), "not_started")
     worktree.setup_ended = await in_thread(worktree.now)
