@@ -11,19 +11,10 @@ from portal.client.git.advancing import Advance, InTheWay
 from portal.client.git.changes import diff_of
 from portal.client.git.landing import Landing, NotLanded, Reviewed
 from portal.client.git.repository import Repository
-from tests.e2e.runs.landing_desk import Checkout
 
 pytestmark = pytest.mark.sqlite
 
 CHANGE = {"shop.txt": "two\n", "new/-né w.txt": "new\n", "shop.env": "theirs\n"}
-
-
-@pytest.fixture
-def checkout(tmp_path, monkeypatch):
-    made = Checkout(tmp_path)
-    for name, value in made.variables.items():
-        monkeypatch.setenv(name, value)
-    return made
 
 
 def reviewed(checkout, files=CHANGE, since=None):

@@ -15,7 +15,6 @@ from portal.client.git import program_settings, removing, reporting, worktrees
 from portal.client.git.repository import GitError, Repository
 from portal.client.runner.git_options import GitOptions
 from portal.client.runner.workplace import ready
-from tests.client.repositories import Shop
 
 pytestmark = pytest.mark.sqlite
 
@@ -28,29 +27,23 @@ for git in reversed(psutil.Process().parents()[:2]):
 """
 
 
-@pytest.fixture
-def shop(tmp_path, monkeypatch):
-    made = Shop(tmp_path)
-    for name, value in made.variables.items():
-        monkeypatch.setenv(name, value)
-    return made
-
-
-def enter(shop, subfolder="", **fields):
-    options = GitOptions(repository=Repository.find(shop.root), base="main", subfolder=Path(subfolder), check_seconds=1)
+def enter(checkout, subfolder="", **fields):
+    options = GitOptions(
+        repository=Repository.find(checkout.root), base="main", subfolder=Path(subfolder), check_seconds=1
+    )
     return ready(options, TASK | fields, "shop/writer")
 
 
-def changed(shop, change):
-    return shop.git("diff", "--name-only", change.fields["base_commit"], change.fields["commit"]).split()
+def changed(checkout, change):
+    return checkout.git("diff", "--name-only", change.fields["base_commit"], change.fields["commit"]).split()
 
 
-def refuse_commits(shop):
-    shop.write({".git/hooks/pre-commit": "#!/bin/sh\necho Not today; exit 1\n"})
-    (shop.root / ".git/hooks/pre-commit").chmod(0o755)
+def refuse_commits(checkout):
+    checkout.write({".git/hooks/pre-commit": "#!/bin/sh\necho Not today; exit 1\n"})
+    (checkout.root / ".git/hooks/pre-commit").chmod(0o755)
 
 
-def test_any_title_gives_a_branch_and_stays_text(shop):
+def test_any_title_gives_a_branch_and_stays_text(checkout):
     titles = {
         "--force; $(touch x) `y`": "force-touch-x-y",
         "../../a.lock @{1} ~^:?*[\\": "a-lock-1",
@@ -59,38 +52,44 @@ def test_any_title_gives_a_branch_and_stays_text(shop):
         "𠀀" * 200: "𠀀" * 40,
     }
     for number, (title, words) in enumerate(titles.items()):
-        worktree = enter(shop, id=number, title=title)
-        shop.write({"a": "a"}, worktree.folder)
+        worktree = enter(checkout, id=number, title=title)
+        checkout.write({"a": "a"}, worktree.folder)
         assert reporting.of_worktree(worktree, TASK | {"title": title}).fields["branch"] == f"portal/{number}-{words}"
-        assert shop.git("log", "-1", "--format=%s", worktree.branch) == title
+        assert checkout.git("log", "-1", "--format=%s", worktree.branch) == title
 
 
-def test_the_same_number_from_another_portal_and_a_branch_of_the_users_are_kept_apart(shop):
-    shop.git("branch", BRANCH)
-    first, other = enter(shop), enter(shop, created_at="2026-05-05T00:00:00Z")
+def test_the_same_number_from_another_portal_and_a_branch_of_the_users_are_kept_apart(checkout):
+    checkout.git("branch", BRANCH)
+    first, other = enter(checkout), enter(checkout, created_at="2026-05-05T00:00:00Z")
 
     assert (first.branch, other.branch) == (f"{BRANCH}-2", f"{BRANCH}-3")
-    assert enter(shop, title="New", created_at="2026-01-02T06:04:05.678+03:00").folder == first.folder
+    assert enter(checkout, title="New", created_at="2026-01-02T06:04:05.678+03:00").folder == first.folder
 
 
-def test_a_worktree_follows_the_base_until_it_has_work_and_is_made_again_from_its_branch(shop):
-    folder = enter(shop).folder
-    shop.commit({"step.txt": "landed\n"})
-    assert (enter(shop).folder / "step.txt").exists()
+def test_a_worktree_follows_the_base_until_it_has_work_and_is_made_again_from_its_branch(checkout):
+    folder = enter(checkout).folder
+    checkout.commit({"step.txt": "landed\n"})
+    assert (enter(checkout).folder / "step.txt").exists()
 
-    shop.commit({"mine.txt": "mine\n"}, folder)
-    shop.commit({"later.txt": "later\n"})
+    checkout.commit({"mine.txt": "mine\n"}, folder)
+    checkout.commit({"later.txt": "later\n"})
     shutil.rmtree(folder)
-    assert {path.name for path in enter(shop).folder.glob("*.txt")} == {"shop.txt", "list.txt", "step.txt", "mine.txt"}
+    assert {path.name for path in enter(checkout).folder.glob("*.txt")} == {
+        "shop.txt",
+        "list.txt",
+        "notes.txt",
+        "step.txt",
+        "mine.txt",
+    }
 
 
-def test_odd_paths_a_binary_file_and_a_rename_are_reported_whatever_the_settings(shop):
-    worktree = enter(shop)
+def test_odd_paths_a_binary_file_and_a_rename_are_reported_whatever_the_settings(checkout):
+    worktree = enter(checkout)
     names = ["with space.txt", "файл 文件.txt", "-rf", "--help", "..a", ":(glob)*", "line\nbreak", os.fsdecode(b"\xff")]
-    shop.write(dict.fromkeys(names, "text\n") | {"a.png": b"\0\1", ".gitattributes": "* -diff\n"}, worktree.folder)
+    checkout.write(dict.fromkeys(names, "text\n") | {"a.png": b"\0\1", ".gitattributes": "* -diff\n"}, worktree.folder)
     (worktree.folder / "shop.txt").rename(worktree.folder / "store.txt")
     for setting in ("diff.noprefix=true", "diff.renames=false", "color.ui=always", "diff.external=false"):
-        shop.git("config", *setting.split("="))
+        checkout.git("config", *setting.split("="))
 
     change = reporting.of_worktree(worktree, TASK)
 
@@ -100,34 +99,35 @@ def test_odd_paths_a_binary_file_and_a_rename_are_reported_whatever_the_settings
         assert part.encode() in change.diff
 
 
-def test_a_diff_past_the_limit_is_refused_and_the_work_is_kept(shop, monkeypatch):
+def test_a_diff_past_the_limit_is_refused_and_the_work_is_kept(checkout, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 1000)
-    worktree = enter(shop)
-    shop.write({"big.txt": "line\n" * 1000}, worktree.folder)
+    worktree = enter(checkout)
+    checkout.write({"big.txt": "line\n" * 1000}, worktree.folder)
 
     with pytest.raises(GitError, match="may have 1,000"):
         reporting.of_worktree(worktree, TASK)
-    assert shop.git("ls-tree", "--name-only", BRANCH, "big.txt") == "big.txt"
+    assert checkout.git("ls-tree", "--name-only", BRANCH, "big.txt") == "big.txt"
 
 
-def test_work_is_committed_with_no_identity_a_refusing_hook_a_missing_key_and_stale_locks(shop, monkeypatch):
-    worktree = enter(shop)
-    refuse_commits(shop)
-    shop.git("config", "--remove-section", "user")
-    shop.git("config", "user.useConfigOnly", "true")
-    shop.git("config", "commit.gpgSign", "true")
-    shop.write({f".git/refs/heads/{BRANCH}.lock": "", worktree.git_dir / "index.lock": "", worktree.folder / "a": "a"})
-    own = shop.leave_own_work()
+def test_work_is_committed_with_no_identity_a_refusing_hook_a_missing_key_and_stale_locks(checkout, monkeypatch):
+    worktree = enter(checkout)
+    refuse_commits(checkout)
+    checkout.git("config", "user.useConfigOnly", "true")
+    checkout.git("config", "commit.gpgSign", "true")
+    checkout.write(
+        {f".git/refs/heads/{BRANCH}.lock": "", worktree.git_dir / "index.lock": "", worktree.folder / "a": "a"}
+    )
+    own = checkout.leave_own_work()
     with monkeypatch.context() as inside_a_hook:
-        inside_a_hook.setenv("GIT_DIR", str(shop.root / ".git"))
+        inside_a_hook.setenv("GIT_DIR", str(checkout.root / ".git"))
         change = reporting.of_worktree(worktree, TASK)
 
-    assert (changed(shop, change), shop.state()) == (["a"], own)
+    assert (changed(checkout, change), checkout.own_work()) == (["a"], own)
 
 
-def test_the_lock_of_a_git_that_still_runs_is_left(shop, monkeypatch):
+def test_the_lock_of_a_git_that_still_runs_is_left(checkout, monkeypatch):
     monkeypatch.setattr("portal.client.git.committing._LOCK_PATIENCE_SECONDS", 0)
-    worktree = enter(shop)
+    worktree = enter(checkout)
     (lock := worktree.git_dir / "index.lock").touch()
     with subprocess.Popen(["git", "cat-file", "--batch"], cwd=worktree.folder, stdin=subprocess.PIPE):
         with pytest.raises(GitError, match="Another git is at work"):
@@ -136,52 +136,52 @@ def test_the_lock_of_a_git_that_still_runs_is_left(shop, monkeypatch):
 
 
 @pytest.mark.parametrize("switch", [["--detach"], ["--create", "side"], ["main"]])
-def test_work_on_another_head_goes_to_the_tasks_branch_and_moves_no_other(shop, switch):
-    shop.git("switch", "--create", "mine")
-    worktree, main = enter(shop), shop.tip("main")
-    shop.git("switch", *switch, cwd=worktree.folder)
-    shop.write({"a": "a"}, worktree.folder)
+def test_work_on_another_head_goes_to_the_tasks_branch_and_moves_no_other(checkout, switch):
+    checkout.git("switch", "--create", "mine")
+    worktree, main = enter(checkout), checkout.tip("main")
+    checkout.git("switch", *switch, cwd=worktree.folder)
+    checkout.write({"a": "a"}, worktree.folder)
 
-    assert changed(shop, reporting.of_worktree(worktree, TASK)) == ["a"]
-    assert (shop.tip("main"), shop.tip("side") or main) == (main, main)
+    assert changed(checkout, reporting.of_worktree(worktree, TASK)) == ["a"]
+    assert (checkout.tip("main"), checkout.tip("side") or main) == (main, main)
 
 
-def test_a_head_that_lacks_the_tasks_commits_is_refused(shop):
-    worktree = enter(shop)
-    shop.commit({"a": "a"}, worktree.folder)
-    tip = shop.tip(BRANCH)
-    shop.git("switch", "--detach", "main", cwd=worktree.folder)
+def test_a_head_that_lacks_the_tasks_commits_is_refused(checkout):
+    worktree = enter(checkout)
+    checkout.commit({"a": "a"}, worktree.folder)
+    tip = checkout.tip(BRANCH)
+    checkout.git("switch", "--detach", "main", cwd=worktree.folder)
 
     with pytest.raises(GitError, match=f"git switch {BRANCH}"):
         reporting.of_worktree(worktree, TASK)
-    assert shop.tip(BRANCH) == tip
+    assert checkout.tip(BRANCH) == tip
 
 
 @pytest.mark.parametrize("added", [False, True])
-def test_a_merge_is_concluded_only_once_its_markers_are_gone(shop, added):
-    worktree = enter(shop)
-    shop.commit({"shop.txt": "mine\n"}, worktree.folder)
-    shop.commit({"shop.txt": "theirs\n", "other.txt": "theirs\n"})
-    shop.git("merge", "main", cwd=worktree.folder, check=False)
+def test_a_merge_is_concluded_only_once_its_markers_are_gone(checkout, added):
+    worktree = enter(checkout)
+    checkout.commit({"shop.txt": "mine\n"}, worktree.folder)
+    checkout.commit({"shop.txt": "theirs\n", "other.txt": "theirs\n"})
+    checkout.git("merge", "main", cwd=worktree.folder, check=False)
     if added:
-        shop.git("add", "--all", cwd=worktree.folder)
+        checkout.git("add", "--all", cwd=worktree.folder)
 
     with pytest.raises(GitError, match=r"conflict markers in shop\.txt"):
-        reporting.of_worktree(enter(shop), TASK)
-    shop.write({"shop.txt": "both\n"}, worktree.folder)
+        reporting.of_worktree(enter(checkout), TASK)
+    checkout.write({"shop.txt": "both\n"}, worktree.folder)
     change = reporting.of_worktree(worktree, TASK)
-    assert (change.fields["base_commit"], changed(shop, change)) == (shop.tip("main"), ["shop.txt"])
+    assert (change.fields["base_commit"], changed(checkout, change)) == (checkout.tip("main"), ["shop.txt"])
 
 
-def test_settings_that_git_does_not_have_are_copied_and_never_committed(shop):
-    shop.write({"web/.gemini/settings.json": "{}", ".claude/settings.local.json": "{}", ".mcp.json": "{}"})
-    worktree = enter(shop, "web")
+def test_settings_that_git_does_not_have_are_copied_and_never_committed(checkout):
+    checkout.write({"web/.gemini/settings.json": "{}", ".claude/settings.local.json": "{}", ".mcp.json": "{}"})
+    worktree = enter(checkout, "web")
     assert (worktree.folder / "web/.gemini/settings.json").read_text() == "{}"
     assert program_settings.is_a_copy(worktree, ".claude/settings.local.json")
     assert reporting.of_worktree(worktree, TASK).diff == b""
 
-    (shop.root / ".claude/settings.local.json").unlink()
-    worktree = enter(shop, "web")
+    (checkout.root / ".claude/settings.local.json").unlink()
+    worktree = enter(checkout, "web")
     assert not (worktree.folder / ".claude/settings.local.json").exists()
     removing.remove(worktree, landed=False)
     assert not worktree.folder.exists()
@@ -197,49 +197,54 @@ def test_settings_that_git_does_not_have_are_copied_and_never_committed(shop):
         ("git switch --detach; git commit --allow-empty -m A", "commits that are not on"),
         ("git clone . inner; git add inner; git commit -m A", "repositories of its own"),
         ("git worktree lock .", "locked"),
+        (
+            "mkdir -p build/go; touch build/CACHEDIR.TAG build/go/a; echo '*' > build/.gitignore; chmod a-w build/go",
+            None,
+        ),
         ("mkdir __pycache__; echo a > __pycache__/a.log; git commit --allow-empty -m A", None),
     ],
 )
-def test_a_worktree_is_removed_only_if_nothing_is_lost(shop, script, cause):
-    worktree = enter(shop)
+def test_a_worktree_is_removed_only_if_nothing_is_lost(checkout, script, cause):
+    worktree = enter(checkout)
     worktree.setup_began = worktree.now()
-    shop.write({"setup.log": "installed\n"}, worktree.folder)
+    checkout.write({"setup.log": "installed\n"}, worktree.folder)
     worktree.setup_ended = worktree.now()
+    script = f"git config user.name Agent; git config user.email agent@example.com; {script}"
     subprocess.run(["sh", "-ec", script], cwd=worktree.folder, check=True, capture_output=True)
-    tip = shop.tip(BRANCH)
+    tip = checkout.tip(BRANCH)
 
     if cause:
         with pytest.raises(GitError, match=cause):
             removing.remove(worktree, landed=True)
     else:
         removing.remove(worktree, landed=True)
-    assert (worktree.folder.exists(), shop.tip(BRANCH)) == (bool(cause), tip)
+    assert (worktree.folder.exists(), checkout.tip(BRANCH)) == (bool(cause), tip)
 
 
-def test_a_branch_goes_with_its_worktree_once_all_of_it_has_landed(shop):
-    worktree = enter(shop)
-    shop.commit({"a": "a"}, worktree.folder)
-    shop.git("merge", BRANCH)
+def test_a_branch_goes_with_its_worktree_once_all_of_it_has_landed(checkout):
+    worktree = enter(checkout)
+    checkout.commit({"a": "a"}, worktree.folder)
+    checkout.git("merge", BRANCH)
 
     removing.remove(worktree, landed=True)
-    assert (shop.tip(BRANCH), shop.git("worktree", "list").count("\n")) == ("", 0)
+    assert (checkout.tip(BRANCH), checkout.git("worktree", "list").count("\n")) == ("", 0)
 
 
 @pytest.mark.parametrize("start", [["main"], ["--detach"], ["--create", "feature"]])
-def test_a_users_hook_that_refuses_leaves_the_checkout_as_it_was(shop, start):
-    shop.git("switch", *start)
-    refuse_commits(shop)
-    own = shop.leave_own_work()
+def test_a_users_hook_that_refuses_leaves_the_checkout_as_it_was(checkout, start):
+    checkout.git("switch", *start)
+    refuse_commits(checkout)
+    own = checkout.leave_own_work()
 
     with pytest.raises(GitError, match="Not today"):
-        reporting.of_checkout(Repository.find(shop.root), TASK, None)
-    assert (shop.state(), shop.tip(BRANCH)) == (own, "")
+        reporting.of_checkout(Repository.find(checkout.root), TASK, None)
+    assert (checkout.own_work(), checkout.tip(BRANCH)) == (own, "")
 
 
 @pytest.mark.parametrize("base", ["--all", "main~0", "../x", "", "main"])
-def test_a_base_that_gives_no_change_is_refused(shop, base):
+def test_a_base_that_gives_no_change_is_refused(checkout, base):
     with pytest.raises(GitError, match=r"There is no branch|no change against main"):
-        reporting.of_checkout(Repository.find(shop.root), TASK, base)
+        reporting.of_checkout(Repository.find(checkout.root), TASK, base)
 
 
 def killed_at(step, work):
@@ -270,37 +275,41 @@ def killed_at(step, work):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_kill_at_any_step_loses_nothing(shop):
-    shop.git("switch", "--create", "mine")
-    own = shop.leave_own_work()
+def test_a_kill_at_any_step_loses_nothing(checkout):
+    checkout.git("switch", "--create", "mine")
+    own = checkout.leave_own_work()
     for step in count(1):
         task = TASK | {"id": step}
-        cut = [killed_at(step, lambda: enter(shop, **task))]  # noqa: B023
-        worktree = enter(shop, **task)
-        shop.commit({"committed": "a"}, worktree.folder)
-        shop.write({"uncommitted": "b"}, worktree.folder)
+        cut = [killed_at(step, lambda: enter(checkout, **task))]  # noqa: B023
+        worktree = enter(checkout, **task)
+        checkout.commit({"committed": "a"}, worktree.folder)
+        checkout.write({"uncommitted": "b"}, worktree.folder)
         cut += [killed_at(step, lambda: reporting.of_worktree(worktree, task))]  # noqa: B023
-        change = reporting.of_worktree(enter(shop, **task), task)
+        change = reporting.of_worktree(enter(checkout, **task), task)
         cut += [killed_at(step, lambda: removing.remove(worktree, landed=False))]  # noqa: B023
         for left in worktrees.every(worktree.repository):
             removing.remove(left, landed=False)
 
-        assert changed(shop, change) == ["committed", "uncommitted"]
-        assert shop.tip(f"portal/{step}-fix-login") == change.fields["commit"]
-        assert (worktree.folder.exists(), shop.git("worktree", "list").count("\n"), shop.state()) == (False, 0, own)
+        assert changed(checkout, change) == ["committed", "uncommitted"]
+        assert checkout.tip(f"portal/{step}-fix-login") == change.fields["commit"]
+        assert (worktree.folder.exists(), checkout.git("worktree", "list").count("\n"), checkout.own_work()) == (
+            False,
+            0,
+            own,
+        )
         if not any(cut):
             break
     assert step > 10
 
 
-def test_a_checkout_that_git_itself_left_half_made_is_made_again(shop):
-    shop.commit({".gitattributes": "shop.txt filter=deadly\n"})
-    (script := shop.root.with_name("deadly.py")).write_text(KILLS_ITS_GITS)
-    shop.git("config", "filter.deadly.smudge", f"exec {sys.executable} {script}")
+def test_a_checkout_that_git_itself_left_half_made_is_made_again(checkout):
+    checkout.commit({".gitattributes": "shop.txt filter=deadly\n"})
+    (script := checkout.root.with_name("deadly.py")).write_text(KILLS_ITS_GITS)
+    checkout.git("config", "filter.deadly.smudge", f"exec {sys.executable} {script}")
     with pytest.raises(GitError):
-        enter(shop)
-    shop.git("config", "--remove-section", "filter.deadly")
+        enter(checkout)
+    checkout.git("config", "--remove-section", "filter.deadly")
 
-    worktree = enter(shop)
+    worktree = enter(checkout)
     assert (worktree.folder / "shop.txt").read_text() == "one\n"
     assert reporting.of_worktree(worktree, TASK).diff == b""

@@ -1,10 +1,7 @@
 """`portal run --merge`, with real processes and repositories."""
 
-import os
 import shlex
-import shutil
 import signal
-import sys
 from itertools import count
 
 import pytest
@@ -12,36 +9,22 @@ from playwright.sync_api import expect
 
 from devtools.servers.portal import PATIENCE_SECONDS, eventually
 from portal.client.git.repository import Repository
+from tests.e2e.runs.git_desk import agent, sh
 
 pytestmark = pytest.mark.sqlite
 
-COMPLETE = f"{sys.executable} -m portal task complete $PORTAL_TASK Done"
-STEPS = '*" worktree "*|*" --all "*|*" merge "*|*" update-ref "*'
 DIFF_LINES = "ins"
 
 
-def sh(script):
-    return shlex.join(["sh", "-c", script])
-
-
-def agent(script):
-    """It does nothing about letters."""
-    return sh(f'test -n "$PORTAL_TASK" || exit 0\n{script}\n{COMPLETE}')
-
-
 @pytest.fixture
-def desk(landing_desk):
-    return landing_desk
-
-
-def commission(desk, role="writer", title="Work", **fields):
-    return desk.person("POST", "tasks", title=title, assignee=f"{desk.project}/{role}", **fields)
+def desk(git_desk):
+    return git_desk
 
 
 def accepted(desk, token, script="echo two > shop.txt"):
-    task = commission(desk)
-    desk.once(token, agent(script))
-    task = desk.person("POST", f"tasks/{task['id']}/accept")
+    task = desk.add()
+    desk.once(token, agent(script), "--merge")
+    task = desk.decide(task, "accept")
     assert (task["status"], task["landing"]) == ("submitted", True)
     return task
 
@@ -58,7 +41,7 @@ def test_only_the_reviewed_commit_lands_and_only_if_the_check_passes(desk, team,
     task, before = accepted(desk, team.writer), checkout.tip()
     told = shlex.quote(str(tmp_path / "prompt"))
     check = sh("cat ready shop.txt; env | grep ^PORTAL_; echo $MY_API_KEY; seq 300000; grep -q three shop.txt")
-    flags = ["--once", "--setup", sh("echo was set up > ready"), "--check", check]
+    flags = ["--once", "--merge", "--setup", sh("echo was set up > ready"), "--check", check]
 
     script = agent(f"cat > {told}; rm ready; echo three > shop.txt")
     assert desk.start(team.writer, script, *flags, MY_API_KEY="dummy-value").wait(PATIENCE_SECONDS) == 0
@@ -68,7 +51,7 @@ def test_only_the_reviewed_commit_lands_and_only_if_the_check_passes(desk, team,
     assert [word for word in ("PORTAL_TOKEN=", "dummy-value", "150000") if word in prompt] == []
     assert (checkout.tip(), desk.task(task)["status"], desk.task(task)["landing"]) == (before, "submitted", False)
 
-    desk.person("POST", f"tasks/{task['id']}/accept")
+    desk.decide(task, "accept")
     change = listed(team.rest)[0]["change"]
     later = checkout.git("commit-tree", "-p", change["commit"], "-m", "Afterwards", f"{before}^{{tree}}")
     checkout.git("update-ref", f"refs/heads/{change['branch']}", later)
@@ -82,7 +65,7 @@ def test_only_the_reviewed_commit_lands_and_only_if_the_check_passes(desk, team,
 def test_a_check_that_hangs_fails(desk, team, checkout):
     task, before = accepted(desk, team.writer), checkout.tip()
 
-    printed = desk.once(team.writer, "true", "--check", "sleep 600", "--check-seconds", "0.2")
+    printed = desk.once(team.writer, "true", "--merge", "--check", "sleep 600", "--check-seconds", "0.2")
 
     assert f"could not land {task['ref']}: check failed" in printed
     assert (checkout.tip(), desk.task(task)["status"]) == (before, "open")
@@ -91,10 +74,10 @@ def test_a_check_that_hangs_fails(desk, team, checkout):
 def test_a_task_that_is_cancelled_during_its_check_does_not_land(desk, team, checkout, tmp_path):
     task, before = accepted(desk, team.writer), checkout.tip()
     check = sh(f"touch {tmp_path}/began; until test -e {tmp_path}/go; do sleep 0.05; done")
-    runner = desk.start(team.writer, "true", "--once", "--check", check)
+    runner = desk.start(team.writer, "true", "--once", "--merge", "--check", check)
     eventually((tmp_path / "began").exists)
 
-    desk.person("POST", f"tasks/{task['id']}/cancel")
+    desk.decide(task, "cancel")
     (tmp_path / "go").touch()
 
     assert (runner.wait(PATIENCE_SECONDS), checkout.tip()) == (0, before)
@@ -106,7 +89,7 @@ def test_it_waits_for_the_user_and_checks_again_only_if_the_base_moved(desk, tea
     checks = tmp_path / "checks"
     commits = f"git -C '{checkout.root}' -c user.name=User -c user.email=user@example.com commit --allow-empty -m Mine"
     check = sh(f"test -e {checks} || {commits}; git rev-parse HEAD >> {checks}")
-    runners = [desk.start(team.writer, "true", "--check", check)]
+    runner = desk.start(team.writer, "true", "--merge", "--check", check)
 
     assert "shop.txt" in eventually(lambda: listed(team.rest)[0]["waiting"])
     assert ((checkout.root / "shop.txt").read_text(), landings(checkout)) == ("mine\n", [])
@@ -115,8 +98,8 @@ def test_it_waits_for_the_user_and_checks_again_only_if_the_base_moved(desk, tea
     eventually(lambda: desk.task(task)["status"] == "closed")
     assert checks.read_text().split()[1:] == landings(checkout) == [desk.task(task)["landed_commit"]]
     assert checkout.git("log", "-1", "--format=%s", "main~") == "Mine"
-    runners[0].send_signal(signal.SIGINT)
-    assert runners[0].wait(PATIENCE_SECONDS) == 0
+    runner.send_signal(signal.SIGINT)
+    assert runner.wait(PATIENCE_SECONDS) == 0
 
 
 @pytest.mark.parametrize("user_is_on", ["main", "mine"])
@@ -124,22 +107,10 @@ def test_a_runner_that_is_killed_at_each_step_lands_once(desk, team, checkout, t
     task, first = accepted(desk, team.writer, "echo two > shop.txt; echo new > new.txt"), checkout.tip()
     checkout.git("switch", "--force-create", user_is_on)
     before = checkout.leave_own_work()
-    calls, wrapper = tmp_path / "calls", tmp_path / "bin" / "git"
-    wrapper.parent.mkdir()
-    # A step is a call that writes, or the call just before one. The git that was asked for goes on as an orphan.
-    wrapper.write_text(f"""#!/bin/sh
-case " $* " in {os.environ.get("TEST_KILL_AT", STEPS)})
-  echo >> {calls}
-  test $(wc -l < {calls}) = $KILL_AT && kill -9 $PPID;;
-esac
-exec {shutil.which("git")} "$@"
-""")
-    wrapper.chmod(0o700)
-    path = f"{wrapper.parent}{os.pathsep}{os.environ['PATH']}"
 
     for step in count(1):
-        calls.write_text("")
-        runner = desk.start(team.writer, "true", "--once", "--check", "true", PATH=path, KILL_AT=str(step))
+        deadly = desk.killing(step, ["worktree", "--all", "merge", "update-ref"])
+        runner = desk.start(team.writer, "true", "--once", "--merge", "--check", "true", **deadly)
         status = runner.wait(PATIENCE_SECONDS)
         with Repository.find(checkout.root).lock("landing"):  # The orphan has it until it ends.
             assert checkout.own_work() == before
@@ -161,16 +132,16 @@ def test_three_agents_share_a_repository_while_a_person_reviews(desk, portal, pr
         "prices": "echo prices > shop.txt",
         "stock": "echo stock > stock.txt",
         "taxes": """if grep -q CONFLICT; then
-            git -c user.name=Agent -c user.email=agent@example.com merge main; printf 'prices\\ntaxes\\n' > shop.txt
+            git merge main; printf 'prices\\ntaxes\\n' > shop.txt
             else echo taxes > shop.txt; fi""",
     }
     meet = f"echo >> {together}; until test $(wc -l < {together}) -ge 3; do sleep 0.05; done"
-    tasks = {role: commission(desk, role, f"Add {role}") for role in edits}
-    last = commission(desk, "lead", "Release", depends_on=[task["id"] for task in tasks.values()])
+    tasks = {role: desk.add(role, f"Add {role}") for role in edits}
+    last = desk.add("lead", "Release", depends_on=[task["id"] for task in tasks.values()])
     scripts = {role: f"{meet}\n{edit}" for role, edit in edits.items()}
     scripts["lead"] = f"cat shop.txt stock.txt > {tmp_path}/found"
     for role, script in scripts.items():
-        desk.start(portal.token(f"{project}/{role}"), agent(script), "--check", sh("! grep '<<<<' shop.txt"))
+        desk.start(portal.token(f"{project}/{role}"), agent(script), "--merge", "--check", sh("! grep '<<<<' shop.txt"))
     before = checkout.leave_own_work()
     desktop, phone = sign_in(portal), sign_in(portal, viewport={"width": 375, "height": 700})
 

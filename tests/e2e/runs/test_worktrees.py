@@ -2,212 +2,211 @@
 
 import asyncio
 import random
-import sys
-from contextlib import ExitStack
+import signal
+from itertools import count
 from pathlib import Path
 
 import pytest
 
-from devtools.servers.portal import eventually
-from tests.client.repositories import Shop
+from devtools.servers.portal import PATIENCE_SECONDS, eventually
 from tests.e2e.clients import Shell, mcp_agent
+from tests.e2e.runs.git_desk import COMPLETE, COMPLETE_BY_REST, agent, sh
 
 pytestmark = pytest.mark.sqlite
 
-COMPLETE = f'{sys.executable} -m portal task complete "$PORTAL_TASK" Done'
-COMPLETE_BY_REST = f"""{sys.executable} -c 'import os; from portal.client.http import Client
-Client.find().post("tasks/%s/complete" % os.environ["PORTAL_TASK"], summary="Done")'"""
-
-
-class Desk:
-    def __init__(self, portal, project, team, shop, stack):
-        self.portal, self.project, self.team, self.shop, self._stack = portal, project, team, shop, stack
-
-    def shell(self, role="writer", **variables):
-        token = getattr(self.team, role)
-        return Shell(PORTAL_URL=self.portal.url, PORTAL_TOKEN=token, **self.shop.variables | variables)
-
-    def start(self, script, *flags, role="writer", folder="", **variables):
-        """The script is untracked, so the worktree does not have it."""
-        (self.shop.root / folder / "agent.sh").write_text(f"set -e\n{script}")
-        command = ("run", "--worktrees", "--exec", "sh agent.sh", *flags)
-        process = self.shell(role, **variables).start(*command, cwd=self.shop.root / folder, text=True)
-        self._stack.enter_context(process)
-        self._stack.callback(process.kill)
-        return process
-
-    def run(self, script, *flags, **options):
-        process = self.start(script, "--once", *flags, **options)
-        printed = "".join(process.communicate(timeout=120))
-        assert process.returncode == 0, printed
-        return printed
-
-    def post(self, path, **fields):
-        answer = self.portal.person.post(path, json=fields)
-        assert answer.is_success, answer.text
-        return answer.json()
-
-    def add(self, title="Fix login", review="human"):
-        return self.post("/tasks", title=title, assignee=f"{self.project}/writer", review=review)["id"]
-
-    def claimed(self):
-        task = self.add()
-        self.team.rest.post(f"/tasks/{task}/claim", json={}).raise_for_status()
-        return task
-
-    def task(self, task):
-        return self.portal.person.get(f"/tasks/{task}").json()
-
-    def change(self, task):
-        return max(self.task(task)["reports"], key=lambda report: report["attempt"])["change"]
-
-    def diff(self, task):
-        return self.portal.person.get(f"/files/{self.change(task)['diff'].removeprefix('f:')}").content
-
-    def runs(self):
-        return self.portal.person.get("/runs", params={"project": self.project}).json()["results"]
-
-    def transcript(self):
-        pages = (self.portal.person.get(f"/runs/{run['id']}/transcript").json() for run in self.runs())
-        return "".join(entry["text"] for page in pages for entry in page["results"])
-
 
 @pytest.fixture
-def desk(portal, project, team, tmp_path):
-    with ExitStack() as stack:
-        yield Desk(portal, project, team, Shop(tmp_path), stack)
+def desk(git_desk):
+    return git_desk
 
 
-def test_a_task_keeps_its_branch_through_a_return_a_new_title_and_another_role(desk, tmp_path):
-    shop, task = desk.shop, desk.add()
-    shop.git("switch", "--create", "mine")
-    own = shop.leave_own_work()
-    setup = ("--base", "main", "--setup", f"sh -c 'echo Installed it; echo x > lib.log; echo x >> {tmp_path}/setups'")
+def shell(desk, token):
+    return Shell(PORTAL_URL=desk.portal.url, PORTAL_TOKEN=token, **desk.checkout.variables)
 
-    desk.run(f"cat > {tmp_path}/prompt; pwd > {tmp_path}/folder; echo one > a.txt; {COMPLETE}", *setup, folder="web")
 
-    branch, folder = f"portal/{task}-fix-login", Path((tmp_path / "folder").read_text().strip())
-    counts = {"branch": branch, "base": "main", "commit": shop.tip(branch), "files": 1, "insertions": 1, "deletions": 0}
-    assert desk.change(task).items() >= counts.items()
+def claimed(desk, team):
+    task = desk.add()
+    team.rest.post(f"/tasks/{task['id']}/claim", json={}).raise_for_status()
+    return task
+
+
+def end_runs(desk, team):
+    """This stands for the end of their leases."""
+    for run in desk.runs(status="running"):
+        team.rest.post(f"/runs/{run['id']}/end", json={"outcome": "interrupted"}).raise_for_status()
+
+
+def test_a_task_keeps_its_branch_through_a_return_a_new_title_and_another_role(desk, team, checkout, tmp_path):
+    task = desk.add()
+    checkout.git("switch", "--create", "mine")
+    # The script is untracked, so the worktree does not have it.
+    checkout.write({"web/agent.sh": f"cat > {tmp_path}/prompt; pwd > {tmp_path}/folder; echo one > a.txt; {COMPLETE}"})
+    own = checkout.leave_own_work()
+    setup = ("--setup", sh(f'echo Installed it; cp "$PORTAL_CHECKOUT/../my.env" .; cat my.env >> {tmp_path}/setups'))
+
+    desk.once(team.writer, "sh agent.sh", *setup, folder="web")
+
+    branch, folder = f"portal/{task['id']}-fix-login", Path((tmp_path / "folder").read_text().strip())
+    named = {"branch": branch, "base": "main", "commit": checkout.tip(branch)}
+    assert desk.change(task).items() >= (named | {"files": 1, "insertions": 1, "deletions": 0}).items()
     assert b"+++ b/web/a.txt\n@@ -0,0 +1 @@\n+one\n" in desk.diff(task)
-    assert (folder.name, folder.is_relative_to(shop.root)) == ("web", False)
+    assert (folder.name, folder.is_relative_to(checkout.root)) == ("web", False)
     assert all(words in (tmp_path / "prompt").read_text() for words in (str(folder), branch, "git merge main"))
-    assert "Installed it\n" in desk.transcript()
+    entries = desk.person("GET", f"runs/{desk.runs()[0]['id']}/transcript")["entries"]
+    assert "Installed it\n" in [entry["text"] for entry in entries]
 
-    desk.post(f"/tasks/{task}/return", feedback="More.")
-    desk.portal.person.patch(f"/tasks/{task}", json={"title": "Other", "assignee": f"{desk.project}/lead"})
-    desk.run(f"echo two >> a.txt; {COMPLETE_BY_REST}", *setup, role="lead", folder="web")
+    desk.decide(task, "return", feedback="More.")
+    desk.person("PATCH", f"tasks/{task['id']}", title="Other", assignee=f"{desk.project}/lead")
+    desk.once(team.lead, agent("echo two >> a.txt", COMPLETE_BY_REST), *setup, folder="web")
 
     assert (desk.change(task)["branch"], desk.task(task)["change_pending"]) == (branch, False)
     assert b"+one\n+two\n" in desk.diff(task)
-    assert (tmp_path / "setups").read_text() == "x\n"
+    assert (tmp_path / "setups").read_text() == "ignored\n"
 
-    desk.post(f"/tasks/{task}/accept")
-    desk.start("true", role="lead", folder="web")
-    eventually(lambda: not folder.parent.exists())
-    assert shop.tip(branch) == desk.change(task)["commit"]
-    (shop.root / "web/agent.sh").unlink()
-    assert shop.state() == own
+    desk.decide(task, "accept")
+    desk.once(team.lead, "true")
+    assert (folder.parent.exists(), checkout.tip(branch)) == (False, desk.change(task)["commit"])
+    assert checkout.own_work() == own
 
 
-def test_no_work_is_lost_when_the_runner_is_killed_in_setup_and_before_it_reports(desk, tmp_path):
+def test_a_run_for_a_letter_is_told_to_leave_the_checkout_alone(desk, team, tmp_path):
+    desk.person("POST", "letters", to=f"{desk.project}/writer", subject="Hello", body="How is it going?")
+
+    desk.once(team.writer, sh(f"cat > {tmp_path}/prompt"))
+
+    assert "Change no file here" in (tmp_path / "prompt").read_text()
+    assert desk.checkout.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_a_runner_that_is_killed_at_each_step_of_making_and_reporting_loses_nothing(desk, team, checkout):
+    checkout.git("switch", "--create", "mine")
+    own = checkout.leave_own_work()
+    script = agent("echo a >> a.txt; git add a.txt; git commit -qm A; echo b >> b.txt", COMPLETE_BY_REST)
+
+    for step in count(1):
+        task = desk.add()
+        deadly = desk.killing(step, ["update-ref", "worktree", "--all", "commit", "--numstat"])
+        status = desk.start(team.writer, script, "--once", **deadly).wait(PATIENCE_SECONDS)
+        end_runs(desk, team)
+        desk.once(team.writer, script)
+
+        change = desk.change(task)
+        assert (change["branch"], change["files"]) == (f"portal/{task['id']}-fix-login", 2)
+        assert checkout.git("show", f"{change['commit']}:a.txt", f"{change['commit']}:b.txt") == "a\nb"
+        assert checkout.own_work() == own
+        desk.decide(task, "accept")
+        if status != -signal.SIGKILL:
+            break
+    assert step > 5
+
+
+def test_no_work_is_lost_when_the_runner_is_killed_in_setup_or_while_its_agent_works(desk, team, checkout, tmp_path):
     task, waiting = desk.add(), tmp_path / "waiting"
-    setup = f"sh -c 'echo x >> {tmp_path}/setups; [ -e {waiting} ] || {{ touch {waiting}; exec sleep 600; }}'"
-    runner = desk.start("exit 1", "--setup", setup)
-    eventually(waiting.exists)
-    runner.kill()
-    # This stands for the end of its lease.
-    desk.team.rest.post(f"/runs/{desk.runs()[0]['id']}/end", json={"outcome": "interrupted"}).raise_for_status()
+    wait = f"touch {waiting}; exec sleep 600"
+    setup = ("--setup", sh(f"echo x >> {tmp_path}/setups; test $(wc -l < {tmp_path}/setups) = 2 || {{ {wait}; }}"))
+    for script in ("false", agent(f"echo a > a.txt; git add a.txt; git commit -qm A; echo b > b.txt; {wait}")):
+        runner = desk.start(team.writer, script, *setup)
+        eventually(waiting.exists)
+        runner.kill()
+        runner.wait()
+        waiting.unlink()
+        end_runs(desk, team)
+    next(checkout.root.glob(".git/worktrees/*")).joinpath("index.lock").touch()
 
-    script = f"echo a > a.txt; git add a.txt; git commit -qm A; echo b > b.txt; {COMPLETE_BY_REST}; sleep 600"
-    runner = desk.start(script, "--setup", setup)
-    eventually(lambda: desk.task(task)["change_pending"])
-    runner.kill()
-    runner.wait()
-    next(desk.shop.root.glob(".git/worktrees/*")).joinpath("index.lock").touch()
-    desk.run("exit 1", "--setup", setup)
+    desk.once(team.writer, agent("git add b.txt || exit 1"), *setup)
 
     assert (tmp_path / "setups").read_text() == "x\nx\n"
-    assert desk.shop.git("diff", "--name-only", "main", desk.change(task)["commit"]).split() == ["a.txt", "b.txt"]
+    assert checkout.git("diff", "--name-only", "main", desk.change(task)["commit"]).split() == ["a.txt", "b.txt"]
 
 
-def test_a_failed_setup_starts_no_agent_and_is_run_again(desk, tmp_path):
+def test_a_failed_setup_starts_no_agent_and_is_run_again(desk, team, tmp_path):
     task = desk.add()
-    setup = f"sh -c 'test -e {tmp_path}/mended || {{ echo No such package; exit 3; }}; echo x > lib.log'"
+    setup = ("--setup", sh(f"test -e {tmp_path}/mended || {{ echo No such package; exit 3; }}; echo x > lib.log"))
 
-    desk.run(f"touch {tmp_path}/started", "--setup", setup)
-    assert "--setup ended with status 3.\nNo such package" in desk.runs()[0]["error"]
+    assert "--setup ended with status 3." in desk.once(team.writer, f"touch {tmp_path}/started", *setup)
     assert (desk.task(task)["status"], (tmp_path / "started").exists()) == ("open", False)
 
     (tmp_path / "mended").touch()
-    desk.start(f"test -e lib.log; {COMPLETE}", "--setup", setup)
+    desk.start(team.writer, agent("test -e lib.log || exit 1"), *setup)
     eventually(lambda: desk.task(task)["status"] == "submitted")
     assert (desk.change(task)["files"], desk.change(task)["diff"]) == (0, None)
 
 
-def test_conflict_markers_are_not_handed_in_and_the_task_says_why(desk):
+def test_conflict_markers_are_not_handed_in_and_the_task_says_why(desk, team, checkout):
     task = desk.add()
     conflict = f"""echo mine > shop.txt; git commit -qam Mine
-    (cd '{desk.shop.root}'; echo theirs > shop.txt; git commit -qam Theirs); git merge main || true"""
+    (cd '{checkout.root}'; echo theirs > shop.txt; git commit -qam Theirs); git merge main"""
 
-    printed = desk.run(f"{conflict}\nif {COMPLETE}; then exit 1; fi; {COMPLETE_BY_REST}")
+    printed = desk.once(team.writer, agent(f"{conflict}\n{COMPLETE} && exit 1", COMPLETE_BY_REST))
 
     assert "conflict markers in shop.txt" in printed
     [note] = desk.task(task)["notes"]
     assert "conflict markers in shop.txt" in note["text"]
     assert desk.task(task)["change_pending"]
 
-    desk.post(f"/tasks/{task}/return", feedback="Resolve it.")
-    desk.run(f"echo both > shop.txt; {COMPLETE}")
+    desk.decide(task, "return", feedback="Resolve it.")
+    desk.once(team.writer, agent("echo both > shop.txt"))
     assert b"-theirs\n+both\n" in desk.diff(task)
 
 
-def test_change_commits_on_a_new_branch_says_so_and_takes_a_20_mb_diff(desk, monkeypatch):
-    shop, task, main = desk.shop, desk.claimed(), desk.shop.tip("main")
-    monkeypatch.chdir(shop.root / "web")
-    shop.write({"big.txt": random.Random(1).randbytes(10**7).hex("\n", 50) + "\n"})
-    own = shop.state()
+def test_a_later_run_without_worktrees_does_not_hand_in_the_old_one(desk, team, checkout):
+    task = desk.add()
+    desk.once(team.writer, agent("echo a > a.txt; cd /"))
+    assert desk.change(task)["files"] == 1
+    desk.decide(task, "return", feedback="Again.")
 
-    assert desk.shell("lead").run("task", "complete", str(task), "Done", "--change").exit_code == 1
-    assert shop.state() == own
-    first, repeat = (desk.shell().run("task", "complete", str(task), "Done", "--change") for _ in range(2))
+    with shell(desk, team.writer).start("run", "--once", "--exec", agent("true"), cwd=checkout.root) as runner:
+        runner.communicate(timeout=PATIENCE_SECONDS)
+
+    assert (desk.task(task)["attempt"], desk.task(task)["status"], desk.change(task)) == (2, "submitted", None)
+
+
+def test_change_commits_on_a_new_branch_says_so_and_takes_a_20_mb_diff(desk, team, checkout, monkeypatch):
+    task, main = claimed(desk, team), checkout.tip()
+    checkout.write({"web/big.txt": random.Random(1).randbytes(10**7).hex("\n", 50) + "\n"})
+    monkeypatch.chdir(checkout.root / "web")
+    own, command = checkout.own_work(), ("task", "complete", str(task["id"]), "Done", "--change")
+
+    assert shell(desk, team.lead).run(*command).exit_code == 1
+    assert checkout.own_work() == own
+    first, repeat = (shell(desk, team.writer).run(*command) for _ in range(2))
 
     assert (first.exit_code, repeat.exit_code) == (0, 0)
-    assert f"now on the new branch portal/{task}-fix-login" in first.stderr
-    assert ": big.txt." in first.stderr
-    assert (shop.tip("main"), desk.change(task)["insertions"]) == (main, 200_000)
+    assert f"now on the new branch portal/{task['id']}-fix-login" in first.stderr
+    assert ": web/big.txt." in first.stderr
+    assert (checkout.tip(), desk.change(task)["insertions"]) == (main, 200_000)
     assert len(desk.diff(task)) > 20 * 10**6
 
 
-def test_the_stdio_tool_hands_in_a_change_only_when_asked(desk):
-    shop, plain, task = desk.shop, desk.claimed(), desk.claimed()
-    shop.git("switch", "--create", "feature")
-    shop.write({"new.txt": "new\n"})
+def test_the_stdio_tool_hands_in_a_change_only_when_asked(desk, team, checkout):
+    plain, task = claimed(desk, team), claimed(desk, team)
+    checkout.git("switch", "--create", "feature")
+    checkout.write({"new.txt": "new\n"})
 
     async def complete():
-        async with mcp_agent(desk.portal, desk.team.writer) as agent:
-            refusal = await agent.refused("complete_task", ref=task, summary="Done", change=True)
+        async with mcp_agent(desk.portal, team.writer) as tools:
+            refusal = await tools.refused("complete_task", ref=task["id"], summary="Done", change=True)
             assert "Over HTTP" in refusal["detail"]
-        async with mcp_agent(desk.portal, desk.team.writer, "stdio", folder=shop.root) as agent:
-            await agent.call("complete_task", ref=plain, summary="Done")
-            assert shop.tip("feature") == shop.tip("main")
-            return await agent.call("complete_task", ref=task, summary="Done", change=True)
+        async with mcp_agent(desk.portal, team.writer, "stdio", folder=checkout.root) as tools:
+            await tools.call("complete_task", ref=plain["id"], summary="Done")
+            assert checkout.tip("feature") == checkout.tip()
+            return await tools.call("complete_task", ref=task["id"], summary="Done", change=True)
 
     assert asyncio.run(complete())["git"] == "Committed on feature: new.txt."
-    assert (desk.change(plain), desk.change(task)["commit"]) == (None, shop.tip("feature"))
+    assert (desk.change(plain), desk.change(task)["commit"]) == (None, checkout.tip("feature"))
 
 
 @pytest.mark.parametrize(("is_a_repository", "says"), [(False, "not in a git repository"), (True, "has no commit")])
-def test_a_folder_that_is_no_use_gets_one_line(desk, tmp_path, monkeypatch, is_a_repository, says):
+def test_a_folder_that_is_no_use_gets_one_line(desk, team, tmp_path, monkeypatch, is_a_repository, says):
     (folder := tmp_path / "plain").mkdir()
     monkeypatch.chdir(folder)
     if is_a_repository:
-        desk.shop.git("init", cwd=folder)
+        desk.checkout.git("init", cwd=folder)
 
     for command in (
         ("run", "--worktrees", "--exec", "true"),
-        ("task", "complete", str(desk.claimed()), "x", "--change"),
+        ("task", "complete", str(claimed(desk, team)["id"]), "x", "--change"),
     ):
-        result = desk.shell().run(*command)
-        [line] = result.output.splitlines()
+        result = shell(desk, team.writer).run(*command)
+        [line] = result.stderr.splitlines()
         assert (result.exit_code, says in line) == (1, True)
