@@ -198,7 +198,7 @@ def test_settings_that_git_does_not_have_are_copied_and_never_committed(checkout
         ("git clone . inner; git add inner; git commit -m A", "repositories of its own"),
         ("git worktree lock .", "locked"),
         (
-            "mkdir -p build/go; touch build/CACHEDIR.TAG build/go/a; echo '*' > build/.gitignore; chmod a-w build/go",
+            "mkdir -p a.log/b; touch a.log/CACHEDIR.TAG a.log/b/c; chmod a-w a.log/b; git commit --allow-empty -m A",
             None,
         ),
         ("mkdir __pycache__; echo a > __pycache__/a.log; git commit --allow-empty -m A", None),
