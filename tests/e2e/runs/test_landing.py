@@ -13,8 +13,6 @@ from tests.e2e.runs.git_desk import agent, sh
 
 pytestmark = pytest.mark.sqlite
 
-DIFF_LINES = "ins"
-
 
 @pytest.fixture
 def desk(git_desk):
@@ -148,7 +146,7 @@ def test_three_agents_share_a_repository_while_a_person_reviews(desk, portal, pr
     def review(page, role, line):
         eventually(lambda: desk.task(tasks[role])["status"] == "submitted")
         page.goto(f"/admin/tasks/task/{tasks[role]['id']}/")
-        expect(page.locator(DIFF_LINES).filter(has_text=line).first).to_be_visible()
+        expect(page.locator("#diff ins").filter(has_text=line).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         with page.expect_navigation():
             page.get_by_role("button", name="Accept").first.click()
