@@ -35,8 +35,8 @@ def batches(paths: Iterable[str]) -> Iterator[str]:
 
 def signals_about(client: Client, paths: Iterable[str]) -> Json:
     """`GET /me/signals`. It is one request, unless there are hundreds of paths."""
-    for batch in [*batches(paths)] or [None]:
-        if (signals := client.get("me/signals", editing=batch)).get("reserved"):
+    for batch in [*batches(paths)] or [""]:
+        if (signals := client.get("me/signals", editing=batch or None)).get("reserved"):
             break
     return signals
 
