@@ -21,6 +21,7 @@ _HASHES = struct.Struct(f"<{2 * _BANDS}I")
 # Chinese and Japanese have no spaces, so each character is a word. Other words are cut short to lose their endings.
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\W{_IDEOGRAPHS}]+")
+_NOT_A_WORD = re.compile(r"[^\w\s]|_")
 _STEM = 6
 _SPACE_BY_IDEOGRAPH = re.compile(rf" (?=[{_IDEOGRAPHS}])|(?<=[{_IDEOGRAPHS}，、：；。]) ")
 _FINAL_PUNCTUATION = ".!?;,:…。！？；，"
@@ -33,6 +34,17 @@ def digest_of(text: str) -> str:
     if not re.search(r"[ /]\.{1,2}$", plain):
         plain = plain.rstrip(_FINAL_PUNCTUATION + " ")
     return hashlib.blake2b((plain[:1].lower() + plain[1:]).encode(), digest_size=16).hexdigest()
+
+
+def gist_of(text: str) -> str:
+    """Looser than the digest: it also ignores letter case, quotes, emphasis, other punctuation and invisible signs."""
+    spaced = _NOT_A_WORD.sub(lambda sign: _sign_in_gist(sign[0]), fold(text).replace("ё", "е"))
+    plain = _SPACE_BY_IDEOGRAPH.sub("", " ".join(spaced.split()))
+    return hashlib.blake2b(plain.encode(), digest_size=16).hexdigest()
+
+
+def topic_of(key: str) -> str:
+    return fold(key).strip()
 
 
 def bands_of(text: str) -> list[bytes]:
@@ -59,6 +71,12 @@ def nearness(one: str, other: str) -> float:
     by_order = max(fuzz.ratio(first, second), fuzz.token_sort_ratio(first, second))
     # One text inside another, as with an added “never”, is near unless the other is far longer.
     return max(by_order, fuzz.token_set_ratio(first, second) * 0.9) if by_order >= 55 else by_order
+
+
+def _sign_in_gist(sign: str) -> str:
+    """Signs such as `+` and `<` carry meaning, and stay."""
+    category = unicodedata.category(sign)
+    return "" if category == "Cf" else " " if category.startswith("P") or sign == "`" else sign
 
 
 def _words(text: str) -> list[str]:

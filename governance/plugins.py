@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from governance import notices
 from governance.models import Memory, MemoryClass, Scope
+from governance.selectors.conflicts import conflicts_for
 from governance.selectors.hints import hints_for
 from governance.selectors.memory import in_force_for
 from governance.services import corrections, upkeep
@@ -40,6 +41,9 @@ def plug_into_admin() -> None:
             since="waiting_since",
             prepare=lists.load_cards,
         )
+    )
+    registry.needs_you.append(
+        registry.Source(name="conflict", waiting=conflicts_for, template="governance/conflict.html")
     )
     registry.detail_labels |= {("to", one.value): one.label for one in MemoryClass}
     registry.detail_labels |= {("scope", one.value): one.label for one in Scope}

@@ -64,6 +64,8 @@ RULES = [Class.SYSTEM_RULES, Class.TOOL_RULES]
 LASTING = [*RULES, Class.LONG_TERM, Class.LESSONS, Class.PROJECT_FACTS]
 # These belong to one role, whoever else may read them.
 PERSONAL = [Class.STATE, Class.BUFFER]
+# These record a moment. They are appended, and a key replaces nothing.
+DATED = [Class.DAILY, Class.BUFFER]
 
 CANDIDATE_SIGNALS = [Signal.RECURS, Signal.GENERALISES, Signal.DECLARED_LASTING, Signal.AFFECTS_JUDGEMENT]
 AGENT_SIGNALS = [Signal.GENERALISES, Signal.AFFECTS_JUDGEMENT]

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from governance import policy
 from governance.briefing.compose import BUDGET
-from governance.models import Memory, MemoryClass, Scope, Signal
+from governance.models import MemoryClass, Scope, Signal
 from governance.services.placing import may_change_global
 from governance.services.writing import NoteFields
 from portal import limits
@@ -27,11 +27,40 @@ def _active_roles(actor: Actor) -> list[Role]:
     return list(roles.order_by("project__key", "-is_lead", "key"))
 
 
+def _id_field(*, required: bool = True) -> forms.IntegerField:
+    return forms.IntegerField(min_value=1, max_value=limits.ID, required=required, widget=forms.HiddenInput)
+
+
 class PromoteForm(forms.Form):
     text = Text(label=_("Text"), required=False)
     to = forms.ChoiceField(label=_("Promote to"), choices=MemoryClass.choices, required=False)
     signals = forms.MultipleChoiceField(label=_("Signals"), choices=Signal.choices, required=False)
     scope = forms.ChoiceField(label=_("For"), choices=Scope.choices, required=False)
+    replaces = _id_field(required=False)
+
+
+class KeepForm(forms.Form):
+    text = Text(label=_("Text"), required=False)
+
+
+class ReplaceForm(forms.Form):
+    text = Text(label=_("The words that agents will be told"))
+
+
+class _Ids(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[int]:
+        return [_id_field().clean(one) for one in value or ()]
+
+
+class RetireForm(forms.Form):
+    copies = _Ids(required=False)
+
+
+class SettleForm(forms.Form):
+    other = _id_field()
+    keep_both = forms.BooleanField(required=False)
 
 
 class WriteForm(forms.Form):
@@ -62,13 +91,6 @@ class WriteForm(forms.Form):
         if may_change_global(actor):
             audiences.append((f"{Scope.GLOBAL}:", Scope.GLOBAL.label))
         _offer(self, type=kinds, audience=audiences)
-
-    @staticmethod
-    def kind_of(memory: Memory) -> str:
-        """The choice of `type` that writes to this entry's class."""
-        memory_class = MemoryClass(memory.memory_class)
-        own = _OWN_CHOICE.get(memory_class)
-        return memory.type if own and own[0] == memory.type else policy.TYPE_OF_CLASS[memory_class]
 
     @property
     def note(self) -> NoteFields:

@@ -10,7 +10,9 @@ from django.utils.translation import gettext_lazy as _
 
 from governance.models import OPEN_STAGES, Candidate, Evidence, Memory, PastMemory, Skill, Status
 from governance.selectors import memory as selectors
+from governance.selectors.conflicts import load_rivals
 from governance.selectors.skills import skills_visible_to
+from governance.selectors.taken_away import load_taken_before
 from portal.actors import Actor
 from portal.admin.base import PortalAdmin
 from portal.admin.lists import Filter, project_filter
@@ -87,5 +89,7 @@ def waiting(actor: Actor) -> QuerySet[Memory]:
 
 def load_cards(candidates: list[Any]) -> None:
     latest = Evidence.objects.select_related("author__project", "person").order_by("-pk")[:_EVIDENCE_ON_A_CARD]
-    prefetch_related_objects(candidates, Prefetch("evidence", latest, "latest_evidence"), "challenges")
+    prefetch_related_objects(candidates, Prefetch("evidence", latest, "latest_evidence"))
+    load_rivals(candidates)
+    load_taken_before(candidates)
     selectors.load_lookalikes(candidates)

@@ -7,10 +7,16 @@ from rest_framework import serializers
 
 from governance import policy
 from governance.api.memory import Promotion, PromotionForm
-from governance.api.shapes import MemoryDetailSerializer, MemorySerializer, MemoryText, signals_field
+from governance.api.shapes import (
+    MemoryDetailSerializer,
+    MemorySerializer,
+    MemoryText,
+    TakenAwaySerializer,
+    signals_field,
+)
 from governance.models import STAGES, Memory
 from governance.selectors.memory import candidates_visible_to, due, get_memory, with_its_past, with_provenance
-from governance.services import evidence, review
+from governance.services import evidence, retiring, review
 from portal import limits
 from portal.api.lists import Filters, FlagFilter, ProjectFilter, WordsFilter
 from portal.api.serializers import Input, Ref
@@ -28,6 +34,10 @@ class NewEvidence(Input):
         required=False,
         help_text="Approved confirmations. An agent needs one to assert `declared_lasting`.",
     )
+
+
+class Postponement(Input):
+    text = MemoryText(required=False, help_text="Your rewording so far. The admin starts the next review from it.")
 
 
 class CandidateFilters(Filters):
@@ -73,14 +83,21 @@ class PromoteCandidate(ApiView):
 
 
 class KeepCandidate(ApiView):
-    @operation("keep_candidate", who="person", gives=MemorySerializer)
-    def post(self, memory_id: int) -> Memory:
+    @operation("keep_candidate", who="person", takes=Postponement, gives=MemorySerializer)
+    def post(self, memory_id: int, text: str = "") -> Memory:
         """Review it again in 7 days."""
-        return review.keep_collecting(actor=self.actor, memory_id=memory_id)
+        return review.keep_collecting(actor=self.actor, memory_id=memory_id, text=text)
 
 
 class DiscardCandidate(ApiView):
-    @operation("discard_candidate", who="person", gives=MemorySerializer)
+    @operation("discard_candidate", who="person", gives=TakenAwaySerializer)
     def post(self, memory_id: int) -> Memory:
         """End it. Its text does not come back by being repeated."""
         return review.discard(actor=self.actor, memory_id=memory_id)
+
+
+class RestoreCandidate(ApiView):
+    @operation("restore_candidate", who="person", gives=MemorySerializer)
+    def post(self, memory_id: int) -> Memory:
+        """Put a discarded candidate up for review again."""
+        return retiring.restore(actor=self.actor, memory_id=memory_id, candidate=True)

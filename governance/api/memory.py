@@ -90,6 +90,9 @@ class Promotion(Input):
     to = Choice(MemoryClass.values, required=False, help_text="Needed for a lesson, which has two destinations.")
     signals = signals_field(Signal.values)
     scope = Choice(Scope.values, required=False, help_text="Unchanged by default. Only a superuser chooses `global`.")
+    replaces = Ref(
+        Kind.MEMORY, required=False, help_text="The entry whose class, scope and key it takes. No signals are needed."
+    )
 
 
 class PromotionForm(TypedDict):
@@ -97,6 +100,7 @@ class PromotionForm(TypedDict):
     to: NotRequired[str]
     signals: NotRequired[list[str]]
     scope: NotRequired[str]
+    replaces: NotRequired[int]
 
 
 class MemoryFilters(Filters):
@@ -173,10 +177,3 @@ class PromoteMemory(ApiView):
     def post(self, memory_id: int, **form: Unpack[PromotionForm]) -> Memory:
         """Make a lesson a rule, or daily memory long-term. Answers with the new entry."""
         return with_its_past(self.actor, review.promote(actor=self.actor, memory_id=memory_id, **form))
-
-
-class RetireMemory(ApiView):
-    @operation("retire_memory", who="person", gives=MemorySerializer)
-    def post(self, memory_id: int) -> Memory:
-        """Take an entry out of force. Its history stays."""
-        return review.retire(actor=self.actor, memory_id=memory_id)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from governance.api import briefing, candidates, memory, skills
+from governance.api import briefing, candidates, memory, retiring, skills
 
 urlpatterns = [
     path("briefing", briefing.Briefing.as_view()),
@@ -13,9 +13,15 @@ urlpatterns = [
     path("memory/candidates/<memory_id>/promote", candidates.PromoteCandidate.as_view()),
     path("memory/candidates/<memory_id>/keep", candidates.KeepCandidate.as_view()),
     path("memory/candidates/<memory_id>/discard", candidates.DiscardCandidate.as_view()),
+    path("memory/candidates/<memory_id>/restore", candidates.RestoreCandidate.as_view()),
+    path("memory/conflicts", retiring.ConflictList.as_view()),
     path("memory/<memory_id>", memory.MemoryDetail.as_view()),
     path("memory/<memory_id>/promote", memory.PromoteMemory.as_view()),
-    path("memory/<memory_id>/retire", memory.RetireMemory.as_view()),
+    path("memory/<memory_id>/retire", retiring.RetireMemory.as_view()),
+    path("memory/<memory_id>/replace", retiring.ReplaceMemory.as_view()),
+    path("memory/<memory_id>/restore", retiring.RestoreMemory.as_view()),
+    path("memory/<memory_id>/settle", retiring.SettleConflict.as_view()),
+    path("memory/<memory_id>/erase", retiring.EraseMemory.as_view()),
     path("skills", skills.SkillList.as_view()),
     path("skills/<name>", skills.SkillDetail.as_view()),
     path("skills/<name>/check", skills.CheckSkill.as_view()),

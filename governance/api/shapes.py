@@ -77,6 +77,7 @@ class PlainMemory(Provenance):
     superseded_by = serializers.IntegerField(source="superseded_by_id", allow_null=True)
     ended_at = serializers.DateTimeField(allow_null=True)
     ended_by = Text(allow_null=True)
+    erased_at = serializers.DateTimeField(allow_null=True)
 
     summary = Text(source="text", required=False)
     lifecycle_stage = serializers.ChoiceField([stage.value for stage in STAGES], source="status", required=False)
@@ -111,6 +112,10 @@ class MemorySerializer(PlainMemory):
     @extend_schema_field(Lookalike(many=True))
     def get_similar(self, memory: Memory) -> list[dict[str, Any]]:
         return Lookalike.shared().many_of(lookalikes(memory))
+
+
+class TakenAwaySerializer(MemorySerializer):
+    copies = Lookalike(many=True, help_text="The entries through which agents are still told it.")
 
 
 class TracedSerializer(PlainMemory):

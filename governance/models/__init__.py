@@ -1,4 +1,4 @@
-from governance.models.memory import Bucket, Candidate, Consolidation, Evidence, Memory, PastMemory
+from governance.models.memory import Bucket, Candidate, Consolidation, Evidence, Memory, MemoryConflict, PastMemory
 from governance.models.skills import Skill
 from governance.models.vocabulary import OPEN_STAGES, STAGES, MemoryClass, Scope, Signal, Source, Status
 
@@ -11,6 +11,7 @@ __all__ = [
     "Evidence",
     "Memory",
     "MemoryClass",
+    "MemoryConflict",
     "PastMemory",
     "Scope",
     "Signal",

@@ -45,7 +45,7 @@ class Authored(models.Model):
 
 
 class Memory(Authored):
-    """An entry or a candidate. Its text, class and scope never change: a promotion or a new value is a new row."""
+    """An entry or a candidate. A promotion or a new value is a new row: only erasing changes a text."""
 
     memory_class = models.CharField(_("class"), max_length=24, choices=MemoryClass)
     # The standard type that it began as, which promotions carry along.
@@ -62,6 +62,10 @@ class Memory(Authored):
     key = models.CharField(_("key"), max_length=limits.NAME_CHARS, blank=True)
     # The place that a keyed entry holds while it is in force. Being unique, it allows one current value.
     slot = models.TextField(null=True, blank=True, unique=True)
+    # The key in one spelling, whatever the class and the scope.
+    topic = models.TextField(blank=True)
+    # Equal for texts that differ only in letter case and punctuation.
+    gist = models.CharField(max_length=32, blank=True)
     # 1 for a lasting entry that a person stands behind: a briefing drops those last.
     weight = models.PositiveSmallIntegerField(default=0)
     why_it_matters = models.TextField(_("why it matters"), blank=True)
@@ -79,12 +83,17 @@ class Memory(Authored):
     promoted_to = models.ForeignKey("self", models.PROTECT, null=True, related_name="sources")
     ended_at = models.DateTimeField(_("ended"), null=True)
     ended_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    # A person replaced, retired or discarded it, or what it was distilled into.
+    taken_away = models.BooleanField(default=False)
+    erased_at = models.DateTimeField(_("erased"), null=True)
+    # The person's entry that a candidate would replace. A promotion that does not replace it carries this along.
+    challenges = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
 
     # The rest is for candidates.
     bound_for = models.CharField(_("bound for"), max_length=24, choices=MemoryClass, blank=True)
     wants_global = models.BooleanField(default=False)
-    # The person's entry that it would replace.
-    challenges = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
+    # How a person had reworded it when they put its review off.
+    wording = models.TextField(blank=True)
     evidence_count = models.PositiveIntegerField(_("evidence"), default=0)
     next_review = models.DateTimeField(_("next review"), null=True)
     # From when it waits for a person: when it became ready, or the date that a person put it off to.
@@ -95,6 +104,9 @@ class Memory(Authored):
     older_alike: list["Memory"]
     history: list["Memory"]
     trail: list["Memory"]
+    rivals: list["Memory"]
+    copies: list["Memory"]
+    taken_before: "Memory | None"
 
     class Meta:
         verbose_name = _("memory")
@@ -107,6 +119,8 @@ class Memory(Authored):
             models.Index(name="memory_same_text", fields=["digest", "namespace", "status"]),
             models.Index(name="memory_by_class", fields=["memory_class", "status", "created_at"]),
             models.Index(name="memory_by_task", fields=["task", "memory_class", "status"]),
+            models.Index(name="memory_by_topic", fields=["topic", "status"]),
+            models.Index(name="memory_by_gist", fields=["gist", "taken_away"]),
         ]
         constraints = [
             models.CheckConstraint(name="memory_class", condition=Q(memory_class__in=MemoryClass.values)),
@@ -193,6 +207,21 @@ class Evidence(Authored):
 
     def __str__(self) -> str:
         return f"{self.author_name} on {Kind.MEMORY.ref(self.candidate_id)}"
+
+
+class MemoryConflict(models.Model):
+    """Two entries that may contradict each other. It waits for a person while both are in force."""
+
+    older = models.ForeignKey(Memory, models.CASCADE, related_name="+", db_index=False)
+    newer = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    both_kept = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="memory_conflict_once", fields=["older", "newer"])]
+
+    def __str__(self) -> str:
+        return f"{Kind.MEMORY.ref(self.older_id)} and {Kind.MEMORY.ref(self.newer_id)}"
 
 
 class Bucket(models.Model):

@@ -6,11 +6,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from governance import notices, policy
+from governance.errors import NotMemory
 from governance.exclusions import require_keepable
 from governance.likeness import digest_of
 from governance.models import Evidence, Memory, Signal, Status
 from governance.places import Place
 from governance.selectors.memory import get_memory
+from governance.selectors.taken_away import was_erased
 from messaging.errors import WrongStatus
 from messaging.services.citations import citable
 from portal.actors import Actor
@@ -35,6 +37,8 @@ def add_evidence(
     candidate = lock_memory(actor, memory_id, candidate=True)
     require_keepable("text", text)
     require_open(candidate)
+    if actor.role and was_erased(text, candidate):
+        raise NotMemory("A person erased this text, so it is not kept again. Do not repeat it.", field="text")
     require_signals(signals, policy.CANDIDATE_SIGNALS)
     cited = [confirmation.pk for confirmation in citable(actor, cites)]
     if actor.role and Signal.RECURS in signals:

@@ -14,6 +14,7 @@ from governance.models import STAGES, Memory, MemoryClass, Scope, Source, Status
 from governance.places import Place
 from governance.selectors.memory import not_stale, with_provenance
 from governance.selectors.skills import name_key
+from governance.selectors.taken_away import taken_away_from
 from governance.services import skills, store
 from governance.services.evidence import task_for
 from governance.services.placing import place_for
@@ -106,31 +107,44 @@ def check(actor: Actor, note: Note) -> Proposal:
 
 def judge(proposal: Proposal) -> Verdict:
     """Sets the proposal against what is already kept."""
-    memory = proposal.memory
-    if memory.memory_class in (MemoryClass.DAILY, MemoryClass.BUFFER):
-        return _append(proposal)
-    if proposal.actor.user and not memory.is_candidate:
-        return judge_for_person(proposal)
-    if memory.memory_class == MemoryClass.STATE:
-        return _replace_state(proposal)
-    return _merge(proposal)
+    verdict = _judge_by_class(proposal)
+    if proposal.actor.user or not verdict.is_new or not (past := taken_away_from(proposal.memory)):
+        return verdict
+    if past.erased_at:
+        return Verdict(Outcome.MERGED, past, "A person erased this text, so it is not kept again. Do not repeat it.")
+    said = f"A person {_TAKEN_AS.get(past.status, 'withdrew')} this, so it is a candidate until one accepts it."
+    if proposal.memory.is_candidate:
+        return replace(verdict, reason=f"{verdict.reason} {said}" if proposal.memory.challenges else said)
+    return _merge(_as_candidate(proposal, said))
 
 
-def judge_for_person(proposal: Proposal) -> Verdict:
-    """A person's text takes the place of an agent's same text, and of whatever holds its key."""
+def judge_for_person(proposal: Proposal, replaces: Memory | None = None) -> Verdict:
+    """A person's text takes the place of the entry they name or whatever holds its key, and of an agent's same text."""
     memory = proposal.memory
-    replacing = _holders([memory.slot])
+    replacing = [replaces] if replaces else _holders([memory.slot])
     if memory.memory_class != MemoryClass.STATE:
         same = _same_text(memory, [memory.namespace]).filter(status=Status.IN_FORCE, memory_class=memory.memory_class)
         replacing += [twin for twin in same if twin not in replacing and not (twin.slot and memory.slot)]
     if len(replacing) == 1 and _is_restated(replacing[0], memory):
         return Verdict(Outcome.MERGED, replacing[0], _ALREADY_KEPT)
     if not memory.key and (keyed := next((old for old in replacing if old.key), None)):
-        memory.key, memory.slot = keyed.key, keyed.slot
+        memory.key, memory.topic, memory.slot = keyed.key, keyed.topic, keyed.slot
     return _new(proposal, replacing)
 
 
 _ALREADY_KEPT = "This is already kept, so nothing was added."
+_TAKEN_AS: dict[str, str] = {Status.SUPERSEDED: "replaced", Status.RETIRED: "retired", Status.DISCARDED: "discarded"}
+
+
+def _judge_by_class(proposal: Proposal) -> Verdict:
+    memory = proposal.memory
+    if memory.memory_class in policy.DATED:
+        return _append(proposal)
+    if proposal.actor.user and not memory.is_candidate:
+        return judge_for_person(proposal)
+    if memory.memory_class == MemoryClass.STATE:
+        return _replace_state(proposal)
+    return _merge(proposal)
 
 
 def _standard_type(actor: Actor, written: str) -> str:
@@ -202,7 +216,7 @@ def _replace_state(proposal: Proposal) -> Verdict:
 
 def _merge(proposal: Proposal) -> Verdict:
     memory, place = proposal.memory, proposal.place
-    known = _same_text(memory, place.in_view).filter(status__in=[Status.IN_FORCE, Status.RETIRED, *STAGES])
+    known = _same_text(memory, place.in_view).filter(status__in=[Status.IN_FORCE, *STAGES])
     twins = list(known.filter(memory_class__in=[*policy.LASTING, MemoryClass.CANDIDATES]))
     slots = [store.slot_of(memory, kind, place, namespace) for namespace in place.in_view for kind in policy.LASTING]
     holders = [] if memory.challenges else _holders(slots)
@@ -221,8 +235,6 @@ def _merge(proposal: Proposal) -> Verdict:
 
     if vouched := next((rival for rival in rivals if rival.reviewer_id), None):
         proposal = _challenge(proposal, vouched)
-    elif not memory.is_candidate and any(twin.status == Status.RETIRED for twin in twins):
-        proposal = _as_candidate(proposal, "A person retired this, so it is a candidate until one restores it.")
     for twin in twins:
         # Leaving out `source` the second time does not make outside text first-hand.
         if twin.is_open and (proposal.memory.is_candidate or twin.source == Source.EXTERNAL):

@@ -9,16 +9,16 @@ from governance import likeness, policy
 from governance.models import Bucket, Memory, MemoryClass, Scope, Status
 from governance.places import Place
 from governance.selectors.similar import similar_to
+from governance.services import conflicts
 from portal.actors import Actor
 from portal.services import audit
-from portal.text.spelling import fold
 
 
 def draft(*, actor: Actor, place: Place, memory_class: MemoryClass, text: str, **fields: Any) -> Memory:
     """An unsaved row."""
     memory = Memory(author=actor.role, person=actor.user, text=text, digest=likeness.digest_of(text), **fields)
     memory.memory_class, memory.scope, memory.namespace = memory_class, place.scope, place.namespace
-    memory.project = place.project
+    memory.project, memory.topic, memory.gist = place.project, likeness.topic_of(memory.key), likeness.gist_of(text)
     memory.role = place.role if place.scope == Scope.ROLE or memory_class in policy.PERSONAL else None
     if not memory.is_candidate:
         memory.reviewer = actor.user
@@ -29,7 +29,7 @@ def draft(*, actor: Actor, place: Place, memory_class: MemoryClass, text: str, *
 
 def slot_of(memory: Memory, memory_class: str, place: Place, namespace: str = "") -> str | None:
     """Rules have keys of their own, so that a lesson on the same subject does not displace one."""
-    key = fold(memory.key).strip()
+    key = likeness.topic_of(memory.key)
     if memory_class == MemoryClass.STATE and place.role:
         kind = f"{memory.skill}/{memory.skill_type}" if memory.skill_type not in ("", memory.type) else memory.type
         return f"state {place.role.pk} {kind} {key}"
@@ -47,6 +47,8 @@ def lookalikes_of(memory: Memory, replacing: Sequence[Memory] = ()) -> list[Memo
 def add(*, actor: Actor, memory: Memory, replacing: Sequence[Memory] = (), verb: str = "remembered") -> None:
     for old in replacing:
         end(actor=actor, memory=old, status=Status.SUPERSEDED)
+        if actor.user and old.digest != memory.digest:
+            mark_taken_away(old)
     similar = memory.older_alike = lookalikes_of(memory)
     memory.save()
     link_replaced(replacing, memory)
@@ -55,6 +57,7 @@ def add(*, actor: Actor, memory: Memory, replacing: Sequence[Memory] = (), verb:
     if similar:
         memory.resembles.add(*similar)
     audit.record(actor=actor, verb=verb, subject=memory, to=memory.memory_class, scope=memory.scope)
+    conflicts.note(actor=actor, entry=memory)
 
 
 def link_replaced(replaced: Sequence[Memory], successor: Memory) -> None:
@@ -76,6 +79,15 @@ def end(*, actor: Actor, memory: Memory, status: Status) -> None:
     memory.status, memory.slot, memory.ended_at, memory.ended_by = status, None, timezone.now(), actor.user
     memory.save(update_fields=["status", "slot", "ended_at", "ended_by", "promoted_to"])
     audit.record(actor=actor, verb=status.value, subject=memory)
+
+
+def mark_taken_away(memory: Memory, taken: bool = True) -> None:
+    """With it go the candidates and lessons that lived on only in it."""
+    memory.taken_away, step = taken, [memory.pk]
+    while step:
+        Memory.objects.filter(pk__in=step).update(taken_away=taken)
+        sources = Memory.objects.filter(promoted_to__in=step, status=Status.PROMOTED)
+        step = list(sources.values_list("pk", flat=True))
 
 
 def is_compared(memory: Memory) -> bool:

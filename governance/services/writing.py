@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict, Unpack
 from governance import policy
 from governance.models import Memory
 from governance.places import Place
-from governance.services import evidence, store
+from governance.services import conflicts, evidence, store
 from governance.services.routing import Note, Outcome, Proposal, Verdict, check, judge
 from portal.actors import Actor
 from portal.db.transactions import take_advisory_lock, write_transaction
@@ -67,17 +67,19 @@ def _note_what_is_asked(candidate: Memory, repeat: Memory) -> None:
     if repeat.wants_global or repeat.challenges:
         candidate.wants_global |= repeat.wants_global
         if repeat.challenges and not candidate.key:
-            candidate.key, candidate.challenges = repeat.key, repeat.challenges
-        candidate.save(update_fields=["wants_global", "key", "challenges"])
+            candidate.key, candidate.topic = repeat.key, repeat.topic
+        candidate.challenges = repeat.challenges or candidate.challenges
+        candidate.save(update_fields=["wants_global", "key", "topic", "challenges"])
 
 
 def _adopt_key(actor: Actor, kept: Memory, repeat: Memory) -> None:
     """Otherwise the next value under this key would leave the old one in force."""
     if repeat.slot and repeat.key and kept.is_in_force and not (kept.key or kept.reviewer_id):
-        kept.key = repeat.key
+        kept.key, kept.topic = repeat.key, repeat.topic
         kept.slot = store.slot_of(kept, kept.memory_class, Place.of(kept))
         if not Memory.objects.filter(slot=kept.slot).exists():
-            kept.save(update_fields=["key", "slot"])
+            kept.save(update_fields=["key", "topic", "slot"])
             audit.record(actor=actor, verb="keyed", subject=kept)
+            conflicts.note(actor=actor, entry=kept)
         else:
-            kept.refresh_from_db(fields=["key", "slot"])
+            kept.refresh_from_db(fields=["key", "topic", "slot"])

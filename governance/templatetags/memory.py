@@ -1,15 +1,26 @@
 """`{% load memory %}`"""
 
+from typing import Any
+
 from django import template
+from django.contrib.auth.models import User
 
 from governance import policy
-from governance.models import Memory, MemoryClass, Signal
+from governance.models import Memory, MemoryClass, Scope, Signal
 from governance.selectors.memory import lookalikes
-from governance.services.review import destinations
+from governance.services.placing import may_change_global
+from governance.services.review import destinations, is_replaceable
+from portal.actors import Actor
 from portal.refs import Kind
 
 register = template.Library()
 register.filter(lookalikes)
+register.filter(is_replaceable)
+
+
+@register.filter
+def may_change(user: User, memory: Memory) -> bool:
+    return memory.scope != Scope.GLOBAL or may_change_global(Actor(user=user))
 
 
 @register.filter
@@ -40,3 +51,9 @@ def is_rule(memory: Memory) -> bool:
 @register.filter
 def class_of_type(standard: str) -> MemoryClass:
     return policy.ROUTES[standard].to
+
+
+@register.filter
+def chosen_for(unsent: dict[str, Any] | None, action: str) -> dict[str, Any]:
+    """The choices in the form with this action, if it has just been refused."""
+    return unsent.get("chosen", {}) if unsent and unsent["action"] == action else {}

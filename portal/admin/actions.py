@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
 UNSENT = "unsent"
+_CHOICES = (forms.ChoiceField, forms.MultipleChoiceField)
 
 
 class Done(NamedTuple):
@@ -70,7 +71,7 @@ def action(pattern: str, *, form: type[forms.Form] = forms.Form) -> Callable[[Ca
             messages.error(request, in_words(filled))
             if request.FILES:
                 messages.warning(request, str(FILES_NOT_KEPT))
-            request.session[UNSENT] = {"action": request.path, "typed": _typed(filled)}
+            request.session[UNSENT] = {"action": request.path, "typed": _typed(filled), "chosen": _chosen(filled)}
             return HttpResponseRedirect(back)
 
         vars(view).update(vars(method))  # Such as the limit that `takes_body` set.
@@ -97,3 +98,7 @@ def _typed(form: forms.Form) -> dict[str, str]:
         for field in form
         if isinstance(field.field, forms.CharField) and not field.is_hidden and field.data
     }
+
+
+def _chosen(form: forms.Form) -> dict[str, Any]:
+    return {name: one for name, one in form.cleaned_data.items() if type(form.fields[name]) in _CHOICES}

@@ -42,6 +42,8 @@ _DETAILS = {
     "confirmation": _("confirmation"),
     "run": _("run"),
     "scope": _("scope"),
+    "other": _("with"),
+    "other_records": _("other records changed"),
     "pause_reason": _("reason for the pause"),
 }
 _EXPORTED = ("pk", "created_at", "actor_kind", "actor", "token", "verb", "ref", "project__address", "detail")

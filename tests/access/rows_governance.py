@@ -29,6 +29,23 @@ def global_lesson(cast):
     return written(cast.boss, "domain_lesson", scope="global")
 
 
+def retired(cast):
+    ids = fact(cast)
+    cast.owner.do(f"memory/{ids['memory_id']}/retire")
+    return ids
+
+
+def discarded(cast):
+    ids = candidate(cast)
+    cast.owner.do(f"memory/candidates/{ids['memory_id']}/discard")
+    return ids
+
+
+def conflict(cast):
+    rule, other = (written(cast.owner, type_, key="prices") for type_ in ("workflow_rule", "project_fact"))
+    return rule | {"other": other["memory_id"]}
+
+
 def skill(cast):
     cast.writer.request("PUT", "skills/review", CONTRACT)
     return {"name": "review"}
@@ -59,6 +76,18 @@ ROWS = [
     Row("POST", "memory/<memory_id>/retire",              "403     403    403    403    403   403      200",
         global_lesson),
     Row("POST", "memory/<memory_id>/retire",              "403     403    403    403    200   404      200", fact),
+    Row("POST", "memory/<memory_id>/replace",             "403     403    403    403    200   404      200",
+        fact, {"text": "Prices are in pounds"}),
+    Row("POST", "memory/<memory_id>/replace",             "403     403    403    403    403   403      200",
+        global_lesson, {"text": "Prices are in pounds"}),
+    Row("POST", "memory/<memory_id>/restore",             "403     403    403    403    200   404      200", retired),
+    Row("POST", "memory/<memory_id>/erase",               "403     403    403    403    200   404      200", fact),
+    Row("POST", "memory/<memory_id>/erase",               "403     403    403    403    403   403      200",
+        global_lesson),
+    Row("POST", "memory/<memory_id>/settle",              "403     403    403    403    200   404      200",
+        conflict, lambda ids: {"other": ids["other"]}),
+    Row("GET", "memory/conflicts",                        "403     403    403    403    200   200      200"),
+    Row("POST", "memory/candidates/<memory_id>/restore",  "403     403    403    403    200   404      200", discarded),
     Row("GET", "memory/candidates",                       "200     200    200    200    200   200      200"),
     Row("GET", "memory/candidates/<memory_id>",           "200     200    200    404    200   404      200", candidate),
     Row("POST", "memory/candidates/<memory_id>/evidence", "200     200    200    404    200   404      200",

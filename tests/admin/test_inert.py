@@ -27,7 +27,7 @@ NO_FREE_TEXT = {
     "File": "sha256",
     "Letter": "type assignment",
     "LostClaim": "cause",
-    "Memory": "digest type namespace evidence_tasks signals",
+    "Memory": "digest gist type namespace evidence_tasks signals",
     "Notification": "event about path",
     "PermissionCall": "fingerprint",
     "PermissionRequest": "fingerprint",

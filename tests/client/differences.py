@@ -31,6 +31,13 @@ COMMANDS = {
     "import": Face("run_import", lacks="file", adds="path"),
     "inbox": Face("list_letters", lacks="cursor"),
     "memory import": Face("import_memory", lacks="items role scope", adds="path type"),  # The file gives these.
+    "memory conflicts": Face("list_memory_conflicts", lacks="cursor limit"),  # All that wait.
+    "memory erase": Face("erase_memory"),
+    "memory promote": Face("promote_memory", adds="source"),
+    "memory replace": Face("replace_memory", adds="source"),
+    "memory restore": Face("restore_memory"),
+    "memory retire": Face("retire_memory"),
+    "memory settle": Face("settle_memory_conflict"),
     "recall": Face("recall", lacks="cursor q", adds="words"),
     "recover": Face("recover_letters"),
     "release": Face("release_letter"),

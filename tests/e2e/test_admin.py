@@ -162,6 +162,9 @@ def leave_one_of_each(portal, project, receiver):
         return state(lead, "letters", doomed)["status"] == "dead" and state(lead, "tasks", parked)["parked"]
 
     eventually(crash)
+    clash = {"role": f"{project}/worker"}
+    for type_ in ("workflow_rule", "project_fact"):
+        post(portal.person, "memory", type=type_, text=f"Count by {type_}", key="stock", **clash)
     return {
         "confirmation": ask(lead, "Which day?", options=["Monday", "Friday"]),
         "proposed-task": post(lead, "tasks", title="Rewrite it all", escalation=True),
@@ -172,6 +175,7 @@ def leave_one_of_each(portal, project, receiver):
         "dead-letter": doomed,
         "letter": post(lead, "letters", to="human", body="Any wishes?"),
         "memory": lesson,
+        "conflict": clash,
         "channel": hook,
         "schedule": schedule,
         **of_runs,
@@ -196,6 +200,7 @@ CLICKS = {
         "dead-letter": (["Requeue"], "unread"),
         "letter": (["Send reply"], "done"),
         "memory": (["Promote"], "promoted"),
+        "conflict": (["Keep both"], None),
         "channel": (["Dismiss"], None),
         "permission": (["Allow once"], "approved"),
         **HOLDUPS,
@@ -210,6 +215,7 @@ CLICKS = {
         "dead-letter": (["Drop"], "dropped"),
         "letter": (["Mark done"], "done"),
         "memory": (["Discard"], "discarded"),
+        "conflict": (["Keep both"], None),
         "channel": (["Dismiss"], None),
         "permission": (["Deny"], "rejected"),
         **HOLDUPS,

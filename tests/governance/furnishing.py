@@ -13,3 +13,8 @@ def fill_memory(owner, agent, text):
         remember(agent, "current_state", f"{value} {text}", key=label)
     ready = remember(agent, "tool_gotcha", f"Ready {text}", key=label, why_it_matters=text, source="external")
     owner.do(f"memory/candidates/{ready['id']}/evidence", text=text, signals=["generalises", "declared_lasting"])
+    owner.do(f"memory/candidates/{remember(agent, 'explicit_correction', f'Later {text}')['id']}/keep", text=text)
+    retired = remember(agent, "project_fact", f"Gone {text}")
+    remember(agent, "key_event", f"Gone {text}")
+    owner.do(f"memory/{retired['id']}/retire")
+    remember(agent, "stable_fact", f"Gone {text}")

@@ -31,3 +31,7 @@ def closed_task(commissioner, worker):
     worker.do(f"tasks/{task}/claim")
     worker.do(f"tasks/{task}/complete", summary="Done")
     return task
+
+
+def conflicts(person):
+    return [(pair["older"]["id"], pair["newer"]["id"]) for pair in person.list("memory/conflicts", limit=200)]

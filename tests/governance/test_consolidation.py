@@ -50,7 +50,7 @@ def test_what_was_discarded_or_is_known_is_not_proposed_again(owner, writer, edi
     note_on_days(writer, clock, 3)
     owner.do(f"memory/candidates/{consolidate().proposed[0].pk}/discard")
     remember(editor, "project_fact", NOTE)
-    note_on_days(writer, clock, 3)
+    note_on_days(writer, clock, 3, status=200)
     note_on_days(editor, clock, 3)
 
     assert consolidate().proposed == []

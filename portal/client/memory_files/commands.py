@@ -7,6 +7,7 @@ import click
 
 from portal import limits
 from portal.client import output
+from portal.client.commands import retiring
 from portal.client.errors import Refused
 from portal.client.http import Client
 from portal.client.memory_files import block, pulling
@@ -27,9 +28,9 @@ _role = click.option("--role", metavar="PROJECT/ROLE", help="With a person's tok
 _path = click.argument("path", type=click.Path(exists=True, path_type=Path))
 
 
-@click.group(cls=output.Group)
+@click.group(cls=output.Group, commands=retiring.COMMANDS)
 def memory() -> None:
-    """Write memory into files, or import it from one."""
+    """Write memory into files or import it from one. For people: replace, retire and erase it."""
 
 
 @memory.command()
