@@ -14,7 +14,7 @@ from tasks.selectors import changes
 
 
 def commit_id(**options: Any) -> serializers.RegexField:
-    invalid = {"invalid": "Give a commit's full id, as `git rev-parse` prints it."}
+    invalid: dict[str, Any] = {"invalid": "Give a commit's full id, as `git rev-parse` prints it."}
     return serializers.RegexField(r"^([0-9a-f]{40}|[0-9a-f]{64})$", error_messages=invalid, **options)
 
 

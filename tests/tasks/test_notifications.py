@@ -40,7 +40,7 @@ def test_every_event_reaches_the_channels_of_both_projects(owner, manager, write
         "proposed ready approved overdue expired expired blocked parked unblocked ready changed "
         "submitted needs_review returned submitted needs_review closed "
         "created created cancelled steps_ended created submitted changed review_passed "
-        f"ready {'landing returned ' * (limits.LANDING_FAILURES - 1)}landing blocked does_not_land "
+        f"created {'landing returned ' * (limits.LANDING_FAILURES - 1)}landing blocked does_not_land "
         "unblocked ready landing landing_waits cancelled landed_late"
     )
     assert queued(channels[0]) == queued(channels[1]) == story.split()

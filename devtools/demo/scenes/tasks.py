@@ -5,6 +5,40 @@ from typing import Any
 
 from devtools.demo.stage import Agent, Stage
 
+# Made up: the demo has no repository.
+CHANGE = {
+    "branch": "portal/2-charge-a-card-once",
+    "base": "main",
+    "commit": "9f2c41d7be03a5586c1e7d90b4a2f3e8c6d15a70",
+    "files": 2,
+    "insertions": 9,
+    "deletions": 1,
+}
+DIFF = """\
+diff --git a/payments/charges.py b/payments/charges.py
+--- a/payments/charges.py
++++ b/payments/charges.py
+@@ -12,4 +12,5 @@ class Declined(Exception):
+ def charge(order, card):
+-    payment = bank.charge(card, order.total)
++    # The bank answers a repeat with the first payment.
++    payment = bank.charge(card, order.total, idempotency_key=f"order-{order.number}")
+     order.mark_paid(payment)
+     return payment
+diff --git a/tests/test_charges.py b/tests/test_charges.py
+new file mode 100644
+--- /dev/null
++++ b/tests/test_charges.py
+@@ -0,0 +1,7 @@
++from payments.charges import charge
++
++
++def test_one_charge_per_order(order, card, bank, in_parallel):
++    in_parallel(50, lambda: charge(order, card))
++
++    assert len(bank.payments) == 1
+"""
+
 
 def act(agent: Agent, action: str, task: Any, **body: Any) -> Any:
     return agent.post(f"tasks/{task['id']}/{action}", **body)
@@ -31,6 +65,7 @@ def play(stage: Stage) -> None:
     act(tester, "complete", reproduce, summary="It happens when the second request arrives within 800 ms of the first.")
     act(backend, "claim", fix)
     log = backend.http.post("files", files={"file": ("test-run.txt", b"test_one_charge_per_order PASSED\n")}).json()
+    diff = backend.http.post("files", files={"file": ("charge-once.diff", DIFF.encode())}).json()
     act(
         backend,
         "complete",
@@ -40,6 +75,7 @@ def play(stage: Stage) -> None:
         evidence="50 parallel requests for one order made 1 charge. Before the change they made 7.",
         self_review="Refunds use another path, which I did not touch.",
         attachments=[log["ref"]],
+        change=CHANGE | {"diff": diff["ref"]},
     )
 
     payments.post(
