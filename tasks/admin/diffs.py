@@ -17,7 +17,7 @@ from tasks.models import Report, ReportKind, Task
 PAGE_FILES, PAGE_LINES, PAGE_BYTES = 100, 2_000, 200_000
 # Among others, a file gets this part of a page, so that a generated one does not crowd them out.
 _SHARE = 5
-_COMPARED_FILES = 5_000
+_COMPARED_FILES, _COMPARED_BYTES = 5_000, 1_000_000
 
 
 class PartForm(forms.Form):
@@ -76,10 +76,10 @@ def part_of(
     if lines_from is not None:
         one = islice(files_of(content, lines_from), 1)
         return part | {"files": [page.show(file, start=lines_from, share=1) for file in one], "is_part": True}
-    files = list(islice(files_of(content, files_from or 0), PAGE_FILES + 1))
+    files, following = _fitting(page.show(file) for file in files_of(content, files_from or 0))
     return part | {
-        "files": [page.show(file) for file in files[:PAGE_FILES]],
-        "more_files": files[-1].start if len(files) > PAGE_FILES else None,
+        "files": files,
+        "more_files": following and following.start,
         "is_part": bool(files_from),
         "since": None if files_from else _since_earlier(task, report, content),
     }
@@ -103,18 +103,32 @@ def _since_earlier(task: Task, report: Report, content: bytes) -> dict[str, Any]
     before = _content(earlier)
     if before is None or max(count_files(before), count_files(content)) > _COMPARED_FILES:
         return {"attempt": earlier.attempt, "is_unknown": True}
-    files = list(islice(_differences(files_of(before), files_of(content)), PAGE_FILES + 1))
-    return {"attempt": earlier.attempt, "files": files[:PAGE_FILES], "has_more": len(files) > PAGE_FILES}
+    files, following = _fitting(_differences(files_of(before), files_of(content)))
+    return {"attempt": earlier.attempt, "files": files, "has_more": following is not None}
+
+
+def _fitting(files: Iterable[Shown]) -> tuple[list[Shown], FileDiff | None]:
+    """Those for one page, and the next. Names count too, since each may be as long as many lines."""
+    fitting: list[Shown] = []
+    headers = 0
+    for shown in files:
+        if len(fitting) == PAGE_FILES or headers > PAGE_BYTES:
+            return fitting, shown.file
+        fitting.append(shown)
+        headers += shown.file.body - shown.file.start
+    return fitting, None
 
 
 def _differences(earlier: Iterable[FileDiff], later: Iterable[FileDiff]) -> Iterator[Shown]:
     # A file that becomes a link is deleted and made anew, under one name.
     page, left = _Page(), {(file.name, file.is_deleted): file for file in earlier}
+    compared = 0
     for file in later:
         before = left.pop((file.name, file.is_deleted), None)
         if before is None:
             yield page.show(file, since="added")
         elif not file.is_same_as(before):
-            lines = [] if page.is_full else between(before, file)
+            compared += min(file.end - file.start, PAGE_BYTES)
+            lines = [] if page.is_full or compared > _COMPARED_BYTES else between(before, file)
             yield Shown(file, page.take(lines), since="compared") if lines else page.show(file, since="whole")
     yield from (Shown(file, since="dropped") for file in left.values())

@@ -37,7 +37,7 @@ NO_FREE_TEXT = {
     "Role": "last_taken",
     "Run": "runner program letters asked commissioned",
     "Schedule": "cron",
-    "Task": "slug blocked_reasons",
+    "Task": "landed_commit slug blocked_reasons",
     "Token": "digest hint",
     "TranscriptEntry": "call",
 }

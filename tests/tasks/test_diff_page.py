@@ -98,6 +98,7 @@ def test_nothing_hides_or_poses_as_another_file(desk, manager, writer, diff):
     assert "<ins>&lt;script&gt;<mark>\\x1b</mark>[2K</ins>" in page
 
 
+@pytest.mark.slow
 def test_a_20_mb_diff_comes_in_parts_and_crowds_out_no_other_file(desk, manager, writer):
     count = 2_000_000
     huge = b"diff --git a/big b/big\n@@ -0,0 +1,%d @@\n" % count + b"+12345678\n" * (count - 1) + b"+the end\n"
@@ -114,15 +115,19 @@ def test_a_20_mb_diff_comes_in_parts_and_crowds_out_no_other_file(desk, manager,
     assert shown(last)["big"][1] == [(f"+{count}", "the end")]
 
 
-def test_every_one_of_many_files_can_be_reached(desk, manager, writer):
-    task = handed_in(manager, writer, diff=b"".join(DIFF.replace(b"login", b"%d" % one) for one in range(230)))
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", ["", "long/" * 800], ids=["short names", "long names"])
+def test_every_one_of_many_files_can_be_reached(folder, desk, manager, writer):
+    content = b"".join(DIFF.replace(b"login", f"{folder}{one}".encode()) for one in range(130))
+    task = handed_in(manager, writer, diff=content)
 
     names, page = [], desk.read("tasks_task_change", task["id"])
     while page:
+        assert len(page) < 200_000
         names += shown(page)
         page = follow(desk, page, "Read the next files")
 
-    assert names == [f"{one}.py" for one in range(230)]
+    assert names == [f"{folder}{one}.py" for one in range(130)]
 
 
 PIECES = [

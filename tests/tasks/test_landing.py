@@ -192,7 +192,8 @@ def test_a_runner_that_does_not_come_back_is_not_silent(cause, owner, manager, w
 
     assert queued(channel) == ["landing_waits"]
     desk = Desk(owner)
-    assert "No runner is there" in (page := desk.read("index"))
+    page = desk.read("index")
+    assert "No runner is there" in page
     decide(desk, page, task, "close")
     assert read(owner, task)["status"] == "closed"
 
