@@ -1,7 +1,9 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.db import connection
 from playwright.sync_api import expect
 
 from devtools.servers.portal import eventually
@@ -135,3 +137,49 @@ Consolidation.objects.all().delete()
     [candidate] = eventually(lambda: agent.get("memory/candidates").json()["results"])
 
     assert (candidate["author"], candidate["evidence_count"]) == ("system", 3)
+
+
+@pytest.mark.sqlite
+def test_a_rule_is_replaced_from_its_card_in_one_step(portal, project, page, tmp_path):
+    [writer], token = portal.team(project, "lead"), portal.token(f"{project}/lead")
+    old, proposed, new = "Refund without asking", "Refunds should need approval", "Ask before any refund"
+    post(portal.person, "memory", type="workflow_rule", text=old, key="refunds", project=project)
+    candidate = post(writer, "memory", type="workflow_rule", text=proposed, key="refunds")
+    signals = ["generalises", "declared_lasting"]
+    post(portal.person, f"memory/candidates/{candidate['id']}/evidence", text="A refund went wrong", signals=signals)
+
+    page.goto("/admin/")
+    card = page.locator(f"#memory-{candidate['id']}")
+    left, right = (card.locator(".memory-pair").get_by_text(text).bounding_box() for text in (old, proposed))
+    assert (left["y"], left["x"] + left["width"] <= right["x"]) == (right["y"], True)
+    assert_usable_on_a_phone(page)
+    card.get_by_label("The words that agents will be told").fill(new)
+    card.get_by_role("button", name="Replace the rule").click()
+
+    expect(page.get_by_role("status")).to_contain_text("Replaced")
+    assert portal.run("memory", "pull", str(tmp_path), PORTAL_TOKEN=token).returncode == 0
+    for told in (writer.get("briefing").json()["text"], "".join(path.read_text() for path in tmp_path.glob("*.md"))):
+        assert [text in told for text in (old, proposed, new)] == [False, False, True]
+
+
+def test_an_erased_secret_is_in_no_file_and_a_person_does_it_from_a_shell(portal, project):
+    [agent], word = portal.team(project, "lead"), "xqzwvkjx"
+
+    def as_a_person(*words):
+        done = portal.run("memory", *words, PORTAL_TOKEN=portal.person_token)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def files_with_it():
+        files = [path for path in portal.folder.rglob("*") if path.is_file() and stays(path)]
+        return [path.name for path in files if word.encode() in path.read_bytes()]
+
+    for number in range(20):
+        note = {"type": "project_fact", "text": f"Door {number} opens to {word}. " * 100, "key": "door"}
+        entry = agent.post("memory", json=note, headers={"Idempotency-Key": str(number)}).json()
+    entry = as_a_person("replace", entry["ref"], f"Every door opens to {word}")
+    assert files_with_it() or connection.vendor == "postgresql"
+
+    assert as_a_person("erase", entry["ref"], "--yes")["text"] == "[erased]"
+
+    assert (files_with_it(), agent.get("search", params={"q": word}).json()["results"]) == ([], [])

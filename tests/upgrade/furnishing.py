@@ -126,3 +126,8 @@ class Furnished:
         post(person, f"/memory/candidates/{remember('explicit_correction', 'Use tabs in tables')}/discard")
         post(person, f"/memory/candidates/{remember('explicit_correction', 'Greet customers by name')}/keep")
         post(writer, "/memory/import", items=[{"text": "Never edit generated files"}])
+        post(person, "/memory", type="workflow_rule", text="Refund without asking", key="refunds", project="shop")
+        challenger = remember("workflow_rule", "Refunds need approval", key="Refunds")
+        post(person, f"/memory/candidates/{challenger}/promote", text="Ask before any refund", signals=SIGNALS)
+        for day in ("Friday", "Monday"):
+            post(person, "/memory", type="project_fact", text=f"We ship on {day}", key="shipping", project="shop")

@@ -136,6 +136,14 @@ def test_search_finds_each_kind(upgraded):
         assert text in upgraded.clients["person"].get("/search", params={"q": word}).text
 
 
+def test_an_old_conflict_needs_a_person_and_what_was_taken_away_stays_away(upgraded):
+    [pair] = upgraded.clients["person"].get("/memory/conflicts").json()["results"]
+    assert (pair["older"]["text"], pair["newer"]["text"]) == ("Refund without asking", "Ask before any refund")
+    for text in ("We ship on Friday", "The office is upstairs", "Use tabs in tables"):
+        verdict = post(upgraded.clients["shop/writer"], "/memory/route", type="key_event", text=text)
+        assert verdict["routed_to"] == "learning_candidates"
+
+
 def test_a_revoked_token_stays_revoked(upgraded):
     assert upgraded.portal.client(upgraded.made.revoked["token"]).get("/me").status_code == 401
 
