@@ -60,7 +60,7 @@ def erase(*, actor: Actor, memory_id: int, sweep: Sweep) -> Memory:
     actor.require_person()
     reach = _permitted_reach(actor, lock_memory(actor, memory_id))
     for row in reach.rows:
-        _empty(actor, lock_memory(actor, row.pk), bar=row in reach.same)
+        _empty(actor, row if row.ended_at else lock_memory(actor, row.pk), bar=row in reach.same)
     for seen in Evidence.objects.filter(candidate__in=reach.rows):
         seen.text, seen.digest = ERASED, ""
         seen.save(update_fields=["text", "digest"])

@@ -27,6 +27,7 @@ _ECHOES = {"idempotencykey", "notification", "transcriptentry"}
 _NOT_PROSE = {"about", "actor", "address", "events", "key", "masked_url", "path", "ref", "secret", "topic", "url"}
 _PROBES_AT_ONCE = 50
 _STEPS_TO_A_PROJECT = 3
+_READERS_WAITED_FOR_MS = 2000
 
 
 class Sweep:
@@ -99,12 +100,22 @@ def _vacuum() -> None:
                 cursor.execute("VACUUM (ANALYZE)")  # The planner's statistics hold samples of each column.
                 return
             cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            if cursor.fetchone()[0]:
+            if not _empty_the_log(cursor):
                 raise OperationalError(_("something is still reading it, such as a backup"))
     except OperationalError as error:
         detail = _("The text is erased, but the database's file may still hold it: %(cause)s. Erase it again.")
         raise Unavailable(detail % {"cause": error}, retry_after=30) from error
+
+
+def _empty_the_log(cursor: Any) -> bool:
+    """It waits for readers, and writers wait for it, so it gives up long before they would."""
+    [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
+    cursor.execute(f"PRAGMA busy_timeout = {_READERS_WAITED_FOR_MS}")
+    try:
+        busy, *_pages = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not busy
+    finally:
+        cursor.execute(f"PRAGMA busy_timeout = {usual}")
 
 
 @cache

@@ -24,7 +24,8 @@ class Redactor:
         texts = {text for text in texts if _WORD.search(text)} - {ERASED}
         self._whole = texts | set(labels) - {""}
         distinct = sorted(filter(_is_distinct, texts), key=len, reverse=True)
-        self._patterns = [(_probe(form).lower(), _pattern(form)) for text in distinct for form in _forms(text)]
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        self._forms = [(_probe(form).lower(), form) for text in distinct for form in _forms(text)]
         # A value that holds one of the texts holds one of these, which a database can look for.
         self.probes = sorted({_probe(form) for text in self._whole for form in _forms(text)})
 
@@ -39,9 +40,11 @@ class Redactor:
         if key in _PROSE_KEYS and value in self._whole:
             return ERASED
         lowered = value.lower()
-        for probe, pattern in self._patterns:
+        for probe, form in self._forms:
             if probe in lowered:
-                value = pattern.sub(ERASED, value)
+                if form not in self._patterns:  # A long history has thousands, and few are ever needed.
+                    self._patterns[form] = _pattern(form)
+                value = self._patterns[form].sub(ERASED, value)
         return value
 
 

@@ -1,5 +1,7 @@
 import json
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -183,3 +185,18 @@ def test_an_erased_secret_is_in_no_file_and_a_person_does_it_from_a_shell(portal
     assert as_a_person("erase", entry["ref"], "--yes")["text"] == "[erased]"
 
     assert (files_with_it(), agent.get("search", params={"q": word}).json()["results"]) == ([], [])
+
+
+@pytest.mark.sqlite
+def test_an_erase_that_a_reader_holds_up_says_so_and_is_finished_by_the_next(portal, project):
+    [agent], word = portal.team(project, "lead"), b"jxkvwzqx"
+    entry = post(agent, "memory", type="project_fact", text=f"The gate opens to {word.decode()}")
+
+    with closing(sqlite3.connect(portal.home / "portal.sqlite3", isolation_level=None)) as backup:
+        backup.executescript("BEGIN; SELECT count(*) FROM governance_memory;")
+        held_up = portal.person.post(f"memory/{entry['id']}/erase")
+
+    assert (held_up.status_code, "Erase it again" in held_up.text) == (503, True)
+    assert agent.get("memory").json()["results"] == []
+    post(portal.person, f"memory/{entry['id']}/erase")
+    assert not any(word in path.read_bytes() for path in portal.home.glob("portal.sqlite3*"))

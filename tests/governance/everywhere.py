@@ -1,4 +1,4 @@
-"""Looks for a word in all that the database holds. It runs in a test, or in a portal's own environment."""
+"""Looks for a word in all that the database holds."""
 
 from django.contrib.sessions.models import Session
 from django.db import connection
