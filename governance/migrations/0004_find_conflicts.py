@@ -36,7 +36,8 @@ def fill(apps: Any, schema_editor: Any) -> None:
 
 
 def under_one_key(in_force: Any) -> Iterator[tuple[int, int]]:
-    lasting, dated = defaultdict(list), []
+    lasting: dict[str, list[Any]] = defaultdict(list)
+    dated: list[Any] = []
     columns = ("pk", "topic", "memory_class", "project", "role", "reviewer")
     for row in in_force.exclude(topic="").values_list(*columns, named=True):
         (dated if row.memory_class in DATED else lasting[row.topic]).append(row)

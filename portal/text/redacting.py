@@ -58,7 +58,8 @@ def _forms(text: str) -> list[str]:
 
 
 def _probe(text: str) -> str:
-    return max(_WORD.findall(text[:_HEAD_CHARS]) or _WORD.findall(text) or [text], key=len)
+    words: list[str] = _WORD.findall(text[:_HEAD_CHARS]) or _WORD.findall(text) or [text]
+    return max(words, key=len)
 
 
 def _pattern(text: str) -> re.Pattern[str]:
