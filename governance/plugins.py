@@ -3,7 +3,8 @@
 from django.utils.translation import gettext_lazy as _
 
 from governance import notices
-from governance.models import Memory, MemoryClass, Scope
+from governance.models import Evidence, Memory, MemoryClass, Scope
+from governance.recall import index as recall_index
 from governance.selectors.conflicts import conflicts_for
 from governance.selectors.hints import hints_for
 from governance.selectors.memory import in_force_for
@@ -20,6 +21,8 @@ API_ROUTES = "governance.api.routes"
 def plug_in() -> None:
     register_events(notices.EVENTS)
     keep_indexed(Memory, "text", "key", "why_it_matters", slot=3)
+    keep_indexed(Evidence, "text", slot=12)
+    recall_index.keep_indexed()
     search.register("memory", in_force_for, "text", ref=Kind.MEMORY)
     hints_kept_for.register(hints_for)
     task_ended.register(upkeep.clear_buffer_of)

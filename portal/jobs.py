@@ -1,6 +1,7 @@
 from celery import shared_task
+from django.conf import settings
 
-from portal.db import wakeups
+from portal.db import reindexing, wakeups
 from portal.services import idempotency, retention, roles
 
 
@@ -22,3 +23,9 @@ def settle_archived_roles() -> None:
 @shared_task
 def apply_retention() -> None:
     retention.apply_retention()
+
+
+@shared_task
+def rebuild_indexes() -> None:
+    # It ends before the next sweep takes over.
+    reindexing.catch_up(seconds=settings.PORTAL_SWEEP_SECONDS * 0.8)

@@ -182,6 +182,7 @@ CELERY_BEAT_SCHEDULE = {
     for job in [
         "portal.jobs.forget_idempotency_keys",
         "portal.jobs.forget_wakeups",
+        "portal.jobs.rebuild_indexes",
         "portal.jobs.settle_archived_roles",
         "governance.jobs.consolidate_memory",
         "messaging.jobs.recover_stale_letters",

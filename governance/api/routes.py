@@ -1,10 +1,11 @@
 from django.urls import path
 
-from governance.api import briefing, candidates, memory, retiring, skills
+from governance.api import briefing, candidates, memory, recall, retiring, skills
 
 urlpatterns = [
     path("briefing", briefing.Briefing.as_view()),
     path("memory", memory.MemoryList.as_view()),
+    path("memory/recall", recall.Recall.as_view()),
     path("memory/route", memory.RouteMemory.as_view()),
     path("memory/import", memory.ImportMemory.as_view()),
     path("memory/candidates", candidates.CandidateList.as_view()),

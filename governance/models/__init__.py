@@ -1,4 +1,5 @@
 from governance.models.memory import Bucket, Candidate, Consolidation, Evidence, Memory, MemoryConflict, PastMemory
+from governance.models.recall import EntryTerms, Posting
 from governance.models.skills import Skill
 from governance.models.vocabulary import OPEN_STAGES, STAGES, MemoryClass, Scope, Signal, Source, Status
 
@@ -8,11 +9,13 @@ __all__ = [
     "Bucket",
     "Candidate",
     "Consolidation",
+    "EntryTerms",
     "Evidence",
     "Memory",
     "MemoryClass",
     "MemoryConflict",
     "PastMemory",
+    "Posting",
     "Scope",
     "Signal",
     "Skill",

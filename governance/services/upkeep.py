@@ -9,11 +9,13 @@ from django.utils import timezone
 from governance import notices, policy
 from governance.models import Consolidation, Evidence, Memory, MemoryClass, Status
 from governance.places import Place
+from governance.recall import index as recall_index
 from governance.selectors.memory import due, stale_before, with_provenance
 from governance.services import evidence, store
 from governance.services.routing import Proposal, judge
 from governance.services.writing import open_candidate
 from portal.actors import SYSTEM, Actor
+from portal.db import search
 from portal.db.transactions import in_batches, take_advisory_lock, write_transaction
 from portal.services import audit
 from tasks.models import Task
@@ -61,6 +63,7 @@ def _clear(actor: Actor, buffers: QuerySet[Memory]) -> int:
     found = list(buffers)
     if found:
         Memory.objects.filter(pk__in=[one.pk for one in found]).update(status=Status.CLEARED, ended_at=timezone.now())
+        recall_index.refresh([one.pk for one in found])
         audit.record_each(actor=actor, verb="cleared", subjects=found)
     return len(found)
 
@@ -98,7 +101,8 @@ def _propose(namespace: str, digest: str) -> Memory | None:
     open_candidate(actor=SYSTEM, candidate=candidate)
     copied = ["author_id", "person_id", "task_id", "text", "digest", "created_at"]
     seen = [Evidence(candidate=candidate, entry=day, **{name: getattr(day, name) for name in copied}) for day in days]
-    evidence.weigh(actor=SYSTEM, candidate=candidate, evidence=Evidence.objects.bulk_create(seen))
+    search.index(Evidence.objects.bulk_create(seen))
+    evidence.weigh(actor=SYSTEM, candidate=candidate, evidence=seen)
     return candidate
 
 

@@ -15,6 +15,8 @@ FILES = "files/"
 # Sign-ins, failed logins, heartbeats and wake-ups mean nothing on another day.
 _PASSING_APPS = {"admin", "axes", "sessions"}
 _PASSING_MODELS = {"portal.heartbeat", "portal.uptime", "portal.wakeup"}
+# A restored portal builds these anew.
+_PASSING_MODELS |= {"portal.indexprogress", "governance.entryterms", "governance.posting"}
 
 
 class BackupError(Exception):

@@ -18,7 +18,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from portal.backups import FILES, FORMAT, MANIFEST, SEARCH_INDEX, BackupError, lasting_models, sequences, table_entry
 from portal.backups.upgrades import applied_migrations, require_known
-from portal.db import search
+from portal.db import reindexing, search
 from portal.db.transactions import write_transaction
 from portal.models import Event, Project
 from portal.refs import Kind
@@ -41,6 +41,7 @@ def restore_backup(path: Path) -> dict[str, Any]:
     except (BadZipFile, KeyError, ValueError, EOFError, zlib.error) as error:
         raise BackupError(f"{path} is damaged, or is not a backup: {error}. Nothing was restored.") from error
     call_command("migrate", interactive=False, verbosity=0)
+    reindexing.start_over()
     return manifest
 
 

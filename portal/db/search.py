@@ -1,13 +1,12 @@
 """Finding words in text, whatever their language and letter case.
 
-Text is cut into terms here, not by the database, so that SQLite's FTS5 and PostgreSQL's GIN index find the same rows.
+Text is cut into terms in Python, not by the database, so that SQLite's FTS5 and PostgreSQL's GIN find the same rows.
 A row is indexed in the transaction that saves it. Code that writes searched fields in bulk calls `index` itself.
 """
 
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 from typing import Any, TypeVar
 
 from django.db import connection
@@ -17,18 +16,19 @@ from django.db.models.signals import post_save
 from django.utils.translation import gettext as _
 
 from portal import limits
+from portal.db import reindexing
 from portal.db.prepared import execute
 from portal.errors import Invalid
-from portal.text.spelling import fold
+from portal.text import words as cutting
 
 M = TypeVar("M", bound=Model)
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a space does not end each word.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-_PIECES = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)|(\S)")
-_TERM_CHARS = 40
 # An index row's key is the object's id times this, plus its model's slot.
 _SLOTS = 8
+# Each further slot has a range of keys to itself.
+_RANGE = 2**56
+# Raise it when text is cut differently, and every portal rebuilds its index.
+_VERSION = 2
 
 _WRITE = {
     "sqlite": "INSERT OR REPLACE INTO portal_search(rowid, terms) VALUES (%s, %s)",
@@ -45,60 +45,70 @@ class _Indexed:
     slot: int
     fields: tuple[str, ...]
 
+    def key(self, pk: int) -> int:
+        return pk * _SLOTS + (self.slot if self.slot < _SLOTS else self.slot * _RANGE)
+
 
 INDEXED: dict[type[Model], _Indexed] = {}
 
 
 def keep_indexed(model: type[Model], *fields: str, slot: int) -> None:
-    """Index these fields. `slot`, from 0 to 7, is stored in the index, so a model keeps its own for ever."""
+    """Index these fields. `slot`, from 0 to 127, is stored in the index, so a model keeps its own for ever."""
     INDEXED[model] = _Indexed(slot, fields)
     post_save.connect(_saved, sender=model)
+    reindexing.register(f"search {_VERSION}: {slot} {' '.join(fields)}", model, partial(_reindex, model))
 
 
 def terms(text: str, *, wanted: bool = False) -> set[str]:
-    """Words; pairs of characters, in scripts without spaces; and every other sign by itself, spelt safely."""
-    found: set[str] = set()
-    for run, word, sign in set(_PIECES.findall(fold(text))):
-        if run:
-            found.update(map("".join, pairwise(run)))
-            # A search matches the start of a term, and the last character starts no pair.
-            if not wanted or len(run) == 1:
-                found.add(run[-1])
-        else:
-            found.add(word[:_TERM_CHARS] or f"§{ord(sign):x}§")
-    return found
+    return set(cutting.wanted_terms(text)) if wanted else cutting.terms(text)
 
 
-def matching(queryset: QuerySet[M], words: str, *fields: str) -> QuerySet[M]:
-    """The rows that have, for each of the words, one that begins with it. Quotes and operators are plain text.
-
-    `fields` are for a small table that has no index, such as the address book's.
-    """
+def terms_to_find(words: str) -> list[str]:
     if len(words.split()) > limits.SEARCH_WORDS or len(words) > limits.LINE_CHARS:
         message = _("Search for at most %(words)s words and %(characters)s characters.")
         raise Invalid.field("q", message % {"words": limits.SEARCH_WORDS, "characters": limits.LINE_CHARS})
-    wanted = terms(words, wanted=True)
-    if not wanted:
-        return queryset
+    return cutting.wanted_terms(words)
+
+
+def matching(queryset: QuerySet[M], words: str, *fields: str) -> QuerySet[M]:
+    """The rows that have, for each of the words, one that begins with it. There are no operators.
+
+    `fields` are for a small table that has no index, such as the address book's.
+    """
+    wanted = terms_to_find(words)
+    return having(queryset, wanted, *fields) if wanted else queryset
+
+
+def having(queryset: QuerySet[M], wanted: Collection[str], *fields: str) -> QuerySet[M]:
     if indexed := INDEXED.get(queryset.model._meta.concrete_model or queryset.model):
         prefix, conjunction = _PREFIX_AND[connection.vendor]
-        rows = f"SELECT rowid / {_SLOTS} FROM portal_search WHERE {_MATCH[connection.vendor]} AND rowid & 7 = %s"
-        return queryset.filter(pk__in=RawSQL(rows, [conjunction.join(map(prefix.format, wanted)), indexed.slot]))
-    texts = ((pk, f" {_joined(values)}") for pk, *values in queryset.values_list("pk", *fields))
-    return queryset.filter(pk__in=[pk for pk, text in texts if all(f" {term}" in text for term in wanted)])
+        first = indexed.key(0)
+        rows = (
+            f"SELECT (rowid - {first}) / {_SLOTS} FROM portal_search WHERE {_MATCH[connection.vendor]}"
+            f" AND rowid & 7 = {first & 7} AND rowid BETWEEN {first} AND {first + _RANGE - _SLOTS}"
+        )
+        return queryset.filter(pk__in=RawSQL(rows, [conjunction.join(map(prefix.format, wanted))]))
+    texts = ((pk, text_of(values)) for pk, *values in queryset.values_list("pk", *fields))
+    return queryset.filter(pk__in=[pk for pk, text in texts if cutting.how_many_in(text, wanted) == len(wanted)])
+
+
+def text_of(value: object) -> str:
+    """Of a column, or of several. Of JSON, only the values."""
+    if isinstance(value, dict | list | tuple):
+        return "\n".join(map(text_of, value.values() if isinstance(value, dict) else value))
+    return str(value or "")
 
 
 def index(objects: Iterable[Model]) -> None:
     for instance in objects:
         indexed = INDEXED[type(instance)]
-        text = _joined(getattr(instance, field) for field in indexed.fields)
-        execute(_WRITE[connection.vendor], [instance.pk * _SLOTS + indexed.slot, text])
+        _write(indexed.key(instance.pk), [getattr(instance, field) for field in indexed.fields])
 
 
 def forget(model: type[Model], pks: Collection[int]) -> None:
     """For rows that are being deleted."""
     with connection.cursor() as cursor:
-        keys = [(pk * _SLOTS + INDEXED[model].slot,) for pk in pks]
+        keys = [(INDEXED[model].key(pk),) for pk in pks]
         cursor.executemany("DELETE FROM portal_search WHERE rowid = %s", keys)
 
 
@@ -116,8 +126,21 @@ def load(rows: Iterable[tuple[int, str]]) -> None:
         cursor.executemany(_WRITE[connection.vendor], rows)  # type: ignore[arg-type]
 
 
-def _joined(values: Iterable[object]) -> str:
-    return " ".join(terms(" ".join(str(value or "") for value in values)))
+def _write(key: int, values: Sequence[object]) -> None:
+    execute(_WRITE[connection.vendor], [key, " ".join(cutting.terms(text_of(values)))])
+
+
+def _reindex(model: type[Model], pks: Sequence[int]) -> None:
+    """It locks no row, which a claim would then skip. Instead it reads again, until nobody has changed any."""
+    indexed = INDEXED[model]
+    rows = model._base_manager.filter(pk__in=pks).order_by("pk").values_list("pk", *indexed.fields)
+    written: dict[int, list[object]] = {}
+    while (current := {pk: values for pk, *values in rows.all()}) != written:
+        forget(model, written.keys() - current.keys())
+        for pk, values in current.items():
+            if written.get(pk) != values:
+                _write(indexed.key(pk), values)
+        written = current
 
 
 def _saved(sender: type[Model], instance: Model, update_fields: Collection[str] | None, **kwargs: Any) -> None:

@@ -17,7 +17,7 @@ _LOCK_SECONDS = 20
 _DEADLOCK, _DEADLOCK_RETRIES = "40P01", 3
 _BATCH = 100
 # Longer than SQLite's longest retry interval, so that a writer in another process gets in between batches.
-_PAUSE_SECONDS = 0.11
+PAUSE_SECONDS = 0.11
 # SQLite has one writer at a time and makes the others sleep and retry. Queuing here is fair and immediate.
 _sqlite_writer = threading.RLock()
 
@@ -67,7 +67,7 @@ def in_batches(sweep: Callable[[int], int]) -> Callable[[], int]:
         total = 0
         while (done := batch(_BATCH)) == _BATCH:
             total += done
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
         return total + done
 
     return run
@@ -78,7 +78,7 @@ def for_each_batch(rows: QuerySet, write: Callable[[list[int]], None], *, size: 
     ids, last = rows.order_by("pk").values_list("pk", flat=True), 0
     while batch := list(ids.filter(pk__gt=last)[:size]):
         if last:
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
         write_transaction(write)(batch)
         last = batch[-1]
 

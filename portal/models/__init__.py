@@ -2,6 +2,7 @@ from portal.models.book import HumanContact, Project, Role, Topology
 from portal.models.events import ActorKind, Event
 from portal.models.heartbeats import Heartbeat, Uptime
 from portal.models.idempotency import IdempotencyKey
+from portal.models.indexes import IndexProgress
 from portal.models.pauses import Pause
 from portal.models.tokens import Token
 from portal.models.wakeups import Wakeup
@@ -12,6 +13,7 @@ __all__ = [
     "Heartbeat",
     "HumanContact",
     "IdempotencyKey",
+    "IndexProgress",
     "Pause",
     "Project",
     "Role",

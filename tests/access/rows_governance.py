@@ -56,6 +56,8 @@ ROWS = [
     #                                                      manager writer tester editor owner outsider boss
     Row("GET", "briefing",                                "200     200    200    200    400   400      400"),
     Row("GET", "memory",                                  "200     200    200    200    200   200      200"),
+    Row("GET", "memory/recall",                           "200     200    200    200    200   200      200",
+        send=lambda caller, path: caller.get(path, q="prices")),
     Row("POST", "memory",                                 "201     201    201    403    201   400      201",
         body=NOTE | {"scope": "project"}),
     Row("POST", "memory",                                 "201     201    201    403    403   400      201",

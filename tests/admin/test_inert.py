@@ -42,6 +42,7 @@ NO_FREE_TEXT = {
     "TranscriptEntry": "call",
 }
 NEVER_SHOWN = {"IdempotencyKey", "ImportedMessage", "LooseContent", "Wakeup", "WantedKey"}
+NEVER_SHOWN |= {"EntryTerms", "IndexProgress", "Posting"}
 
 
 @pytest.fixture

@@ -158,4 +158,4 @@ def test_a_write_and_a_page_make_a_fixed_number_of_queries(writer, statements):
     with statements() as page:
         assert len(writer.list("memory")) == 31
 
-    assert (len(write), len(page)) == (10, 5)
+    assert (len(write), len(page)) == (13, 5)

@@ -3,6 +3,7 @@ from typing import IO, Any
 
 import click
 
+from portal import limits
 from portal.client import output
 from portal.client.commands import inputs
 from portal.client.http import Client
@@ -62,8 +63,14 @@ def evidence(ref: str, text: str | None, source: IO[bytes] | None, **options: An
 @click.option("--task", metavar="REF")
 @click.option("--project")
 @click.option("--role", metavar="ADDRESS")
+@click.option("--for-task", metavar="REF", help="The lessons and facts that bear on this task.")
 @inputs.limit
-def recall(words: tuple[str, ...], limit: int, **filters: Any) -> None:
-    """List the memory that is in force for you."""
-    entries = islice(Client.find().each("memory", q=" ".join(words) or None, **filters), limit)
+def recall(words: tuple[str, ...], limit: int, for_task: str | None, **filters: Any) -> None:
+    """Ask your memory in plain words. With none, list what is in force."""
+    client, question = Client.find(), " ".join(words).strip()
+    if question or for_task:
+        query = {"q": question or None, "for_task": for_task, "limit": min(limit, limits.PAGE)}
+        entries = client.get("memory/recall", **query, **filters)["results"]
+    else:
+        entries = islice(client.each("memory", **filters), limit)
     output.show_rows(entries, "ref", "class", "scope", "author", "reviewed", "text", empty="Nothing is remembered.")

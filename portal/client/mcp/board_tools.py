@@ -6,7 +6,7 @@ from typing import Any
 
 from portal.client.errors import Refused
 from portal.client.mcp.api import Api
-from portal.client.mcp.reading_tools import CURSOR, LIMIT, listed
+from portal.client.mcp.reading_tools import CURSOR, LIMIT, bearing_on, listed
 from portal.client.mcp.shared_args import ATTACHMENTS, ATTEMPT, CITES, LEASE, is_role, may_commission
 from portal.client.mcp.table import WAIT, Arg, Effect, Tool
 from portal.client.mcp.waiting import claim_unless_other_work
@@ -37,8 +37,10 @@ async def list_tasks(api: Api, **filters: Any) -> Json:
 
 async def claim_task(api: Api, wait: float, ref: str | None = None, **fields: Any) -> Json:
     if ref is None:
-        return await claim_unless_other_work(api, "tasks", wait, finish_notices=True, **fields)
-    return {"results": [await api.post(path_of(Kind.TASK, ref, "claim"), finish_notices=True, **fields)]}
+        claim = await claim_unless_other_work(api, "tasks", wait, finish_notices=True, **fields)
+    else:
+        claim = {"results": [await api.post(path_of(Kind.TASK, ref, "claim"), finish_notices=True, **fields)]}
+    return claim | await bearing_on(api, claim["results"][0]) if claim["results"] else claim
 
 
 async def complete_task(api: Api, ref: str, **report: Any) -> Json:

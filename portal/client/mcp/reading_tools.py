@@ -14,6 +14,8 @@ from portal.refs import Kind
 
 LIMIT = Arg("integer", default=20, most=100)
 _RECALLED = ("id", "ref", "class", "scope", "key", "text", "author", "author_kind", "reviewed", "task", "created_at")
+_WITH_A_TASK = ("ref", "class", "text", "author", "author_kind", "reviewed")
+_BEARING = 5
 CURSOR = Arg("integer", "From next_cursor")
 
 
@@ -71,7 +73,19 @@ async def add_evidence(api: Api, ref: str, **fields: Any) -> Json:
 
 
 async def recall(api: Api, **query: Any) -> Json:
-    return listed(await api.get("memory", **query), _RECALLED)
+    if not query.get("q", "").strip() or "cursor" in query:
+        return listed(await api.get("memory", **query), _RECALLED)
+    # With no `next_cursor`, since a ranking has no next page.
+    return {"results": listed(await api.get("memory/recall", **query) | {"next": None}, _RECALLED)["results"]}
+
+
+async def bearing_on(api: Api, task: Json) -> Json:
+    """What to add to a claim. The task is claimed already, so a failure here must not hide that."""
+    try:
+        found = (await api.get("memory/recall", for_task=task["id"], limit=_BEARING))["results"]
+    except Refused:
+        return {}
+    return {"memory": [{name: entry[name] for name in _WITH_A_TASK} for entry in found]} if found else {}
 
 
 TOOLS = [
@@ -143,7 +157,7 @@ TOOLS = [
     ),
     Tool(
         "recall",
-        "List the memory that is in force for you.",
+        "Ask your memory in plain words, or list it.",
         Effect.READS,
         recall,
         {

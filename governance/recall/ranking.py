@@ -1,0 +1,130 @@
+"""BM25 over the entries that one caller may see, with statistics from those alone.
+
+No word is skipped and no list of entries is cut short. Every entry gets a rounded score, all at once by arithmetic
+on bitmaps, and the best of those are scored exactly.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_, or_
+from typing import NamedTuple
+
+from governance.models import EntryTerms, Posting
+from governance.recall import bitmaps, index
+from governance.recall.terms import Wanted
+
+_K1, _B = 1.2, 0.75
+_SHORTLIST_BEYOND_LIMIT = 40
+# A rounded score is the sum of so many of the weightiest terms, each in so many steps, times a factor for length.
+_ROUNDED_TERMS, _WEIGHT_STEPS, _LENGTH_STEPS = 48, 64, 31
+
+
+class Ranked(NamedTuple):
+    has_every_word: bool
+    score: float
+    pk: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Term:
+    spellings: tuple[str, ...]
+    weight: float
+    # The entries that have it about so many times.
+    entries: dict[int, int]
+
+
+class View:
+    """What the index says of some namespaces, for one question. Its sets of entries are bitmaps."""
+
+    def __init__(
+        self, namespaces: Collection[str], wanted: Sequence[Wanted], *, classes: Iterable[str], without: Iterable[int]
+    ) -> None:
+        self._wanted = wanted
+        spellings = [one for term in wanted for one in term.spellings]
+        asked = [index.EVERY_ENTRY, *index.LENGTH_PLANES, *map(index.of_class, classes)]
+        asked += [*spellings, *(index.repeated(one, times) for one in spellings for times in index.REPEATS)]
+        self._stored: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
+        postings = Posting.objects.filter(term__in=asked, namespace__in=namespaces)
+        for term, block, entries in postings.values_list("term", "block", "entries"):
+            self._stored[term].append((block, entries))
+        self._layout = bitmaps.Layout(block for block, _entries in self._stored[index.EVERY_ENTRY])
+        self.everything = self._layout.union(self._stored[index.EVERY_ENTRY]) & ~self._layout.of(without)
+
+    def of_classes(self, classes: Iterable[str]) -> int:
+        return self._under(map(index.of_class, classes))
+
+    def with_ids(self, pks: Iterable[int]) -> int:
+        return self._layout.of(pks) & self.everything
+
+    def best(self, among: int, limit: int) -> list[Ranked]:
+        """Those with every word first, then by score, then the newest."""
+        count = self.everything.bit_count()
+        having = {one: self._under(one.spellings) for one in self._wanted}
+        terms = [self._term(one, entries, count) for one, entries in having.items() if entries]
+        among &= reduce(or_, having.values(), 0)
+        if not among:
+            return []
+        complete = reduce(and_, (entries for one, entries in having.items() if one.is_word), among)
+        lengths = [self._under([plane]) for plane in index.LENGTH_PLANES]
+        average = sum(plane.bit_count() << place for place, plane in enumerate(lengths)) / count
+        rounded = bitmaps.times(_rounded_sum(terms), _length_factors(lengths, among, average))
+        shortlist = bitmaps.greatest([*rounded, complete], among, limit + _SHORTLIST_BEYOND_LIMIT)
+        is_complete = {self._layout.pk_at(place): bool(complete >> place & 1) for place in shortlist}
+        entries = EntryTerms.objects.filter(pk__in=is_complete).values_list("pk", "terms", "length")
+        scored = [Ranked(is_complete[pk], _score(terms, held, length / average), pk) for pk, held, length in entries]
+        return sorted(scored, reverse=True)[:limit]
+
+    def _under(self, names: Iterable[str]) -> int:
+        return self._layout.union(stored for name in names for stored in self._stored[name]) & self.everything
+
+    def _term(self, wanted: Wanted, entries: int, count: int) -> _Term:
+        having = entries.bit_count()
+        rarity = math.log(1 + (count - having + 0.5) / (having + 0.5))
+        by_times = {}
+        for times in reversed(index.REPEATS):
+            if often := self._under(index.repeated(one, times) for one in wanted.spellings) & entries:
+                by_times[times], entries = often, entries ^ often
+        return _Term(wanted.spellings, wanted.weight * rarity, by_times | {1: entries})
+
+
+def _gain(times: int, relative_length: float) -> float:
+    return times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * relative_length))
+
+
+def _score(terms: Sequence[_Term], held: str, relative_length: float) -> float:
+    counts = Counter(held.split())
+    found = ((term, sum(counts.get(one, 0) for one in term.spellings)) for term in terms)
+    return sum(term.weight * _gain(times, relative_length) for term, times in found if times)
+
+
+def _rounded_sum(terms: Sequence[_Term]) -> list[int]:
+    """As if each entry were of average length."""
+    weightiest = sorted(terms, key=lambda term: -term.weight)[:_ROUNDED_TERMS]
+    total: list[int] = []
+    for term in weightiest:
+        steps = term.weight / weightiest[0].weight * _WEIGHT_STEPS
+        gains = (bitmaps.planes_of(math.ceil(steps * _gain(times, 1)), one) for times, one in term.entries.items())
+        total = bitmaps.plus(total, reduce(bitmaps.either, gains))
+    return total
+
+
+def _length_factors(lengths: Sequence[int], among: int, average: float) -> list[int]:
+    gains = [(_gain(1, length / average), entries) for length, entries in _by_length(lengths, among)]
+    most = max(gain for gain, _entries in gains)
+    factors = (bitmaps.planes_of(math.ceil(gain / most * _LENGTH_STEPS), entries) for gain, entries in gains)
+    return reduce(bitmaps.either, factors)
+
+
+def _by_length(planes: Sequence[int], entries: int, length: int = 0) -> Iterator[tuple[int, int]]:
+    """The entries in groups, by the four leading bits of their length."""
+    if not planes or length >> len(planes) >= 8:
+        yield length, entries
+        return
+    *lower, highest = planes
+    if longer := entries & highest:
+        yield from _by_length(lower, longer, length | 1 << len(lower))
+    if longer != entries:
+        yield from _by_length(lower, entries ^ longer, length)

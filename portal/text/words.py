@@ -1,0 +1,106 @@
+"""Cutting text into the terms that search matches, whatever its language and letter case."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+
+from portal.text.spelling import fold
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, less their punctuation: a space does not end each word.
+UNSPACED = (
+    "\u0e00-\u0e59\u0e80-\u0eff\u1000-\u1049\u1050-\u109f\u1780-\u17d3\u17db-\u17ff\u3040-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+)
+LETTER = rf"[^\W_{UNSPACED}]"
+TERM_CHARS = 40
+_PIECES = re.compile(rf"([{UNSPACED}]+)|({LETTER}+)|(\S)")
+# Chinese leaves these out at will: 数据库的备份 is 数据库备份.
+_PARTICLE = re.compile("(?<=[^的之了])[的之了](?=[^的之了])")
+# The signs that belong to a word, as in fix-login, i:12, #7, C# and 50%.
+_OF_A_WORD = re.compile(rf"(?<={LETTER})(?:[-_./:@](?={LETTER})|#)|#(?=\d)|(?<=\d)%")
+_QUOTES_AND_DASHES = ("Pi", "Pf", "Ps", "Pe", "Pd")
+_PLACES_WEIGHED = 200
+
+
+def plain(text: str) -> str:
+    return fold(text).replace("ё", "е")
+
+
+def pairs(run: str) -> list[str]:
+    """Of characters, in a script without spaces."""
+    return list(map("".join, pairwise(run)))
+
+
+def without_particles(run: str) -> str:
+    return _PARTICLE.sub("", run)
+
+
+def terms(text: str) -> set[str]:
+    """Words; pairs of characters, in scripts without spaces; and every other sign by itself, spelt safely."""
+    found: set[str] = set()
+    for run, word, sign in set(_PIECES.findall(plain(text))):
+        if run:
+            # A search matches the start of a term, and the last character starts no pair.
+            found.update(pairs(run), pairs(without_particles(run)), run[-1])
+        else:
+            found.add(word[:TERM_CHARS] or _spelt(sign))
+    return found
+
+
+def wanted_terms(words: str) -> list[str]:
+    """Those that a search asks for. The punctuation around a word is not among them."""
+    typed = plain(words).split()
+    found = [term for one in typed for term in _wanted(one)]
+    # Someone who types nothing but dashes is looking for dashes.
+    return list(dict.fromkeys(found or map(_spelt, "".join(typed))))
+
+
+def how_many_in(text: str, wanted: Collection[str]) -> int:
+    held = f" {' '.join(terms(text))}"
+    return sum(f" {term}" in held for term in wanted)
+
+
+def places(text: str, wanted: Collection[str]) -> list[tuple[int, int, str]]:
+    """Where the first few of each wanted term begin and end in the text, in order."""
+    folded, found = plain(text), []
+    for term in wanted:
+        for _, match in zip(range(_PLACES_WEIGHED), re.finditer(_pattern(term), folded), strict=False):
+            found.append((match.start(), match.end(), term))
+    return sorted(found)
+
+
+def unfolded_place(text: str, place: int) -> int:
+    """Folding can change a text's length, as ß does. This is where a place in the folded text is in the original."""
+    return bisect_left(range(len(text)), place, key=lambda end: len(plain(text[:end])))
+
+
+def _wanted(typed: str) -> Iterator[str]:
+    pieces = list(_PIECES.finditer(typed))
+    has_word = any(not piece[3] for piece in pieces)
+    for piece in pieces:
+        run, word, sign = piece.groups()
+        if run:
+            yield from pairs(without_particles(run)) or run
+        elif word:
+            yield word[:TERM_CHARS]
+        elif not _is_ignored(sign, beside_a_word=has_word) or _OF_A_WORD.match(typed, piece.start()):
+            yield _spelt(sign)
+
+
+def _is_ignored(sign: str, *, beside_a_word: bool) -> bool:
+    category = unicodedata.category(sign)
+    return category.startswith("P") or sign in "`<>~" if beside_a_word else category in _QUOTES_AND_DASHES
+
+
+def _spelt(sign: str) -> str:
+    return f"§{ord(sign):x}§"
+
+
+def _pattern(term: str) -> str:
+    if term.startswith("§"):
+        return re.escape(chr(int(term.strip("§"), 16)))
+    if re.match(LETTER, term):
+        return f"(?<!{LETTER}){re.escape(term)}"
+    return "[的之了]?".join(term)
