@@ -80,12 +80,16 @@ def held_by_others(role: Role) -> QuerySet[Reservation]:
     return _with_holders().filter(live(), project=role.project_id).exclude(role=role)
 
 
+def overlapping(project_id: int, paths: Iterable[str]) -> QuerySet[Reservation]:
+    keys = HeldKey.objects.filter(digest__in=keys_wanted(project_id, paths))
+    return _with_holders().filter(live(), pk__in=keys.values("reservation"))
+
+
 def held_against(role: Role, paths: Iterable[str]) -> QuerySet[Reservation]:
     """Other roles' reservations of these paths, less those of the tasks above the steps that the role holds."""
-    keys = HeldKey.objects.filter(digest__in=keys_wanted(role.project_id, paths))
     steps = Task.objects.filter(worker=role, status=TaskStatus.IN_PROGRESS, parent__isnull=False)
     above = {pk for line in steps.values_list(*_ANCESTORS) for pk in line if pk}
-    others = _with_holders().filter(live(), pk__in=keys.values("reservation")).exclude(role=role)
+    others = overlapping(role.project_id, paths).exclude(role=role)
     return others.exclude(Q(task__in=above) & ~Q(lineage="")).order_by("pk")
 
 

@@ -20,7 +20,7 @@ from tasks.errors import wrong_status
 from tasks.models import HeldKey, Reservation, Task
 from tasks.models.tasks import board_topic
 from tasks.paths import clean_paths, keys_held, keys_wanted
-from tasks.selectors.reservations import as_seen_by, get_reservation, held_against, lineage_of, live
+from tasks.selectors.reservations import as_seen_by, get_reservation, held_against, lineage_of, overlapping
 from tasks.selectors.tasks import whole_tasks
 
 LEASE_SECONDS = 3600
@@ -70,8 +70,8 @@ def _reserve(actor: Actor, paths: list[str], task_id: int | None, reason: str, l
     if held := held_against(role, paths).first():
         raise Reserved(role, held, paths, "Nothing was reserved. Work on something else, or ask for them.")
     expires_at = timezone.now() + timedelta(seconds=lease_seconds)
-    own = Reservation.objects.filter(live(), project=role.project_id, role=role, task=task, by_claim=False)
-    if same := own.filter(paths=paths).select_for_update().first():
+    own = overlapping(role.project_id, paths[:1]).filter(role=role, task=task, by_claim=False)
+    if same := own.filter(paths=paths).select_for_update(of=["self"]).first():
         same.expires_at, same.reason = expires_at, reason or same.reason
         same.save(update_fields=["expires_at", "reason"])
         audit.record(actor=actor, verb="extended", subject=same)

@@ -28,7 +28,7 @@ fill()
 
 def filled(portal: Portal, held: int) -> Caller:
     portal.project("shop", "lead", "writer")
-    portal.manage("shell", "--no-imports", "--command", FILL.format(held=held, tasks=2 * ROUNDS))
+    portal.manage("shell", "--no-imports", "--command", FILL.format(held=held, tasks=2 * ROUNDS), seconds=600)
     return Caller(portal, portal.token("shop/writer"))
 
 
