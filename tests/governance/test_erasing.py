@@ -39,10 +39,12 @@ def test_the_text_goes_from_the_entry_its_past_its_evidence_and_every_copy(owner
     ok(tester.request("POST", "letters", {"to": "writer", "body": f"Remember:\n> {SECRET}"}, key="fourth"), 201)
     Desk(owner).post("governance_memory_promote", raw["id"], text=SECRET, follow=False)
     assert {"django_session", "messaging_notification", "portal_idempotencykey", "portal_search"} <= tables_with(WORD)
+    assert writer.list("memory/recall", q=WORD)
 
     erased = erase(owner, entry)
 
     assert tables_with(WORD) == set()
+    assert writer.list("memory/recall", q=WORD) == []
     assert (erased["text"], erased["status"], bool(erased["erased_at"])) == ("[erased]", "retired", True)
     assert in_force(writer) == ["Note: [erased] Knock first."]
     assert ok(writer.request("POST", "memory", note, key="first"), 201)["id"] == raw["id"]

@@ -137,6 +137,7 @@ def test_a_restored_entry_is_told_again_and_displaces_nothing(owner, writer, rul
 
     assert (in_force(writer), conflicts(owner)) == ([NEW, OLD], [(rule["id"], newer["id"])])
     owner.do(f"memory/{rule['id']}/settle", other=newer["id"])
+    assert [entry["text"] for entry in writer.list("memory/recall", q="refund")] == [OLD]
     assert remember(writer, "project_fact", "Refund by post", key="refunds")["challenges"] == rule["id"]
     assert [event["verb"] for event in owner.list("events", ref=rule["ref"])][:2] == ["conflicted", "restored"]
 
