@@ -14,9 +14,9 @@ _FILES = [
 
 def copy_into(worktree: Worktree, subfolder: Path) -> None:
     """Before each run, so that a permission which the user took back is gone. Git ignores every copy."""
-    for name in list(worktree.copies):
-        if is_a_copy(worktree, name) and not worktree.repository.git("ls-files", "--", name, cwd=worktree.folder):
-            (worktree.folder / name).unlink()
+    for copy in worktree.copies:
+        if is_a_copy(worktree, copy) and not worktree.repository.git("ls-files", "--", copy, cwd=worktree.folder):
+            (worktree.folder / copy).unlink()
     worktree.copies = {}
     for place in (subfolder, *subfolder.parents):
         names = [place / name for name in _FILES if (worktree.repository.root / place / name).is_file()]

@@ -115,7 +115,7 @@ class Repository:
 
     def identity(self, *, cwd: Path | None = None) -> dict[str, str]:
         """The environment with which a commit can be made where git does not know the user."""
-        missing = {}
+        missing: dict[str, str] = {}
         for who in ("AUTHOR", "COMMITTER"):
             try:
                 self.git("var", f"GIT_{who}_IDENT", cwd=cwd)
