@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from devtools.servers.portal import PATIENCE_SECONDS, eventually
 from portal.client.git.repository import Repository
+from tests.e2e.clients import Shell
 from tests.e2e.runs.git_desk import agent, sh
 
 pytestmark = pytest.mark.sqlite
@@ -101,7 +102,7 @@ def test_it_waits_for_the_user_and_checks_again_only_if_the_base_moved(desk, tea
 
 
 @pytest.mark.parametrize("user_is_on", ["main", "mine"])
-def test_a_runner_that_is_killed_at_each_step_lands_once(desk, team, checkout, tmp_path, user_is_on):
+def test_a_runner_that_is_killed_at_each_step_lands_once(desk, team, checkout, user_is_on):
     task, first = accepted(desk, team.writer, "echo two > shop.txt; echo new > new.txt"), checkout.tip()
     checkout.git("switch", "--force-create", user_is_on)
     before = checkout.leave_own_work()
@@ -115,15 +116,18 @@ def test_a_runner_that_is_killed_at_each_step_lands_once(desk, team, checkout, t
             assert checkout.tip() == first or len(landings(checkout)) == 1
         if status != -signal.SIGKILL:
             break
-        assert desk.task(task)["status"] == "submitted"
+        now = desk.task(task)  # The last steps remove the worktree of a task that has closed.
+        assert now["status"] == "submitted" or [now["landed_commit"]] == landings(checkout)
 
     assert step > 5
     assert (status, desk.task(task)["status"], [desk.task(task)["landed_commit"]]) == (0, "closed", landings(checkout))
     assert checkout.git("show", "main:shop.txt", "main:new.txt") == "two\nnew"
-    assert "landing" not in checkout.git("worktree", "list").replace(str(tmp_path), "")
+    assert len(checkout.git("worktree", "list").splitlines()) == 1
 
 
-def test_three_agents_share_a_repository_while_a_person_reviews(desk, portal, project, checkout, sign_in, tmp_path):
+def test_three_agents_share_a_repository_while_a_person_reviews(
+    desk, portal, project, checkout, sign_in, tmp_path, monkeypatch
+):
     portal.project(project, "lead", "prices", "stock", "taxes")
     together = tmp_path / "together"
     edits = {
@@ -138,9 +142,14 @@ def test_three_agents_share_a_repository_while_a_person_reviews(desk, portal, pr
     last = desk.add("lead", "Release", depends_on=[task["id"] for task in tasks.values()])
     scripts = {role: f"{meet}\n{edit}" for role, edit in edits.items()}
     scripts["lead"] = f"cat shop.txt stock.txt > {tmp_path}/found"
-    for role, script in scripts.items():
-        desk.start(portal.token(f"{project}/{role}"), agent(script), "--merge", "--check", sh("! grep '<<<<' shop.txt"))
+    numbers = {role: task["id"] for role, task in (tasks | {"lead": last}).items()}
+    script = agent(f"case $PORTAL_TASK in {''.join(f'{numbers[role]}) {scripts[role]};; ' for role in numbers)} esac")
+    monkeypatch.chdir(checkout.root)
+    for role in numbers:
+        token = portal.token(f"{project}/{role}")
+        Shell(**checkout.variables)("connect", "cursor", "--url", portal.url, "--token", token, "--beside")
     before = checkout.leave_own_work()
+    desk.start("", script, "--merge", "--check", sh("! grep '<<<<' shop.txt"))
     desktop, phone = sign_in(portal), sign_in(portal, viewport={"width": 375, "height": 700})
 
     def review(page, role, line):
