@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from governance import policy
 from governance.models import Memory, MemoryConflict, Status
@@ -31,8 +31,14 @@ def clash(one: Memory, other: Memory) -> bool:
 def conflicts_for(actor: Actor) -> QuerySet[MemoryConflict]:
     """Those that wait for this person. One between two global entries waits for a superuser."""
     live = ~Q(older__project__archived=True) & ~Q(newer__project__archived=True)
-    both_told = Q(both_kept=False, older__status=Status.IN_FORCE, newer__status=Status.IN_FORCE)
-    mine = MemoryConflict.objects.filter(both_told, live, responsible_for(actor, "older__project", "newer__project"))
+    # Not joins: every page counts these, and SQLite would start from all of memory.
+    status = {side: Subquery(Memory.objects.filter(pk=OuterRef(side)).values("status")) for side in ("older", "newer")}
+    both_told = MemoryConflict.objects.alias(first=status["older"], second=status["newer"]).filter(
+        both_kept=False, first=Status.IN_FORCE, second=Status.IN_FORCE
+    )
+    mine = MemoryConflict.objects.filter(pk__in=both_told.values("pk")).filter(
+        live, responsible_for(actor, "older__project", "newer__project")
+    )
     return mine.select_related(*(f"{side}__{name}" for side in ("older", "newer") for name in _SHOWN_OF_EACH))
 
 

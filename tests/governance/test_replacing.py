@@ -1,8 +1,11 @@
 """Replacing a rule, conflicts between entries, and text that a person took away."""
 
+import re
+
 import pytest
 
 from governance import policy
+from governance.selectors.conflicts import conflicts_for
 from tests.admin.desk import Desk
 from tests.cast import refused
 from tests.governance.notes import TWO_SIGNALS, conflicts, distil, in_force, new_task, remember, told
@@ -216,3 +219,13 @@ class TestInTheAdmin:
         desk.post("governance_memory_keep", pk, text="Install with uv")
         assert "\nInstall with uv</textarea>" in desk.read("governance_memory_change", pk)
         assert "Install with" not in told(writer)
+
+
+@pytest.mark.sqlite
+def test_looking_for_conflicts_does_not_read_all_of_memory(owner, boss):
+    for person in (owner, boss):
+        waiting = conflicts_for(person.actor)
+        plan = waiting.values("pk").explain() + waiting.order_by("created_at", "pk").explain()
+        steps = re.findall(r"(SCAN|SEARCH) (\w+)", plan)
+        assert steps[0] == ("SEARCH", "governance_memoryconflict")
+        assert [how for how, _table in steps].count("SCAN") == 2, plan  # The conflicts themselves, once for each.
