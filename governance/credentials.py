@@ -29,6 +29,7 @@ from detect_secrets.plugins import (
 from detect_secrets.plugins.base import RegexBasedDetector
 from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
 
+from governance.code_names import is_name_in_parts, is_reference, is_variable
 from portal.services.tokens import PERSON_PREFIX, ROLE_PREFIX
 
 Span = tuple[int, int]
@@ -52,6 +53,8 @@ class _NewerProviders(RegexBasedDetector):
             r"LTAI[A-Za-z0-9]{16,20}\b|AKID[A-Za-z0-9]{32}|y[0-3]_[\w-]{50,}|AQVN[\w-]{35,}",
             r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{40,}",
             r"PMAK-[0-9a-f]{24}-[0-9a-f]{34}|dp\.(?:st|pt|sa)\.[\w.]{40,}|(?<![\w-])key-[0-9a-f]{32}\b|sntry[su]_\S{40,}",
+            r"figd_[\w-]{40,}|pat[A-Za-z0-9]{14}\.[0-9a-f]{64}|NRAK-[A-Z0-9]{27}|nfp_[A-Za-z0-9]{36}",
+            r"atlasv1\.[\w-]{60,}|CCIPAT_[A-Za-z0-9]{22}_[0-9a-f]{40}|(?:sq[uap]|bk[au][at])_[0-9a-f]{40}",
             r"(?<=[?&])(?:sig|X-Amz-Signature)=[\w%+/]{32,}",
             r"BEGIN ENCRYPTED PRIVATE KEY",
         )
@@ -89,16 +92,16 @@ _DETECTORS: list[RegexBasedDetector] = [
 _ENTROPY = Base64HighEntropyString()
 
 # detect-secrets' own keyword detector reads source code, in English. Notes are prose, in any language.
-_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])pwd|(?<=_)pass|парол[ьяеюи]м?|密码|口令"
+_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])pwd|(?<![\w.-])pw|(?<=_)pass|парол[ьяеюи]м?|密码|口令"
 _TOKEN = (
-    r"secret|token|credentials?|(?:api|access|secret|private|signing|encryption|license|app)[ _-]?key"
+    r"secret|token|credentials?|(?:api|access|admin|master|secret|private|signing|encryption|license|app)[ _-]?key"
     r"|токен\w{0,2}|секрет\w{0,2}|api-ключ\w{0,2}|ключ api|密钥|令牌"
 )
 _VALUE = r"""(?P<quote>["'`«“]?)(?P<value>[!#-&(-+\--_a-~]{4,200})"""
 _WHOSE = r"(?: (?:for|of|to|on|in|от|для|к|на)(?: [\w./@-]{1,40}){1,4}?| [а-яё]{2,20})?"
 _IS = (
-    r"\s{0,9}(?:=>|:=|[:=—–]|是|为|(?:改为|改成|设为|设置为)了?)\s{0,9}"
-    r"|\s(?:-|is(?: now| still)?:?|was|(?:is set |changed )?to|это|теперь)\s"
+    r"\s{0,9}(?:=>|:=|[:=—–]|是|为|(?:已经?)?(?:改为|改成|设为|设置为)了?)\s{0,9}"
+    r"|\s(?:-|is(?: now| still)?:?|was|(?:is set |changed )?to|это|теперь)\s|, which is |>(?=[^<>\s]{6,200}</)"
 )
 _NAME = rf"""(?:(?P<password>{_PASSWORD})|{_TOKEN})["'`*]{{0,2}}"""
 # Lookaheads, so that one name does not swallow the next.
@@ -110,9 +113,14 @@ _IN_A_COMMAND = re.compile(
     r"(?:\b(?:Bearer|Authorization: (?:Basic|Token)) (?=\S{16})(?=\S{0,40}[0-9A-Z])|\bmysql\w* [^\n]{0,80}?(?<= )-p"
     r"|\b(?:docker|podman|az|helm) [^\n]{0,80}?login [^\n]{0,80}?(?<= )-p |\bredis-cli [^\n]{0,80}?(?<= )-a "
     r"|(?<![\w/:@.-])(?:admin|root|administrator)(?::| / )(?=\S{6})(?=\S{0,40}\d)(?=\S{0,40}[A-Za-z])"
+    r"|(?<= )-(?:store|key)pass |\b(?:IDENTIFIED BY|identified by) (?=['\"])"
     rf"|\bsshpass -p ?|\bcurl [^\n]{{0,200}}?(?<= )(?:-u|--user) ['\"]?[\w.@-]+:){_VALUE}"
 )
 _LONG_WORD = re.compile(r"(?<![\w/.:=+-])[A-Za-z0-9][A-Za-z0-9+/_-]{31,}", re.ASCII)
+
+_TICKET = re.compile(r"[A-Z]{2,6}-\d{1,3}|CVE-\d{4}-\d+")
+_OPEN_CALL = re.compile(r"\w\([^()\n]*\Z")
+_TO_A_CALL = re.compile(r"`? (?:to|into|in|в) `?[\w.]{1,60}\(")
 
 _PLACEHOLDER = re.compile(
     r"^[$%<{\[(]|\.\.\.|x{5}|\*{3}|example|your[_-]|placeholder|redacted|changeme|^(?:pass(?:word|wd)?|pwd|secret|token)$",
@@ -154,7 +162,7 @@ _REST_OF_KEY = re.compile(r"[\w-]*(?:\.[\w-]+)*", re.ASCII)
 _REST_OF_VALUE = re.compile(r"[!#-&(-+\--_a-~]*")
 # Where `_NAMED` could match, in lower case. Finding these first is several times faster than trying it everywhere.
 _NAME_START = re.compile(
-    "pass|pwd|secret|token|credential|api|access|private|signing|encryption|license|app|парол|токен|секрет|ключ|[密口令]"
+    "pass|pw|secret|token|credential|api|access|admin|master|private|signing|encryption|license|app|парол|токен|секрет|ключ|[密口令]"
 )
 
 
@@ -225,7 +233,8 @@ def _kinds(text: str) -> Iterator[str]:
 
 def _random_words(text: str) -> Iterator[re.Match[str]]:
     for match in _LONG_WORD.finditer(text):
-        if _is_random(match[0]) and not _PUBLIC.search(text, max(match.start() - 40, 0), match.start()):
+        is_key = _is_random(match[0]) and not is_name_in_parts(match[0])
+        if is_key and not _PUBLIC.search(text, max(match.start() - 40, 0), match.start()):
             yield match
 
 
@@ -236,10 +245,23 @@ def _is_literal(value: str) -> bool:
     return random or not _NOT_A_VALUE.fullmatch(value.rstrip(".:;)]}?"))
 
 
+def _is_code(match: re.Match[str], value: str) -> bool:
+    """A string in quotation marks is a value, whatever it looks like."""
+    if match["quote"] not in ("", "`"):
+        return False
+    if is_reference(value.lstrip(":")) or (not match["is"].strip() and _TICKET.fullmatch(value)):
+        return True
+    before = match.string[max(match.start() - 120, 0) : match.start()]
+    in_a_call = bool(_OPEN_CALL.search(before) or _TO_A_CALL.match(match.string, match.end("value")))
+    # A file of settings has no variables on the right: DB_PASSWORD=db_password gives it away.
+    is_setting = match.string[match.start() : match.start("is")].isupper()
+    return "=" in match["is"] and not is_setting and is_variable(value, in_a_call=in_a_call)
+
+
 def _is_given_away(match: re.Match[str]) -> bool:
     """Whether the word after “password is” is the password, and not the rest of the sentence."""
     value = match["value"].rstrip(".:;)]}?")
-    if not _is_literal(match["value"]):
+    if not _is_literal(match["value"]) or _is_code(match, value):
         return False
     has_digit, has_letter = any(map(str.isdigit, value)), any(map(str.isalpha, value))
     if not match["password"]:

@@ -6,7 +6,7 @@ from django.apps import apps
 from governance.credentials import find_credential
 from tests.cast import refused
 from tests.governance.notes import TWO_SIGNALS, remember
-from tests.governance.samples import first, held_out, second
+from tests.governance.samples import about_code, first, fourth, held_out, second, third
 from tests.governance.samples.fakes import Fakes
 
 TRACES = [
@@ -16,13 +16,23 @@ TRACES = [
     "panic: nil map\n\ngoroutine 1 [running]:\nmain.main()\n\t/app/main.go:8 +0x1d",
     "2025-03-01 10:00:01 INFO start\n2025-03-01 10:00:02 WARN slow\n2025-03-01 10:00:09 ERROR gave up",
     "npm ERR! code E404\nnpm ERR! 404 Not Found\nnpm ERR! A complete log is elsewhere",
+    "WARNING: disk is 91% full\nCRITICAL: write failed\nCRITICAL: worker died",
+    "INFO: Started server process [71]\nINFO: Waiting for application startup.\nINFO: Application startup complete.",
+    "WARNING:root:slow\nCRITICAL:root:stopping\nERROR:root:stopped",
 ]
 
 
 @pytest.mark.parametrize(
     ("samples", "refused_secrets", "accepted_notes"),
-    [(first, (170, 170), (60, 60)), (second, (39, 40), (49, 50)), (held_out, (32, 40), (49, 50))],
-    ids=["first", "second", "held out"],
+    [
+        (first, (170, 170), (60, 60)),
+        (second, (39, 40), (49, 50)),
+        (third, (38, 40), (49, 50)),
+        (fourth, (34, 40), (37, 40)),
+        (about_code, (26, 26), (40, 40)),
+        (held_out, (24, 30), (27, 30)),
+    ],
+    ids=["first", "second", "third", "fourth", "about code", "held out"],
 )
 def test_the_rates_that_the_manual_gives(samples, refused_secrets, accepted_notes, monkeypatch):
     monkeypatch.delattr(socket, "socket")  # A call to a provider would fail.
@@ -74,6 +84,12 @@ def test_the_portals_own_tokens_are_secrets(owner, writer):
 @pytest.mark.parametrize("text", TRACES)
 def test_raw_logs_and_stack_traces_are_not_memory(writer, text):
     assert "what fixed it" in refused(writer.post("memory", type="key_event", text=text), 400, "not_memory")["detail"]
+
+
+@pytest.mark.parametrize("label", ["CRITICAL: ", "[WARNING] ", "NOTICE - ", "ERROR: ", "CRITICAL RULE 1: "])
+def test_rules_that_begin_like_log_lines_are_kept(writer, label):
+    rules = ["Never edit generated files.", "Migrations must be reversible.", "Никогда не пушь в main"]
+    remember(writer, "workflow_rule", "\n".join(label + rule for rule in rules))
 
 
 def test_a_note_may_quote_a_line_of_output(writer):

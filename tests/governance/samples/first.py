@@ -1,4 +1,4 @@
-"""The first of two sets that the detector was tuned on. All of it is model-made."""
+"""The first set that the detector was tuned on. All of it is model-made."""
 
 from tests.governance.samples.fakes import BASE64, HEX, UPPER, URL_SAFE
 

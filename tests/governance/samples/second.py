@@ -1,4 +1,4 @@
-"""The second of two sets that the detector was tuned on. All of it is model-made."""
+"""The second set that the detector was tuned on. All of it is model-made."""
 
 import base64
 
