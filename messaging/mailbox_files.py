@@ -24,8 +24,9 @@ _STATUSES = {
     "in_progress": LetterStatus.IN_PROGRESS,
     "processing": LetterStatus.IN_PROGRESS,
     "done": LetterStatus.DONE,
+    "read": LetterStatus.DONE,
 }
-_FLAGS = {"true": True, "1": True, "false": False, "0": False, "none": False, "": False}
+_FLAGS = {"true": True, "1": True, "yes": True, "false": False, "no": False, "0": False, "none": False, "": False}
 _DERIVED_SUBJECT_CHARS = 120
 _YEARS = range(2000, 2200)
 
@@ -186,16 +187,24 @@ def _subject_and_body(subject: str, content: str) -> tuple[str, str]:
 
 def _status(fields: dict[str, Any]) -> LetterStatus:
     written = _text(fields, "status")
+    if not written.strip() and "read" in fields:
+        return LetterStatus.DONE if _flag(fields, "read") else LetterStatus.UNREAD
+    if not written.strip():
+        raise Invalid.field("status", _("Give it a `status`, or `read` as true or false."))
     if status := _STATUSES.get("_".join(written.lower().replace("-", " ").split())):
         return status
     raise Invalid.field("status", _("%(value)s is not unread, in_progress or done.") % {"value": quoted(written)})
 
 
 def _verdict(fields: dict[str, Any]) -> ConfirmationStatus:
-    flags = {name: _FLAGS.get(str(fields.get(name)).strip().lower()) for name in ("read", "rejected")}
-    for name, flag in flags.items():
-        if flag is None:
-            raise Invalid.field(name, _("%(value)s is neither true nor false.") % {"value": quoted(fields[name])})
-    if flags["rejected"]:
+    read, rejected = _flag(fields, "read"), _flag(fields, "rejected")
+    written = _text(fields, "status").strip().lower()
+    if rejected or written == "rejected":
         return ConfirmationStatus.REJECTED
-    return ConfirmationStatus.APPROVED if flags["read"] else ConfirmationStatus.PENDING
+    return ConfirmationStatus.APPROVED if read or written == "approved" else ConfirmationStatus.PENDING
+
+
+def _flag(fields: dict[str, Any], name: str) -> bool:
+    if (flag := _FLAGS.get(str(fields.get(name)).strip().lower())) is None:
+        raise Invalid.field(name, _("%(value)s is neither true nor false.") % {"value": quoted(fields[name])})
+    return flag

@@ -54,6 +54,14 @@ def test_a_letter_in_progress_comes_back_by_itself(clock, bring, writer, since):
     assert [letter["attempt"] for letter in writer.claim()] == [2]
 
 
+def test_read_stands_for_a_status_that_is_missing(bring, writer):
+    flags = [True, "True", 1, False, "no"]
+    ok(bring(writer=[request(number, to="writer", type="note", read=flag) for number, flag in enumerate(flags)]), 201)
+
+    assert len(writer.list("letters", status="done")) == 3
+    assert [letter["body"] for letter in writer.claim()] == ["Content 3", "Content 4"]
+
+
 def test_a_fresh_claim_is_left_with_its_holder(bring, writer):
     bring(writer=[message(status="In Progress", processing_since=timezone.now().isoformat())])
 
@@ -159,6 +167,8 @@ def test_a_subject_that_is_no_short_line_loses_nothing(bring, writer):
     [
         ([message(), message(2, status="sent")], "pm.json, message 2: status: “sent” is not unread"),
         ([message(timestamp="01/02/2026")], "message 1: timestamp: “01/02/2026” is not a time"),
+        ([message(status=None)], "message 1: status: Give it a `status`, or `read`"),
+        ([message(status=None, read="maybe")], "message 1: read: “maybe” is neither"),
         ([message(to="qa")], "message 1: It is for “qa”"),
         ([message(sender="a/b")], "message 1: name: Use a plain name"),
         ([message(content="\0")], "message 1: content: Remove the NUL"),
