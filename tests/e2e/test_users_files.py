@@ -75,6 +75,23 @@ def test_memory_goes_from_a_file_through_review_into_files_and_out_again(portal,
     assert file.read_bytes() == own
 
 
+def test_an_import_keeps_lead_ins_and_a_pull_serves_what_it_can(portal, project, run, tmp_path):
+    portal.project(project)
+    token, file = portal.token(project), tmp_path / "AGENTS.md"
+    file.write_text('+++\nscope = "project"\n+++\nIn tests, always:\n- Reset it\nIn production, never:\n- Reset it\n')
+
+    assert run(token, "memory", "import", file)["left_out"] == [{"line": 1, "what": "front matter"}]
+    candidates = portal.client(token).get("/memory/candidates").json()["results"]
+    assert {one["text"] for one in candidates} == {"In tests, always: Reset it", "In production, never: Reset it"}
+
+    for type in ("project_fact", "key_event"):
+        portal.client(token).post("/memory", json={"type": type, "text": f"A {type}"}).raise_for_status()
+    (tmp_path / "memory-governor-host.toml").write_text('[targets.daily_memory]\nmode = "single"\npaths = ["../a.md"]')
+    pulled = run(token, "memory", "pull", tmp_path, status=1)
+    assert (pulled["code"], pulled["changed"]) == ("outside_folder", 1)
+    assert "A project_fact" in (tmp_path / "memory/project-facts.md").read_text()
+
+
 def test_a_secret_stops_a_memory_import_and_is_not_repeated(portal, project, run, tmp_path):
     portal.project(project)
     token = portal.token(project)

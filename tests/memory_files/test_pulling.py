@@ -1,3 +1,5 @@
+import tomllib
+
 import pytest
 
 from portal.client.errors import Refused
@@ -170,16 +172,10 @@ def test_one_damaged_file_stops_every_write(folder):
 @pytest.mark.parametrize(
     ("table", "says"),
     [
-        ('mode = "single"\npaths = ["../x.md"]', "leads outside"),
-        ('mode = "single"\npaths = ["{outside}/x.md"]', "leads outside"),
-        ('mode = "single"\npaths = ["~/x.md"]', "leads outside"),
-        ('mode = "single"\npaths = ["x.md"]\nfallback_paths = ["a/../../x.md"]', "leads outside"),
-        ('mode = "single"\npaths = ["run.sh"]', "is not a Markdown"),
-        ('mode = "directory"\npaths = [".git/hooks"]', "outside .git"),
+        ('mode = "single"\npaths = ["a.md"]\nstructured = "maybe"', "true or false"),
         ('mode = "single"\npaths = ["notes\\new.md"]', "Write / between folders"),
         ('mode = "single"\npaths = ["a.md", "b.md"]', "takes one path"),
         ('mode = "single"\npath = "a.md"', "Did you mean `paths`"),
-        ('mode = "pattern"\npaths = ["*.md"]', "YYYY"),
         ('mode = "many"\npaths = ["a.md"]', "Set `mode`"),
         ('mode = "single"\npaths = ["a.md"]\n[targets.tools]', r"\[targets.tools\] There is no such class"),
         ("mode = single", "line 2"),
@@ -191,3 +187,101 @@ def test_a_manifest_that_cannot_be_followed_is_refused_with_the_cause(folder, ta
     with pytest.raises(Refused, match=says):
         pull(folder, EVERYTHING)
     assert list(snapshot(folder.parent)) == [folder / MANIFEST]
+
+
+@pytest.mark.parametrize(
+    ("table", "says"),
+    [
+        ('mode = "single"\npaths = ["../x.md"]', "leads outside"),
+        ('mode = "single"\npaths = ["{outside}/x.md"]', "leads outside"),
+        ('mode = "single"\npaths = ["~/x.md"]', "leads outside"),
+        ('mode = "single"\npaths = ["~/x.md"]\nfallback_paths = ["a/../../x.md"]', "leads outside"),
+        ('mode = "single"\npaths = ["run.sh"]', "is not a Markdown"),
+        ('mode = "directory"\npaths = [".git/hooks"]', "outside .git"),
+        ('mode = "pattern"\npaths = ["notes/<topic>.md"]', "can fill in only"),
+    ],
+)
+def test_a_target_that_cannot_be_served_is_named_and_the_rest_is_written(folder, table, says):
+    (folder / MANIFEST).write_text("[targets.tool_rules]\n" + table.format(outside=folder.parent))
+
+    [withheld] = plan(folder, EVERYTHING).withheld
+    pull(folder, EVERYTHING[1:3])
+
+    assert says in withheld.detail
+    assert {path.name for path in snapshot(folder.parent)} == {MANIFEST, RECORD, "MEMORY.md"}
+    idle = plan(folder, EVERYTHING[2:3])
+    assert (idle.withheld, says in idle.notes[0]) == ([], True)
+
+
+@pytest.mark.parametrize("present", [False, True])
+def test_a_path_in_the_home_folder_gives_way_to_its_fallback(folder, monkeypatch, present):
+    monkeypatch.setenv("HOME", str(folder.parent))
+    if present:
+        (folder.parent / "lessons.md").touch()
+    table = 'mode = "single"\npaths = ["~/lessons.md"]\nfallback_paths = ["local.md"]\n[targets.team_diary]'
+    (folder / MANIFEST).write_text(f"[targets.reusable_lessons]\n{table}")
+
+    notes = plan(folder, []).notes
+    pull(folder, [entry(4, "reusable_lessons")])
+
+    assert held(folder.parent) == {"project/local.md": [4]}
+    assert ["leads outside" in note for note in notes] == [True] * present + [False]
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "file"),
+    [
+        ("reusable_lessons", "lessons/*.md", "lessons/reusable-lessons.md"),
+        ("reusable_lessons", "lessons/**/*", "lessons/reusable-lessons.md"),
+        ("daily_memory", "days/*.md", "days/2026-03-01.md"),
+        ("daily_memory", "days/YYYY-MM-DD-*.md", "days/2026-03-01-portal.md"),
+    ],
+)
+def test_a_pattern_with_a_star_gets_a_file_that_it_matches(folder, name, pattern, file):
+    (folder / MANIFEST).write_text(f'[targets.{name}]\nmode = "pattern"\npaths = ["{pattern}"]')
+    pull(folder, [entry(1, name)])
+
+    assert held(folder) == {file: [1]}
+
+
+def structure(folder, *names):
+    table = '[targets.{0}]\nmode = "single"\npaths = ["{0}.md"]\nstructured = true\n'
+    (folder / MANIFEST).write_text("".join(map(table.format, names)))
+
+
+def test_a_structured_target_has_its_front_matter_and_headings_with_entries_or_without(folder):
+    needs = {
+        "reusable_lessons": ({"scope"}, ["Lessons"]),
+        "working_buffer": ({"task_ref", "buffer_status"}, ["Breadcrumbs"]),
+        "proactive_state": (
+            {"state_mode", "current_objective", "current_blocker", "next_move"},
+            ["Current Task State", "Durable Boundaries"],
+        ),
+    }
+    structure(folder, *needs)
+
+    for entries, status in ((EVERYTHING, "active"), ([], "cleared")):
+        pull(folder, entries)
+        assert not any(edit.changes for edit in plan(folder, entries).edits)
+        for name, (keys, headings) in needs.items():
+            before, front, body = (folder / f"{name}.md").read_text().split("+++\n")
+            header = tomllib.loads(front)
+            assert (before, header["target_class"], header.get("buffer_status", status)) == ("", name, status)
+            assert header.keys() == {"target_class", "schema_version", "updated_at", *keys}
+            assert [line[3:] for line in body.splitlines() if line.startswith("## ")] == headings
+            assert body.count("- m:") == bool(entries)
+
+
+def test_front_matter_that_is_there_only_gains_the_keys_that_it_lacks(folder):
+    structure(folder, "reusable_lessons", "working_buffer")
+    own = b'updated_at = "2020-01-01T00:00:00Z"\r\nscope = "domain"\r\n[mine]\r\na = 1\r\n+++\r\nMine\r\n'
+    (folder / "reusable_lessons.md").write_bytes(b"+++\r\n" + own)
+    (folder / "working_buffer.md").write_text("---\ntitle: Mine\n---\n")
+
+    [note] = plan(folder, EVERYTHING).notes
+    pull(folder, EVERYTHING)
+
+    added = b'+++\r\ntarget_class = "reusable_lessons"\r\nschema_version = "0.1"\r\n'
+    assert (folder / "reusable_lessons.md").read_bytes().startswith(added + own)
+    assert (folder / "working_buffer.md").read_text().startswith("---\ntitle: Mine\n---\n")
+    assert ("not TOML" in note, held(folder)["working_buffer.md"]) == (True, [8])

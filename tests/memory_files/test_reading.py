@@ -112,6 +112,22 @@ def test_a_contract_reads_the_same_however_it_is_typed(heading, mark, name, arro
     assert (contract.name, contract.types) == ("review", TYPES)
 
 
+@pytest.mark.parametrize(
+    "label",
+    ["### Adapter Assumption\n\nThe host has its own map.\n\nHere:\n", "Current adapter examples:", "### Где лежит"],
+)
+def test_where_a_class_is_stored_is_not_a_mapping_of_a_type(label):
+    place = "`daily_memory` -> `notes/DAY.md`"
+    contract = contract_in(
+        f'+++\nname = "diary"\n+++\n## Memory Contract\n- progress -> `daily_memory`\n\n{label}\n- {place}\n\n'
+        "### More\n- adapter faults -> `project_facts`",
+        folder_name="x",
+    )
+
+    assert contract.types == {"progress": "daily_memory", "adapter faults": "project_facts"}
+    assert (contract.name, contract.adapter, contract.passed_over) == ("diary", [place], [])
+
+
 def test_labels_give_the_other_terms_and_an_item_that_says_nothing_is_reported():
     contract = contract_in(
         "## Memory Contract\n- hints: `working_buffer`\n- **Never long-term:** hints, `drafts`\n- Adapter: files\n"
@@ -157,7 +173,8 @@ def test_any_page_gives_notes_on_its_lines_and_a_contract_or_a_cause(page):
 @given(st.lists(st.sampled_from(["- {}", "1. {}", "  - {}", "\n{}", "> {}", "```\n{}\n```", "\n    {}", "<p>{}</p>"])))
 def test_no_word_of_a_page_is_lost(shapes):
     words = [f"w{number}x" for number in range(len(shapes))]
-    said = " ".join(note.text for note in notes_in("\n".join(map(str.format, shapes, words))))
+    notes = notes_in("\n".join(map(str.format, shapes, words)))
+    said = " ".join([*(note.text for note in notes), *{term for note in notes for term in note.terms}])
 
     assert [said.count(word) for word in words] == [1] * len(words)
 

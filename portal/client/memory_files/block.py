@@ -1,7 +1,7 @@
 """The marked block: the only part of a user's file that pull writes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import webencodings
 
@@ -50,14 +50,23 @@ def decoded(content: bytes) -> tuple[str, str]:
 
 def rewrite(content: bytes, lines: Sequence[str]) -> bytes:
     """The file with these lines as its block. With no lines, the file as it was before it had one."""
+    return edited(content, lambda text: _with_block(text, lines))
+
+
+def edited(content: bytes, edit: Callable[[str], str]) -> bytes:
+    """The edited text, saved as the file was."""
     text, codec = decoded(content)
     mark = content.removesuffix(text.encode(codec, _AS_IT_WAS))
-    return mark + _with_block(text, lines).encode(codec, _AS_IT_WAS)
+    return mark + edit(text).encode(codec, _AS_IT_WAS)
+
+
+def newline_of(text: str) -> str:
+    first = _LINE_END.search(text)
+    return first[0] if first else "\n"
 
 
 def _with_block(text: str, lines: Sequence[str]) -> str:
-    first = _LINE_END.search(text)
-    newline = first[0] if first else "\n"
+    newline = newline_of(text)
     block = newline.join([BEGIN, "", *lines, "", END])
     span = find(text)
     if span is None:

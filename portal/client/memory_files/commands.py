@@ -13,7 +13,7 @@ from portal.client.http import Client
 from portal.client.memory_files import block, pulling
 from portal.client.memory_files.contracts import read_contract
 from portal.client.memory_files.documents import read_text, unusable
-from portal.client.memory_files.notes import Note, notes_in
+from portal.client.memory_files.notes import Note, TooMuch, read
 from portal.client.rest import Json
 
 _TYPE_OF_FILE = {
@@ -47,16 +47,22 @@ def pull(folder: Path, check: bool, project: str | None, role: str | None) -> No
     if not (project or role) and client.get("me")["kind"] == "person":
         raise click.UsageError("A person's token may reach many projects. Choose with --project or --role.")
     folder = folder.resolve()
-    edits = pulling.plan(folder, client.each("memory", project=project, role=role))
+    plan = pulling.plan(folder, client.each("memory", project=project, role=role))
     if not check:
-        pulling.carry_out(folder, edits)
+        pulling.carry_out(folder, plan)
     files = [
         {"path": edit.name, "entries": edit.entries, "changed": edit.changes}
         | ({"difference": edit.difference()} if check and edit.changes else {})
-        for edit in edits
+        for edit in plan.edits
     ]
-    changed = sum(edit.changes for edit in edits)
-    output.show({"check": check, "changed": changed, "files": files}, _pulled)
+    changed = sum(edit.changes for edit in plan.edits)
+    result = {"check": check, "changed": changed, "files": files, "notes": plan.notes}
+    if plan.withheld:
+        if not output.wants_json() and files:
+            _pulled(result)
+        detail = " ".join(refusal.detail for refusal in plan.withheld)
+        raise Refused(plan.withheld[0].code, f"{detail} No other class was held up.", extra=result)
+    output.show(result, _pulled)
     if check and changed:
         click.get_current_context().exit(1)
 
@@ -68,6 +74,8 @@ def _pulled(result: Json) -> None:
         output.say("\n\n".join(file["difference"] for file in result["files"] if file["changed"]))
     else:
         output.table(result["files"], ["path", "entries", "changed"])
+    for note in result["notes"]:
+        output.say(note)
 
 
 @memory.command("import")
@@ -78,11 +86,10 @@ def _pulled(result: Json) -> None:
 def import_(path: Path, type: str | None, dry_run: bool, project: str | None) -> None:
     """Turn a Markdown memory file into candidates for a person to review. It is safe to repeat."""
     try:
-        notes = notes_in(read_text(path))
-    except block.Damaged as damage:
-        raise unusable(path, str(damage)) from None
-    if len(notes) > limits.MEMORY_IMPORT_ITEMS:
-        raise unusable(path, f"It has {len(notes):,} notes, and the limit is {limits.MEMORY_IMPORT_ITEMS:,}. Split it.")
+        reading = read(read_text(path))
+    except (block.Damaged, TooMuch) as cause:
+        raise unusable(path, str(cause)) from None
+    notes = reading.notes
     type = type or _TYPE_OF_FILE.get(path.name.lower().partition(".")[0], "stable_fact")
     items = [_item(click.format_filename(path.name), note, type) for note in notes]
     try:
@@ -92,20 +99,25 @@ def import_(path: Path, type: str | None, dry_run: bool, project: str | None) ->
             raise unusable(path, "Its notes come to more than the 1 MiB of one request. Split it.") from None
         raise
     for note, verdict in zip(notes, result["results"], strict=True):
-        verdict |= {"line": note.line, "text": note.text}
-    output.show(result, _imported)
+        verdict |= {"line": note.line, "text": note.wording}
+    left_out = [{"line": line, "what": what} for line, what in reading.left_out]
+    output.show(result | {"left_out": left_out}, _imported)
 
 
 def _item(name: str, note: Note, type: str) -> Json:
     label = f"{name}, line {note.line}"
-    under = " > ".join(words[: limits.LINE_CHARS] for words in note.context)
+    under = " > ".join(words[: limits.LINE_CHARS] for words in note.context[-10:])
     origin = f"Imported from {name}, under: {under}" if under else f"Imported from {name}."
-    return {"text": note.text, "type": type, "label": label, "why_it_matters": origin}
+    return {"text": note.wording, "type": type, "label": label, "why_it_matters": origin}
 
 
 def _imported(result: Json) -> None:
     if new := [verdict for verdict in result["results"] if verdict["created"]]:
         output.table(new, ["line", "ref", "text"])
+    if known := [str(verdict["line"]) for verdict in result["results"] if not verdict["created"]]:
+        output.say(f"Already known: line {', '.join(known)}.")
+    if left_out := ["line {line} ({what})".format_map(one) for one in result["left_out"]]:
+        output.say(f"Left out: {', '.join(left_out)}.")
     totals = "{created} new for a person to review, {known} already known.".format_map(result)
     output.say(f"Dry run, so nothing was stored: {totals}" if result["dry_run"] else totals)
 

@@ -10,7 +10,9 @@ from portal import limits
 from portal.client.errors import Refused
 from portal.text.decoding import NotText, text_of
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n+([\w-]+ *:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(
+    r"\s*(?:---\n+((?:#[^\n]*\n+)*[\w-]+ *:.*?\n)(?:---|\.\.\.)|\+\+\+(\n(?:.*?\n)??)\+\+\+)(?:\n|\Z)", re.DOTALL
+)
 # What a word processor or a chat leaves of a list, and of spaces.
 _BULLET = re.compile(r"^([ \t]*)[•◦▪–—][ \t]+", re.MULTILINE)
 _SPACES = str.maketrans("\xa0\u202f\u3000", "   ")
@@ -46,7 +48,7 @@ class Markdown:
     def __init__(self, text: str) -> None:
         text = "\n".join(line.rstrip() for line in text.translate(_SPACES).split("\n"))
         front = _FRONT_MATTER.match(text)
-        self.front_matter = front[1] if front else ""
+        self.front_matter = front[1] or front[2] if front else ""
         if front:
             text = "\n" * front[0].count("\n") + text[front.end() :]
         text = _BULLET.sub(r"\1- ", text)

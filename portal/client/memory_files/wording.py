@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
+from portal.client.memory_files.structure import Section
 from portal.client.rest import Json
 
 TITLES = {
@@ -22,12 +23,17 @@ _ESCAPED_NOTE = "A backslash before an at sign or a bracket is not part of the t
 _ACTIVE = re.compile(r"(?<!\\)(\\*+)(@|<(?=[A-Za-z/!?])|(?<=<)!|(?<=--)>|(?<=!)\[)")
 
 
-def block_lines(entries: Sequence[Json]) -> list[str]:
-    """The same entries give the same lines, whenever they are pulled."""
+def block_lines(entries: Sequence[Json], sections: Sequence[Section] = ()) -> list[str]:
+    """The same entries give the same lines, whenever they are pulled. `sections` are there even when empty."""
     lines: list[str] = []
     for name, title in TITLES.items():
-        if chosen := sorted((entry for entry in entries if entry["class"] == name), key=lambda entry: entry["id"]):
-            lines += ["", f"## {title}", "", *map(_line, chosen)]
+        rest = sorted((entry for entry in entries if entry["class"] == name), key=lambda entry: entry["id"])
+        for section in (section for section in sections if section.memory_class == name):
+            chosen = [entry for entry in rest if section.takes(entry)]
+            rest = [entry for entry in rest if not section.takes(entry)]
+            lines += ["", f"## {section.title}", *([""] if chosen else []), *map(_line, chosen)]
+        if rest:
+            lines += ["", f"## {title}", "", *map(_line, rest)]
     if any(_ACTIVE.search(entry["text"]) for entry in entries):
         lines += ["", _ESCAPED_NOTE]
     if not all(entry["reviewed_by"] for entry in entries):
