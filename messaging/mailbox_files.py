@@ -109,7 +109,10 @@ def _records(source: Source) -> list[Any]:
     except UnicodeDecodeError:
         raise Invalid(_("This is not UTF-8 text.")) from None
     except ValueError as error:
-        raise Invalid(_("This is not JSON: %(cause)s.") % {"cause": error}) from None
+        # What stands there shows the cause: a comment, a code fence, or the bracket after a last comma.
+        there = error.doc[error.pos :][:12].split()[:1] if isinstance(error, json.JSONDecodeError) else []
+        cause = ": ".join([str(error), *map(quoted, there)])
+        raise Invalid(_("This is not JSON: %(cause)s.") % {"cause": cause}) from None
     if not isinstance(records, list):
         raise Invalid(_("A mailbox is an array of messages, in square brackets."))
     return records

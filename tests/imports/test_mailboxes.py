@@ -175,6 +175,8 @@ def test_a_subject_that_is_no_short_line_loses_nothing(bring, writer):
         ([message(status="\ud800")], "message 1: status: “?”"),
         ([message(content="x" * 70_000)], "message 1: content: The limit is 65,536"),
         ('[{"id": 1,\n', "pm.json: This is not JSON: Expecting property name enclosed in double quotes: line 2"),
+        ("```json\n[]\n```", "column 1 (char 0): “```json”"),
+        ("\ud800".encode(errors="surrogatepass"), "This is not JSON"),
         ("[" * 100_000, "pm.json: This is nested too deeply"),
         ("{}", "pm.json: A mailbox is an array"),
     ],

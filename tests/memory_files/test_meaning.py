@@ -35,6 +35,8 @@ PAGES = {
         "Avoid: Cmd | Why: `b | c`|lossy",
     ],
     "|Use|\n|-|\n|uv|\nNever:\n- pip": ["Use: uv", "Never: pip"],
+    "Never:\n- push\n\n|Use|\n|-|\n|uv|": ["Never: push", "Use: uv"],
+    "Never:\n- push\n\nRULE: Ask.\nRULE: Wait.": ["Never: push", "RULE: Ask.", "RULE: Wait."],
     "> Reviewers\n> >= 2": ["Reviewers\n>= 2"],
     "CRITICAL: Never edit it.\nCRITICAL: Tests live in qa/\nWARNING: Ask.": [
         *("CRITICAL: Never edit it.", "CRITICAL: Tests live in qa/", "WARNING: Ask.")

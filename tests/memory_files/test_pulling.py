@@ -18,7 +18,7 @@ EVERYTHING = [
 MOVED = """
 version = "0.1"
 [targets.long_term_memory]
-mode = "Single"
+mode =\xa0"Single"
 paths = 'notes\\all.md'
 structured = false
 [targets.tool_rules]

@@ -15,7 +15,7 @@ _FRONT_MATTER = re.compile(
 )
 # What a word processor or a chat leaves of a list, and of spaces.
 _BULLET = re.compile(r"^([ \t]*)[•◦▪–—][ \t]+", re.MULTILINE)
-_SPACES = str.maketrans("\xa0\u202f\u3000", "   ")
+SPACES = str.maketrans("\xa0\u202f\u3000", "   ")
 
 
 def unusable(path: Path, cause: str) -> Refused:
@@ -46,7 +46,7 @@ class Markdown:
     """A page's front matter, and the blocks of the rest. `lines` are numbered as the file's are."""
 
     def __init__(self, text: str) -> None:
-        text = "\n".join(line.rstrip() for line in text.translate(_SPACES).split("\n"))
+        text = "\n".join(line.rstrip() for line in text.translate(SPACES).split("\n"))
         front = _FRONT_MATTER.match(text)
         self.front_matter = front[1] or front[2] if front else ""
         if front:

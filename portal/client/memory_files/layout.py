@@ -11,8 +11,9 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from portal.client.errors import Refused
-from portal.client.memory_files.documents import read_text, unusable
+from portal.client.memory_files.documents import SPACES, read_text, unusable
 from portal.client.rest import Json
+from portal.text.spelling import fold
 
 MANIFEST = "memory-governor-host.toml"
 _MODES = ["single", "split", "directory", "pattern"]
@@ -91,7 +92,7 @@ def layout_of(folder: Path) -> Layout:
     if not os.path.lexists(manifest):
         return layout
     try:
-        settings = _lowered(tomllib.loads(read_text(manifest)))
+        settings = _lowered(tomllib.loads(read_text(manifest).translate(SPACES)))
     except (ValueError, RecursionError) as error:
         raise unusable(manifest, f"This is not TOML: {error}.") from None
     where = "targets"
@@ -131,7 +132,7 @@ def _refuse_slips(table: dict[str, Any], known: list[str]) -> None:
 def _serve(layout: Layout, folder: Path, name: str, table: dict[str, Any]) -> None:
     _refuse_slips(table, _KEYS)
     paths, fallbacks = _paths(table, "paths"), _paths(table, "fallback_paths")
-    mode = str(table.get("mode", "")).strip().lower()
+    mode = fold(str(table.get("mode", ""))).strip(". ")
     structured = _FLAGS.get(str(table.get("structured", False)).strip().lower())
     if mode not in _MODES:
         raise ValueError(f"Set `mode` to one of: {', '.join(_MODES)}.")

@@ -101,6 +101,8 @@ class _Reader:
         before = Kind.RULER
         for group, following in zip(groups, [*(group[0].kind for group in groups[1:]), Kind.RULER], strict=False):
             piece = group[0]
+            if piece.is_first and before == Kind.ITEM:
+                self._end_run()
             if piece.number:
                 self._numbered(group, following)
             elif piece.kind == Kind.ITEM:

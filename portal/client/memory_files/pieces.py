@@ -46,6 +46,8 @@ class Piece:
     level: int = 0
     # Of an item in a numbered list, as it is written.
     number: str = ""
+    # Of the first row of a table, or the first of some stressed lines: it does not go on with a list above it.
+    is_first: bool = False
 
 
 def pieces_of(page: Markdown) -> list[Piece]:
@@ -124,7 +126,7 @@ def _paragraph(line: int, text: str) -> Iterator[Piece]:
         yield Piece(line, Kind.HEADING, text, BELOW_HEADINGS)
     elif len(lines) > 1 and all(map(cues.is_stressed, lines)) and not is_raw_output(text):
         for number, rule in enumerate(lines, line):
-            yield Piece(number, Kind.PARAGRAPH if cues.ends_open(rule) else Kind.ITEM, rule)
+            yield Piece(number, Kind.PARAGRAPH if cues.ends_open(rule) else Kind.ITEM, rule, is_first=number == line)
     else:
         yield Piece(line, Kind.PARAGRAPH, text)
 
@@ -138,8 +140,8 @@ def _rows(page: Markdown, table: SyntaxTreeNode) -> Iterator[Piece]:
         written = page.source(row)[0].strip()
         # Markdown drops the cells beyond the last column, and a | in a command makes such a cell.
         if len(_CELL_EDGE.findall(written.strip("| "))) >= len(names):
-            yield Piece(line_of(row), Kind.ITEM, f"{' | '.join(names)}: {written.strip('| ')}")
+            said = f"{' | '.join(names)}: {written.strip('| ')}"
         else:
             pairs = zip(names, map(words_of, row.children), strict=True)
             said = "; ".join(f"{name}: {value}" if name else value for name, value in pairs if value)
-            yield Piece(line_of(row), Kind.ITEM, said)
+        yield Piece(line_of(row), Kind.ITEM, said, is_first=row is rows[0])
