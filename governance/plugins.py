@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from governance import notices
 from governance.models import Evidence, Memory, MemoryClass, Scope
 from governance.recall import index as recall_index
+from governance.selectors import evidence
 from governance.selectors.conflicts import conflicts_for
 from governance.selectors.hints import hints_for
 from governance.selectors.memory import in_force_for
@@ -12,7 +13,7 @@ from governance.services import corrections, upkeep
 from messaging.services.notifications import register_events
 from portal.db.search import keep_indexed
 from portal.refs import Kind
-from portal.selectors import search
+from portal.selectors import matches, search
 from tasks.hooks import hints_kept_for, task_ended
 
 API_ROUTES = "governance.api.routes"
@@ -24,6 +25,9 @@ def plug_in() -> None:
     keep_indexed(Evidence, "text", slot=12)
     recall_index.keep_indexed()
     search.register("memory", in_force_for, "text", ref=Kind.MEMORY)
+    search.register("evidence", evidence.evidence_to_search, "text", ref=Kind.MEMORY, opens="candidate_id")
+    matches.PARTS[Memory].append(matches.Part("evidence", Evidence, evidence.of_candidates))
+    matches.REFS[Memory] = Kind.MEMORY
     hints_kept_for.register(hints_for)
     task_ended.register(upkeep.clear_buffer_of)
 

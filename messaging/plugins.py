@@ -5,10 +5,11 @@ from functools import partial
 from django.utils.translation import gettext_lazy as _
 
 from messaging import events, metrics
-from messaging.models import Confirmation, Letter, LetterStatus
+from messaging.models import Confirmation, File, Letter, LetterStatus
 from messaging.selectors.channels import failing_channels
 from messaging.selectors.confirmations import confirmations_visible_to
-from messaging.selectors.copies import letters_to_search, load_copies
+from messaging.selectors.copies import NOTICES, letters_to_search, load_copies
+from messaging.selectors.files import names_of_files
 from messaging.selectors.letters import letters_to_claim
 from messaging.services import (
     confirmations,
@@ -25,7 +26,7 @@ from portal.db.search import keep_indexed
 from portal.imports import kinds
 from portal.monitoring.metrics import gauges_for
 from portal.refs import Kind
-from portal.selectors import search
+from portal.selectors import matches, search
 from portal.selectors.me import facts_about
 from portal.selectors.work import work_for
 from portal.services.projects import lead_changed
@@ -38,10 +39,14 @@ API_ROUTES = "messaging.api.routes"
 def plug_in() -> None:
     keep_indexed(Letter, "subject", "body", slot=0)
     keep_indexed(Confirmation, "subject", "body", "feedback", slot=1)
+    keep_indexed(File, "name", slot=8)
+    matches.PARTS[Letter].append(names_of_files("letters"))
+    matches.PARTS[Confirmation].append(names_of_files("confirmations"))
+    matches.REFS |= {Letter: Kind.LETTER, Confirmation: Kind.CONFIRMATION}
     roles_archived.register(dead_letters.fail_letters_to)
     roles_archived.register(confirmations.withdraw_all_from)
     lead_changed.register(handover.hand_over)
-    search.register("letter", letters_to_search, "subject", "body", ref=Kind.LETTER)
+    search.register("letter", letters_to_search, "subject", "body", ref=Kind.LETTER, notices=NOTICES)
     search.register("confirmation", confirmations_visible_to, "subject", "body", ref=Kind.CONFIRMATION)
     kinds.register(importing.MAILBOXES)
     stored_names.register(uploads.stored_names)

@@ -12,7 +12,7 @@ from portal.db.search import keep_indexed
 from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
 from portal.refs import Kind
-from portal.selectors import search
+from portal.selectors import matches, search
 from portal.selectors.work import work_for
 from portal.services.changes import around_team_change
 from portal.services.projects import check_project, lead_changed, timezone_changed
@@ -20,10 +20,11 @@ from portal.services.retention import forget_before
 from portal.services.roles import roles_archived, roles_restored
 from portal.verbs import WORDING
 from tasks import events, metrics, moves
-from tasks.models import ReportKind, Task, TaskStatus
+from tasks.models import Note, Remark, Report, ReportKind, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS, UNDER_REVIEW
 from tasks.selectors import handover, history, proposals, tasks, work
+from tasks.selectors.parts import PARTS_OF_A_TASK
 from tasks.services import archiving, hub_change, questions, reports, reservations, reviewers, schedules
 
 API_ROUTES = "tasks.api.routes"
@@ -37,6 +38,11 @@ def plug_in() -> None:
     work_for.register(work.tasks_to_claim)
     work_for.register(work.tasks_to_review)
     keep_indexed(Task, *TEXT_FIELDS, slot=2)
+    keep_indexed(Report, "content", slot=9)
+    keep_indexed(Note, "text", slot=10)
+    keep_indexed(Remark, "text", slot=11)
+    matches.PARTS[Task] += PARTS_OF_A_TASK
+    matches.REFS[Task] = Kind.TASK
     search.register("task", tasks.whole_tasks, *TEXT_FIELDS, ref=Kind.TASK)
     other_citers_visible_to.register(tasks.whole_tasks)
     other_carriers_visible_to.register(tasks.whole_tasks)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from governance import policy
+from governance.briefing.bearing import Line, with_bearing_first
 from governance.briefing.remembered import memory_sections
 from governance.briefing.sections import Section
 from governance.briefing.work import introduce, opening_lines, work_sections
@@ -54,13 +55,18 @@ def briefing_for(*, actor: Actor, role: str = "", mode: str = "startup", budget:
     """An agent's own. A person names the role, and is shown exactly what it would be."""
     told = _whose(actor, role)
     you = introduce(told)
-    sections = [*work_sections(told), *memory_sections(told, MODES[mode])]
+    memory = memory_sections(told, MODES[mode])
+    sections = [*work_sections(told), *memory]
     ranked = sorted(sections, key=lambda one: [*_KEPT_LONGEST, one.name].index(one.name))
     opening = _opening(you, told.pause, budget // 2)
     room = budget - len(opening)
     used = _fill(ranked, room)
+    lines = [(section, item) for section in ranked for item in section.shown]
+    if any(one.left_out for one in memory) or used + len(_closing(sections, budget)) > room:
+        lines = with_bearing_first(told, ranked, lines, room)
+        used = _show(ranked, lines)
     while used + len(closing := _closing(sections, budget)) > room:
-        used -= _drop_last(ranked)
+        used -= _drop_last(lines)
     body = "".join(one.heading + "".join(f"- {item.line}\n" for item in one.shown) for one in sections if one.shown)
     return Briefing(mode, budget, you, sections, opening + body + closing)
 
@@ -91,8 +97,8 @@ def _fill(ranked: Sequence[Section], room: int) -> int:
         found = list(section.read(limit)) if limit else []
         section.total = len(found) if len(found) < limit else section.count()
         for item in found:
-            alone = len(section.heading) + _cost(item.line)
-            cost = _cost(item.line) if section.shown else alone
+            alone = len(section.heading) + item.cost
+            cost = item.cost if section.shown else alone
             if used + cost <= room:
                 section.shown.append(item)
                 used += cost
@@ -102,13 +108,16 @@ def _fill(ranked: Sequence[Section], room: int) -> int:
     return used
 
 
-def _drop_last(ranked: Sequence[Section]) -> int:
-    section = next(one for one in reversed(ranked) if one.shown)
-    return _cost(section.shown.pop().line) + (0 if section.shown else len(section.heading))
+def _show(sections: Sequence[Section], lines: Sequence[Line]) -> int:
+    for section in sections:
+        section.shown = [item for one, item in lines if one is section]
+        section.total = max(section.total, len(section.shown))
+    return sum(item.cost for _section, item in lines) + sum(len(one.heading) for one in sections if one.shown)
 
 
-def _cost(line: str) -> int:
-    return len(f"- {line}\n")
+def _drop_last(lines: list[Line]) -> int:
+    section, _item = lines.pop()
+    return section.shown.pop().cost + (0 if section.shown else len(section.heading))
 
 
 def _closing(sections: Sequence[Section], budget: int) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
@@ -11,9 +11,11 @@ from governance.briefing.sections import MOST_COUNTED, Item, Section, in_own_voi
 from governance.models import Memory, MemoryClass, Scope, Status
 from governance.places import Place
 from governance.selectors.memory import first_in_namespaces
+from governance.selectors.recall import bearing_on, written_since
 from portal.db.prepared import Select, Slot
 from portal.models import Role
 from portal.refs import Kind
+from tasks.models import Task
 
 _TITLES = {
     MemoryClass.SYSTEM_RULES: "System rules",
@@ -26,6 +28,7 @@ _TITLES = {
     MemoryClass.BUFFER: "Working buffer",
 }
 _MAX_AGE = {MemoryClass.DAILY: policy.RECENT, MemoryClass.BUFFER: policy.BUFFER_LIFE}
+_MOST_BEARING = 30
 _ORDER = ["-weight", "-created_at", "-id"]
 _COLUMNS = [
     *("id", "memory_class", "type", "scope", "key", "text", "task_id", "created_at"),
@@ -38,6 +41,23 @@ def memory_sections(role: Role, classes: Sequence[MemoryClass]) -> list[Section]
     in_view = Place.of_role(role).in_view
     heads = _head_of_each_range(len(in_view))(**{str(place): name for place, name in enumerate(in_view)})
     return [_section(one, [head.namespace for head in heads if head.memory_class == one]) for one in classes]
+
+
+class Bearing(NamedTuple):
+    memory_class: str
+    item: Item
+
+
+def entries_bearing_on(role: Role, tasks: Sequence[Task], classes: Sequence[MemoryClass]) -> list[Bearing]:
+    """The best first, of all that these sections could show."""
+    in_view = Place.of_role(role).in_view
+    recent = written_since(timezone.now() - policy.RECENT, MemoryClass.DAILY, in_view).order_by("-created_at")
+    days = list(recent.values_list("pk", flat=True)[:MOST_COUNTED]) if MemoryClass.DAILY in classes else []
+    others = [one for one in classes if one != MemoryClass.DAILY]
+    pks = bearing_on(tasks, in_view, limit=_MOST_BEARING, classes=others, also=days)
+    rows = {row["id"]: row for row in Memory.objects.filter(pk__in=pks).values("status", *_COLUMNS)}
+    found = (rows[pk] for pk in pks if rows[pk]["status"] == Status.IN_FORCE)
+    return [Bearing(row["memory_class"], _entry(row)) for row in found]
 
 
 @cache

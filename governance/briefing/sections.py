@@ -17,6 +17,10 @@ class Item:
     line: str
     facts: dict[str, Any]
 
+    @property
+    def cost(self) -> int:
+        return len(f"- {self.line}\n")
+
 
 @dataclass(slots=True, kw_only=True)
 class Section:

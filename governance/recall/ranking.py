@@ -19,7 +19,7 @@ from governance.recall.terms import Wanted
 _K1, _B = 1.2, 0.75
 _SHORTLIST_BEYOND_LIMIT = 40
 # A rounded score is the sum of so many of the weightiest terms, each in so many steps, times a factor for length.
-_ROUNDED_TERMS, _WEIGHT_STEPS, _LENGTH_STEPS = 48, 64, 31
+_ROUNDED_TERMS, _WEIGHT_STEPS, _LENGTH_STEPS = 48, 63, 36
 
 
 class Ranked(NamedTuple):
@@ -70,7 +70,7 @@ class View:
         complete = reduce(and_, (entries for one, entries in having.items() if one.is_word), among)
         lengths = [self._under([plane]) for plane in index.LENGTH_PLANES]
         average = sum(plane.bit_count() << place for place, plane in enumerate(lengths)) / count
-        rounded = bitmaps.times(_rounded_sum(terms), _length_factors(lengths, among, average))
+        rounded = _rounded_scores(terms, [(length / average, group) for length, group in _by_length(lengths, among)])
         shortlist = bitmaps.greatest([*rounded, complete], among, limit + _SHORTLIST_BEYOND_LIMIT)
         is_complete = {self._layout.pk_at(place): bool(complete >> place & 1) for place in shortlist}
         entries = EntryTerms.objects.filter(pk__in=is_complete).values_list("pk", "terms", "length")
@@ -100,22 +100,25 @@ def _score(terms: Sequence[_Term], held: str, relative_length: float) -> float:
     return sum(term.weight * _gain(times, relative_length) for term, times in found if times)
 
 
-def _rounded_sum(terms: Sequence[_Term]) -> list[int]:
-    """As if each entry were of average length."""
+def _rounded_scores(terms: Sequence[_Term], by_relative_length: Sequence[tuple[float, int]]) -> list[int]:
+    """Length counts for less where a word is repeated, so such words are summed apart from the others."""
     weightiest = sorted(terms, key=lambda term: -term.weight)[:_ROUNDED_TERMS]
     total: list[int] = []
-    for term in weightiest:
-        steps = term.weight / weightiest[0].weight * _WEIGHT_STEPS
-        gains = (bitmaps.planes_of(math.ceil(steps * _gain(times, 1)), one) for times, one in term.entries.items())
-        total = bitmaps.plus(total, reduce(bitmaps.either, gains))
+    for typical, counts in ((1, [1]), (3, index.REPEATS)):
+        at_average_length: list[int] = []
+        for term in weightiest:
+            steps = term.weight / weightiest[0].weight * _WEIGHT_STEPS
+            gains = [(steps * _gain(times, 1), term.entries[times]) for times in counts if times in term.entries]
+            at_average_length = bitmaps.plus(at_average_length, _planes(gains))
+        factors = [
+            (_LENGTH_STEPS * _gain(typical, length) / _gain(typical, 1), one) for length, one in by_relative_length
+        ]
+        total = bitmaps.plus(total, bitmaps.times(at_average_length, _planes(factors)))
     return total
 
 
-def _length_factors(lengths: Sequence[int], among: int, average: float) -> list[int]:
-    gains = [(_gain(1, length / average), entries) for length, entries in _by_length(lengths, among)]
-    most = max(gain for gain, _entries in gains)
-    factors = (bitmaps.planes_of(math.ceil(gain / most * _LENGTH_STEPS), entries) for gain, entries in gains)
-    return reduce(bitmaps.either, factors)
+def _planes(groups: Iterable[tuple[float, int]]) -> list[int]:
+    return reduce(bitmaps.either, (bitmaps.planes_of(math.ceil(number), entries) for number, entries in groups), [])
 
 
 def _by_length(planes: Sequence[int], entries: int, length: int = 0) -> Iterator[tuple[int, int]]:

@@ -15,7 +15,7 @@ from portal.actors import Actor
 from portal.db.search import having
 from portal.models import Role
 from portal.selectors.book import projects_visible_to
-from portal.text.words import wanted_terms
+from portal.text.words import bare, wanted_terms
 from tasks.models import Task
 
 # What shares only a stray word with a task, beside entries that share much more, does not bear on it.
@@ -33,7 +33,7 @@ def recall(
         among &= view.with_ids(only.values_list("pk", flat=True))
         rows = rows.filter(pk__in=only.values("pk"))
     pks = [one.pk for one in view.best(among, limit)]
-    kind, number = refs.split(question)
+    kind, number = refs.split(bare(question))
     if kind is refs.Kind.MEMORY:
         pks = list(rows.filter(pk=number or 0).values_list("pk", flat=True)) or pks
     elif not pks and (wanted := wanted_terms(question)):

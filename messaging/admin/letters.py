@@ -17,7 +17,7 @@ from messaging.admin.chains import ChainPages, load_whole
 from messaging.admin.files import takes_files, uploaded
 from messaging.models import Authority, Letter, LetterStatus
 from messaging.selectors import letters as selectors
-from messaging.selectors.copies import each_once, load_copies
+from messaging.selectors.copies import NOTICES, each_once, load_copies
 from messaging.services import dead_letters, inbox, sending
 from portal.actors import Actor
 from portal.admin.actions import Done, action, actor_of, page
@@ -96,6 +96,7 @@ class LetterAdmin(ChainPages):
     detail_template = "messaging/thread.html"
     project_fields = ["project", "sender_project"]
     search_fields = ["subject", "body"]
+    notices = NOTICES
     filters = [
         Filter(
             "box",
@@ -123,8 +124,8 @@ class LetterAdmin(ChainPages):
         )
         return self.visible(actor).filter(spoken, ~Exists(later))
 
-    def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
-        return super().get_search_results(request, each_once(queryset), search_term)
+    def to_search(self, rows: QuerySet) -> QuerySet:
+        return each_once(rows)
 
     def prepare(self, actor: Actor, rows: list[Letter]) -> None:
         visible, threads = each_once(selectors.letters_visible_to(actor)), {letter.thread for letter in rows}

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from messaging.models import Letter
+from messaging.models import Authority, Letter
 from messaging.selectors.letters import letters_visible_to, with_parties
 from portal.actors import Actor
+
+NOTICES = Q(authority=Authority.SYSTEM)
 
 
 def each_once(letters: QuerySet[Letter]) -> QuerySet[Letter]:

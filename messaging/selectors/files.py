@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
 from messaging.models import CarriesFiles, File
@@ -12,6 +12,7 @@ from portal.actors import Actor
 from portal.errors import NotFound
 from portal.extensions import ExtensionPoint
 from portal.refs import Kind
+from portal.selectors.matches import Part
 
 
 @ExtensionPoint
@@ -32,6 +33,11 @@ def get_file(actor: Actor, file_id: int) -> File:
         return files_visible_to(actor).get(pk=file_id)
     except File.DoesNotExist:
         raise NotFound(_("There is no file %(ref)s that you can see.") % {"ref": Kind.FILE.ref(file_id)}) from None
+
+
+def names_of_files(carrier: str) -> Part:
+    """For search: a file finds what carries it. `carrier` is the lookup that leads there."""
+    return Part("file", File, lambda role: File.objects.annotate(whole=F(carrier)), Kind.FILE)
 
 
 def load_files(carriers: Sequence[CarriesFiles]) -> None:

@@ -13,6 +13,7 @@ from messaging.models import File, LooseContent
 from messaging.storage import DurableStorage, attachments, storage_name
 from portal import limits
 from portal.actors import SYSTEM, Actor
+from portal.db import search
 from portal.db.transactions import in_batches, write_transaction
 from portal.errors import DiskUnavailable, TooLarge
 from portal.services import audit
@@ -97,6 +98,7 @@ def _remove_unattached_files(size: int) -> int:
     LooseContent.objects.bulk_create(loose, ignore_conflicts=True)
     audit.record_each(actor=SYSTEM, verb="removed", subjects=gone)
     File.objects.filter(pk__in=[file.pk for file in gone]).delete()
+    search.forget(File, [file.pk for file in gone])
     return len(gone)
 
 

@@ -21,15 +21,15 @@ from unfold.admin import ModelAdmin
 
 from portal import limits
 from portal.actors import Actor
-from portal.admin import registry
+from portal.admin import registry, searching
 from portal.admin.actions import Done, Route, actor_of, go_on
 from portal.admin.changelist import CappedPaginator, ScopedChangeList
 from portal.admin.forms import add_refusal
 from portal.admin.lists import PAGE, Filter, ListForm
-from portal.db.search import matching
 from portal.db.transactions import write_transaction
 from portal.errors import Invalid, NotFound, Refusal
 from portal.selectors.book import projects_visible_to
+from portal.selectors.matches import found_in
 
 _PROJECTS_READ_APART = 20
 _LAST_PAGE = 100_000
@@ -59,6 +59,8 @@ class PortalAdmin(ModelAdmin):
     filters: Sequence[Filter] = ()
     search_fields: Sequence[str] = ()
     on_search_page = True
+    # The rows that a search shows last.
+    notices: Q | None = None
     # For a large table whose rows belong to either of two projects: the two fields, each indexed with the id.
     project_fields: Sequence[str] = ()
     # With `detail_template`, which gets `item`, each object has a page at `admin:<app>_<model>_change`.
@@ -80,7 +82,20 @@ class PortalAdmin(ModelAdmin):
         return {}
 
     def search(self, rows: QuerySet, words: str) -> QuerySet:
-        return matching(rows, words, *(field.lstrip("^=@") for field in self.search_fields))
+        return found_in(rows, words, *self.searched, role=None)
+
+    def to_search(self, rows: QuerySet) -> QuerySet:
+        """Of these rows, those that a search may give."""
+        return rows
+
+    @property
+    def searched(self) -> list[str]:
+        return [field.lstrip("^=@") for field in self.search_fields]
+
+    @property
+    def searches_by_words(self) -> bool:
+        """A list with a `search` of its own has no nearest rows and no places that matched."""
+        return bool(self.search_fields) and not self._declares("search")
 
     @property
     def list_title(self) -> str:
@@ -122,20 +137,26 @@ class PortalAdmin(ModelAdmin):
             return self.changelist_view(request)
         actor, size = actor_of(request), self.list_per_page
         form = ListForm(request.GET, actor, self.filters)
-        rows = []
+        rows, nearest, words = [], [], ""
         if form.is_valid():
             try:
-                start = self.rows_to_list(request, narrowed=bool(set(form.changed_data) - {"before"}))
-                found, repeats = self.get_search_results(request, form.narrow(start), form.cleaned_data["q"])
-                found = found.distinct() if repeats else found
+                start = form.narrow(self.rows_to_list(request, narrowed=bool(set(form.changed_data) - {"before"})))
+                found, repeats = self.get_search_results(request, start, form.cleaned_data["q"])
+                found, words = found.distinct() if repeats else found, form.cleaned_data["q"]
                 rows = self._newest(request, found, form.cleaned_data.get("project"))
             except Refusal as refusal:
                 add_refusal(form, refusal)
+        if words and not rows and not form.cleaned_data["before"]:
+            if url := searching.page_named_by(words):
+                return HttpResponseRedirect(url)
+            nearest = searching.nearest(self, actor, start, words)
         older, rows = rows[size - 1].pk if len(rows) > size else None, rows[:size]
+        if words and self.notices:
+            rows = searching.first_found(self, found.filter(pk__in=[row.pk for row in rows]), size)
         self.prepare(actor, rows)
-        return self.render(
-            request, self.list_template, title=self.list_title, pages=self, form=form, rows=rows, older=older
-        )
+        searching.show_places(self, rows, words)
+        context = {"rows": rows, "older": older, "nearest": [("", self.row_template, nearest)] if nearest else []}
+        return self.render(request, self.list_template, title=self.list_title, pages=self, form=form, **context)
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponseBase:
         try:
@@ -168,7 +189,7 @@ class PortalAdmin(ModelAdmin):
         return CappedPaginator(queryset, per_page, most=max(page * per_page, self.list_max_show_all) + 1)
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
-        return self.search(queryset, search_term), False
+        return self.search(self.to_search(queryset), search_term), False
 
     @write_transaction
     def response_action(self, request: HttpRequest, queryset: QuerySet) -> Any:

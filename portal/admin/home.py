@@ -9,9 +9,8 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from portal import refs
 from portal.actors import Actor
-from portal.admin import registry
+from portal.admin import registry, searching
 from portal.admin.actions import UNSENT, actor_of
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import add_refusal
@@ -20,8 +19,6 @@ from portal.admin.queue import SHOWN, count_waiting, oldest_cards
 from portal.errors import Refusal
 from portal.monitoring.health import stopped_processes
 from portal.selectors.book import roles_visible_to
-
-_FOUND_PER_KIND = 8
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
@@ -54,19 +51,24 @@ def search(request: HttpRequest) -> HttpResponseBase:
     actor = actor_of(request)
     form = ListForm(request.GET, actor, [])
     words = form.cleaned_data["q"] if form.is_valid() else ""
-    if url := registry.ref_url(*refs.split(words)):
+    if url := searching.page_named_by(words):
         return HttpResponseRedirect(url)
-    found = []
+    found, nearest, most = [], [], searching.SHOWN_PER_KIND
+    lists = _searchable(request) if words else []
     try:
-        for pages in _searchable(request) if words else []:
+        for pages in lists:
             matches, repeats = pages.get_search_results(request, pages.rows_to_list(request), words)
-            rows = list((matches.distinct() if repeats else matches).order_by("-pk")[: _FOUND_PER_KIND + 1])
+            rows = searching.first_found(pages, matches.distinct() if repeats else matches, most + 1)
             pages.prepare(actor, rows)
-            more = pages.url("changelist") if len(rows) > _FOUND_PER_KIND else ""
-            found += [(pages.list_title, pages.row_template, rows[:_FOUND_PER_KIND], more)] if rows else []
+            searching.show_places(pages, rows[:most], words)
+            more = pages.url("changelist") if len(rows) > most else ""
+            found += [(pages.list_title, pages.row_template, rows[:most], more)] if rows else []
+        for pages in [] if found else lists:
+            if rows := searching.nearest(pages, actor, pages.rows_to_list(request), words):
+                nearest.append((pages.list_title, pages.row_template, rows))
     except Refusal as refusal:
         add_refusal(form, refusal)
-    context = {"title": _("Search"), "form": form, "words": words, "found": found}
+    context = {"title": _("Search"), "form": form, "words": words, "found": found, "nearest": nearest}
     return TemplateResponse(request, "portal/search.html", admin.site.each_context(request) | context)
 
 

@@ -16,10 +16,10 @@ from rest_framework.request import Request
 from portal import limits
 from portal.actors import Actor
 from portal.api.serializers import Output, refuse_unknown
-from portal.db.search import matching
 from portal.errors import Invalid
 from portal.refs import Kind
 from portal.selectors.addresses import resolve_project
+from portal.selectors.matches import found_in
 
 
 class _WholeNumber(django_filters.Filter):
@@ -73,7 +73,7 @@ class WordsFilter(django_filters.CharFilter):
         self.searched = fields
 
     def filter(self, qs: QuerySet, value: str) -> QuerySet:
-        return matching(qs, value, *self.searched)
+        return found_in(qs, value, *self.searched, role=self.parent.actor.role)
 
 
 class ProjectFilter(django_filters.CharFilter):

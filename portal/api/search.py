@@ -16,7 +16,7 @@ _CURSOR_PART = r"([a-z-]+):([0-9]{1,18})"
 
 class SearchQuery(Input):
     q = Line(help_text="Words, all of which must occur; or a ref or a number.")
-    kind = Text(required=False, help_text="`project`, `letter`, `confirmation`, `task` or `memory`.")
+    kind = Text(required=False, help_text="`project`, `letter`, `confirmation`, `task`, `memory` or `evidence`.")
     limit = serializers.IntegerField(min_value=1, max_value=limits.PAGE, default=limits.DEFAULT_PAGE)
     cursor = Text(required=False, help_text="From `next`.")
 
@@ -24,15 +24,17 @@ class SearchQuery(Input):
 class HitSerializer(Output):
     kind = Text()
     id = serializers.IntegerField()
-    ref = Text(help_text="For a project, its address.")
+    ref = Text(help_text="For a project, its address. For evidence, its candidate's.")
     title = Text()
     excerpt = Text()
+    matched_in = Text(allow_null=True, help_text="A field, or `report`, `note`, `remark` or `file`.")
     status = Text(allow_null=True)
     created_at = serializers.DateTimeField()
 
 
 class HitPageSerializer(Output):
     results = HitSerializer(many=True)
+    nearest = HitSerializer(many=True, help_text="Only when nothing has all the words: what has some of them.")
     next = Text(allow_null=True)
 
 
@@ -46,8 +48,8 @@ class Search(ApiView):
         if cursor and not re.fullmatch(f"{_CURSOR_PART}(,{_CURSOR_PART}){{0,20}}", cursor):
             raise Invalid.field("cursor", "Follow the URL in `next`.")
         before = {name: int(pk) for name, pk in re.findall(_CURSOR_PART, cursor)}
-        hits, after = search.search(
-            self.actor, q, kinds=[kind] if kind else [*search.KINDS], limit=limit, before=before
-        )
+        kinds = [kind] if kind else [*search.KINDS]
+        hits, after = search.search(self.actor, q, kinds=kinds, limit=limit, before=before)
+        nearest = [] if hits or cursor else search.nearest(self.actor, q, kinds=kinds, limit=limit)
         following = after and url_after(self.request, ",".join(f"{name}:{pk}" for name, pk in after.items()))
-        return {"results": hits, "next": following}
+        return {"results": hits, "nearest": nearest, "next": following}

@@ -92,6 +92,14 @@ def having(queryset: QuerySet[M], wanted: Collection[str], *fields: str) -> Quer
     return queryset.filter(pk__in=[pk for pk, text in texts if cutting.how_many_in(text, wanted) == len(wanted)])
 
 
+def models_having(term: str) -> set[type[Model]]:
+    """Those of which some row, anyone's, has a word that begins so."""
+    prefix, _conjunction = _PREFIX_AND[connection.vendor]
+    first_keys = f"SELECT DISTINCT rowid & {7 - _RANGE} FROM portal_search WHERE {_MATCH[connection.vendor]}"
+    found = {key for [key] in execute(first_keys, [prefix.format(term)])}
+    return {model for model, indexed in INDEXED.items() if indexed.key(0) in found}
+
+
 def text_of(value: object) -> str:
     """Of a column, or of several. Of JSON, only the values."""
     if isinstance(value, dict | list | tuple):

@@ -57,9 +57,14 @@ def wanted_terms(words: str) -> list[str]:
     return list(dict.fromkeys(found or map(_spelt, "".join(typed))))
 
 
+def bare(words: str) -> str:
+    """Without the punctuation around them, as a ref is copied from a sentence."""
+    return words.strip().strip("".join(sign for sign in set(words) - {"#"} if _is_ignored(sign, beside_a_word=True)))
+
+
 def how_many_in(text: str, wanted: Collection[str]) -> int:
-    held = f" {' '.join(terms(text))}"
-    return sum(f" {term}" in held for term in wanted)
+    folded = plain(text)
+    return sum(bool(re.search(_pattern(term), folded)) for term in wanted)
 
 
 def places(text: str, wanted: Collection[str]) -> list[tuple[int, int, str]]:
@@ -102,5 +107,5 @@ def _pattern(term: str) -> str:
     if term.startswith("§"):
         return re.escape(chr(int(term.strip("§"), 16)))
     if re.match(LETTER, term):
-        return f"(?<!{LETTER}){re.escape(term)}"
+        return f"{term}(?<!{LETTER}{term})"  # At the start of a word. With the literal first, it is found fast.
     return "[的之了]?".join(term)

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
@@ -13,6 +13,7 @@ from messaging.selectors.letters import letters_visible_to
 from messaging.selectors.letters import with_parties as with_correspondents
 from portal import limits
 from portal.actors import Actor
+from portal.admin import searching
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import Text, add_refusal
@@ -65,13 +66,20 @@ class TaskAdmin(PortalAdmin):
     @page("")
     def changelist(self, request: HttpRequest) -> HttpResponseBase:
         actor = actor_of(request)
-        form, columns = ListForm(request.GET, actor, BOARD_FILTERS), []
+        form, columns, nearest = ListForm(request.GET, actor, BOARD_FILTERS), [], []
         if form.is_valid():
             try:
-                columns = columns_of(actor, self.search(form.narrow(self.visible(actor)), form.cleaned_data["q"]))
+                tasks, words = form.narrow(self.visible(actor)), form.cleaned_data["q"]
+                columns = columns_of(actor, found := self.search(tasks, words))
+                searching.show_places(self, [task for column in columns for task in column.cards], words)
+                if words and not found.exists():
+                    if url := searching.page_named_by(words):
+                        return HttpResponseRedirect(url)
+                    nearest = searching.nearest(self, actor, tasks, words)
             except Refusal as refusal:
                 add_refusal(form, refusal)
-        return self.render(request, "tasks/board.html", title=_("Board"), form=form, columns=columns)
+        near = [("", self.row_template, nearest)] if nearest else []
+        return self.render(request, "tasks/board.html", title=_("Board"), form=form, columns=columns, nearest=near)
 
     @page("all/")
     def all(self, request: HttpRequest) -> HttpResponseBase:

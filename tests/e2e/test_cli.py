@@ -113,6 +113,8 @@ def test_what_is_remembered_comes_back(lead, writer):
     kept = lead("remember", "-t", "project_fact", "Tabs are wide.")
 
     assert [entry["ref"] for entry in writer("recall", "tabs")["results"]] == [kept["ref"]]
+    assert writer("recall", "how wide is a tab?", "--scope", "project") == writer("recall", "tabs")
+    assert [hit["ref"] for hit in writer("search", "tabs", "zeppelin")["nearest"]] == [kept["ref"]]
     assert "Tabs are wide." in writer.run("brief", "--text").stdout
     assert writer("brief", "--mode", "recovery")["text"].count("Tabs are wide.") == 1
 

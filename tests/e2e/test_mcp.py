@@ -51,6 +51,13 @@ async def test_an_agent_does_a_whole_job(portal, project, team, transport, mode)
         assert [entry["text"] for entry in (await lead.call("recall"))["results"]] == [
             "Releases need the owner's word."
         ]
+        [answer] = (await lead.call("recall", q="Whose word is needed to release?"))["results"]
+        again = await lead.call("create_task", title="Prepare the next release", assignee="lead")
+        assert [entry["ref"] for entry in (await lead.call("claim_task", ref=again["ref"]))["memory"]] == [
+            answer["ref"]
+        ]
+        near = await lead.call("search", q="releases zeppelin", kind="memory")
+        assert (near["results"], [hit["ref"] for hit in near["nearest"]]) == ([], [answer["ref"]])
         found = await lead.call("search", q="release")
         assert {hit["kind"] for hit in found["results"]} >= {"task", "memory"}
         for hit in found["results"]:

@@ -144,6 +144,16 @@ def test_an_old_conflict_needs_a_person_and_what_was_taken_away_stays_away(upgra
         assert verdict["routed_to"] == "learning_candidates"
 
 
+def test_old_letters_and_memory_are_found_by_the_new_search(upgraded):
+    writer = upgraded.clients["shop/writer"]
+    assert (
+        read(writer, "/letters?box=all&q=«отчет»")["results"]
+        == read(writer, "/letters?box=all&q=отчёт")["results"]
+        != []
+    )
+    assert "doubloons" in read(writer, "/memory/recall?q=What is the price paid in?")["results"][0]["text"]
+
+
 def test_a_revoked_token_stays_revoked(upgraded):
     assert upgraded.portal.client(upgraded.made.revoked["token"]).get("/me").status_code == 401
 

@@ -26,8 +26,10 @@ def fill(first: int, last: int) -> None:
     from governance import policy
     from governance.models import Memory, Scope
     from governance.places import Place
+    from governance.recall import index as recall_index
     from governance.services import store
     from portal.actors import Actor
+    from portal.db import search
     from portal.db.transactions import write_transaction
     from portal.models import Role
 
@@ -44,6 +46,8 @@ def fill(first: int, last: int) -> None:
     @write_transaction
     def save(batch: list[Memory]) -> None:
         store.index([row for row in Memory.objects.bulk_create(batch) if store.is_compared(row)])
+        recall_index.refresh([row.pk for row in batch])
+        search.index(batch)
 
     for start in range(0, len(rows), 1000):
         save(rows[start : start + 1000])
@@ -61,11 +65,13 @@ def memory(portal: Portal) -> Iterator[Row]:
     """The small store has a portal of its own, so that its indexes are small too."""
     with another_portal() as other:
         few, many = agent_with(other, FEW), agent_with(portal, MANY)
-        fresh = sentences(2)
+        fresh, asked = sentences(2), sentences(3)
         requests = {
             "a briefing": lambda agent: agent.get("briefing"),
             "a recovery briefing": lambda agent: agent.get("briefing?mode=recovery"),
             "a page of 200": lambda agent: agent.get("memory?limit=200"),
+            "recall": lambda agent: agent.get(f"memory/recall?q={next(asked).replace(' ', '+')}"),
+            "recall, by the 8 commonest words": lambda agent: agent.get(f"memory/recall?q={'+'.join(WORDS[:8])}"),
             "a write": lambda agent: agent.post("memory", type="stable_fact", text=next(fresh)),
         }
         for name, request in requests.items():

@@ -50,12 +50,21 @@ def book(words: tuple[str, ...]) -> None:
 
 @click.command(cls=output.Command)
 @click.argument("words", nargs=-1, required=True)
-@click.option("--kind", help="project, letter, confirmation, task or memory.")
+@click.option("--kind", help="project, letter, confirmation, task, memory or evidence.")
 @inputs.limit
 def search(words: tuple[str, ...], **query: Any) -> None:
     """Find projects, letters, confirmations, tasks and memory."""
     found = Client.find().get("search", q=" ".join(words), **query)
-    output.show_rows(found["results"], "ref", "kind", "status", "title", "excerpt", empty="Nothing matches.")
+    columns = ("ref", "kind", "status", "title", "excerpt")
+
+    def show_nearest(_: object) -> None:
+        output.say("Nothing has all of these words. These are the nearest.")
+        output.table(found["nearest"], columns)
+
+    if found.get("nearest"):
+        output.show({"results": [], "nearest": found["nearest"]}, show_nearest)
+    else:
+        output.show_rows(found["results"], *columns, empty="Nothing matches.")
 
 
 @click.command(cls=output.Command)

@@ -48,7 +48,8 @@ async def address_book(api: Api, **query: Any) -> Json:
 
 async def search(api: Api, **query: Any) -> Json:
     page = await api.get("search", **query)
-    return {"results": page["results"], "more": page["next"] is not None}
+    nearest = {"nearest": page["nearest"], "note": "Nothing has all the words."} if page.get("nearest") else {}
+    return {"results": page["results"], "more": page["next"] is not None} | nearest
 
 
 async def get(api: Api, ref: str, field: str | None = None, offset: int = 0) -> Json:
@@ -115,7 +116,7 @@ TOOLS = [
         search,
         {
             "q": Arg(required=True),
-            "kind": Arg(choices=["project", "letter", "confirmation", "task", "memory"]),
+            "kind": Arg(choices=["project", "letter", "confirmation", "task", "memory", "evidence"]),
             "limit": LIMIT,
         },
     ),
