@@ -20,7 +20,7 @@ from portal.text import stems
 EVERY_ENTRY = "*"
 LENGTH_PLANES = [f"#{place}" for place in range(14)]
 # And a word that occurs at least so often is listed again.
-REPEATS = (2, 3, 4, 6, 9)
+REPEATS = (2, 3, 4, 5, 6, 8, 11)
 _TEXTS = ("text", "key", "why_it_matters")
 _FOLLOWED = {*_TEXTS, "status", "namespace", "memory_class"}
 # Raise it when text is cut differently, and every portal rebuilds its index.

@@ -101,15 +101,17 @@ def _score(terms: Sequence[_Term], held: str, relative_length: float) -> float:
 
 
 def _rounded_scores(terms: Sequence[_Term], by_relative_length: Sequence[tuple[float, int]]) -> list[int]:
-    """Length counts for less where a word is repeated, so such words are summed apart from the others."""
+    """Length counts for less the more a word is repeated, so words are summed in three groups."""
     weightiest = sorted(terms, key=lambda term: -term.weight)[:_ROUNDED_TERMS]
     total: list[int] = []
-    for typical, counts in ((1, [1]), (3, index.REPEATS)):
+    for typical, counts in ((1, [1]), (2, index.REPEATS[:2]), (5, index.REPEATS[2:])):
         at_average_length: list[int] = []
         for term in weightiest:
             steps = term.weight / weightiest[0].weight * _WEIGHT_STEPS
             gains = [(steps * _gain(times, 1), term.entries[times]) for times in counts if times in term.entries]
             at_average_length = bitmaps.plus(at_average_length, _planes(gains))
+        if not at_average_length:
+            continue
         factors = [
             (_LENGTH_STEPS * _gain(typical, length) / _gain(typical, 1), one) for length, one in by_relative_length
         ]
