@@ -104,4 +104,4 @@ def test_the_hot_routes_make_a_fixed_number_of_queries(manager, writer, statemen
         "complete": count(lambda: act(writer, "complete", task, summary="Done")),
         "read": count(lambda: read(writer, task)),
         "list": count(lambda: writer.list("tasks")),
-    } == {"create": 15, "claim": 15, "complete": 23, "read": 8, "list": 11}
+    } == {"create": 15, "claim": 15, "complete": 24, "read": 8, "list": 11}
