@@ -98,7 +98,7 @@ def _replace(old: Sequence[EntryTerms], new: Sequence[EntryTerms]) -> None:
 def _flip(namespace: str, block: int, flips: dict[str, int]) -> None:
     postings = Posting.objects.filter(namespace=namespace, block=block)
     for term, stored in postings.filter(term__in=flips).values_list("term", "entries"):
-        flips[term] ^= bitmaps.unpacked(stored)
+        flips[term] ^= bitmaps.unpacked(bytes(stored))
     if emptied := [term for term, bits in flips.items() if not bits]:
         postings.filter(term__in=emptied).delete()
     with connection.cursor() as cursor:

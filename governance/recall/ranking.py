@@ -49,7 +49,7 @@ class View:
         self._stored: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
         postings = Posting.objects.filter(term__in=asked, namespace__in=namespaces)
         for term, block, entries in postings.values_list("term", "block", "entries"):
-            self._stored[term].append((block, entries))
+            self._stored[term].append((block, bytes(entries)))
         self._layout = bitmaps.Layout(block for block, _entries in self._stored[index.EVERY_ENTRY])
         self.everything = self._layout.union(self._stored[index.EVERY_ENTRY]) & ~self._layout.of(without)
 

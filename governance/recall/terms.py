@@ -31,7 +31,8 @@ class Wanted:
 
 def of_entry(text: str) -> tuple[list[str], int]:
     """And its length, in words or in characters of a script without spaces."""
-    folded, found, length = plain(text), [], 0
+    folded, length = plain(text), 0
+    found: list[str] = []
     for run, word in _PIECES.findall(folded):
         found += [*run, *pairs(without_particles(run))] if run else [stem(word[:TERM_CHARS])]
         length += len(run) or 1

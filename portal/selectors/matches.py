@@ -87,11 +87,11 @@ def near_terms(words: str) -> list[str]:
 
 
 def places_in(rows: Sequence[Any], wanted: Collection[str], *fields: str, role: Role | None) -> dict[int, Place]:
-    """For each row's id, the field or part that has the most of the terms. Of equals, the later field."""
+    """For each row's id, the field or part that has the most of the terms. Of equals, the last field wins."""
     if not rows or not wanted:
         return {}
     model = _model_of(type(rows[0])._base_manager.all())
-    names = [*reversed(fields), *(name for name in _fields_of(model) if name not in fields)]
+    names = list(dict.fromkeys([*fields[-1:], *fields, *_fields_of(model)]))
     texts = {row.pk: [(name, text_of(getattr(row, name, ""))) for name in names] for row in rows}
     lacking = [pk for pk, own in texts.items() if how_many_in(text_of([text for _, text in own]), wanted) < len(wanted)]
     for part in PARTS[model] if lacking else []:

@@ -107,5 +107,6 @@ def _pattern(term: str) -> str:
     if term.startswith("§"):
         return re.escape(chr(int(term.strip("§"), 16)))
     if re.match(LETTER, term):
-        return f"{term}(?<!{LETTER}{term})"  # At the start of a word. With the literal first, it is found fast.
+        # A word that begins so. With the literal first, it is found fast.
+        return f"{term}(?<!{LETTER}{term}){LETTER}*"
     return "[的之了]?".join(term)

@@ -72,10 +72,10 @@ class TaskAdmin(PortalAdmin):
                 tasks, words = form.narrow(self.visible(actor)), form.cleaned_data["q"]
                 columns = columns_of(actor, found := self.search(tasks, words))
                 searching.show_places(self, [task for column in columns for task in column.cards], words)
-                if words and not found.exists():
+                if words and not any(column.cards for column in columns):
                     if url := searching.page_named_by(words):
                         return HttpResponseRedirect(url)
-                    nearest = searching.nearest(self, actor, tasks, words)
+                    nearest = [] if found.exists() else searching.nearest(self, actor, tasks, words)
             except Refusal as refusal:
                 add_refusal(form, refusal)
         near = [("", self.row_template, nearest)] if nearest else []

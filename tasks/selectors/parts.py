@@ -22,7 +22,8 @@ def _said(name: str, model: type[Note | Remark | Report]) -> Part:
 
 def _files_of_reports(role: Role | None) -> QuerySet:
     audible = Report.objects.filter(_audible(role), pk=OuterRef("report"))
-    return _ON_REPORTS.rows(role).annotate(report=F("reports")).filter(Exists(audible))
+    files: QuerySet = _ON_REPORTS.rows(role).annotate(report=F("reports"))
+    return files.filter(Exists(audible))
 
 
 _ON_REPORTS = names_of_files("reports__task")

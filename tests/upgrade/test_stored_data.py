@@ -116,8 +116,21 @@ def less_new_sections(answer):
     return answer | {"sections": [one for one in answer["sections"] if one not in new], "text": text}
 
 
+def with_notices_last(answers):
+    """A search now puts the portal's own letters after all else. The rest of its order must be as it was."""
+    letters = [
+        row for (_caller, path), page in answers.items() if path == "/letters?box=all" for row in page["results"]
+    ]
+    notices = {letter["ref"] for letter in letters if letter["authority"] == "system"}
+    return answers | {
+        key: page | {"results": sorted(page["results"], key=lambda hit: hit["ref"] in notices)}
+        for key, page in answers.items()
+        if key[1].startswith("/search")
+    }
+
+
 def test_every_answer_is_still_given(upgraded):
-    before = upgraded.old.answers
+    before = with_notices_last(upgraded.old.answers)
     for path in ("/letters?box=all", "/confirmations", "/tasks", "/memory", "/memory/candidates", "/search?q=отчёт"):
         assert len(before["person", path]["results"]) > 2, path
 

@@ -12,6 +12,7 @@ from portal.client.rest import Json, path_of
 from portal.refs import Kind, split
 
 _TYPES = {Kind.LETTER: "letter", Kind.TASK: "task", Kind.MEMORY: "handoff"}
+_LETTERS_RANKED = 100
 _FOUND_PER_TYPE = 20
 _EXCERPT_CHARS = 200
 _TASK_FIELDS = ("done_when", "priority", "deadline", "ready", "assignee", "holder", "depends_on", "notify")
@@ -115,12 +116,15 @@ async def _by_words(api: Api, q: str | None, wanted: str) -> list[Json]:
         "letter": ("letters", {"box": "all"}, of_letter),
     }
     limit = _FOUND_PER_TYPE if wanted else _FOUND_PER_TYPE // 2
-    return [
-        shape(found)
-        for name, (path, query, shape) in sources.items()
-        if wanted in ("", name)
-        for found in (await api.get(path, q=q, limit=limit, **query))["results"]
-    ]
+    rows = []
+    for name, (path, query, shape) in sources.items():
+        if wanted in ("", name):
+            ranks_letters = bool(q) and name == "letter"
+            found = (await api.get(path, q=q, limit=_LETTERS_RANKED if ranks_letters else limit, **query))["results"]
+            if ranks_letters:  # The portal's own notices come after what someone wrote.
+                found.sort(key=lambda letter: letter["authority"] == "system")
+            rows += [shape(one) for one in found[:limit]]
+    return rows
 
 
 def _brief(entity: Json) -> Json:
