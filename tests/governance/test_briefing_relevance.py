@@ -2,6 +2,8 @@ import pytest
 
 from tests.governance.notes import new_task, remember, told
 
+pytestmark = pytest.mark.slow
+
 BEARING = "Invoices are rounded to whole cents"
 
 

@@ -7,6 +7,8 @@ from tests.cast import ok
 from tests.governance.notes import remember
 from tests.tasks.board import act, create
 
+pytestmark = pytest.mark.slow
+
 
 def hits(caller, q, **query):
     return [(hit["ref"], hit["matched_in"]) for hit in caller.list("search", q=q, **query)]
