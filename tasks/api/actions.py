@@ -227,7 +227,7 @@ class ReportChange(TaskAction):
 
 
 class LandingResult(AsRunner):
-    commit = commit_id(help_text="The commit that was reviewed.")
+    commit = commit_id(required=False, help_text="The reviewed one. `waiting` needs none while the change is pending.")
     outcome = serializers.ChoiceField(landing.OUTCOMES)
     landed_commit = commit_id(required=False, allow_blank=True, help_text="With `landed`: where the base is now.")
     output = Text(required=False, help_text=f"Past {limits.LANDING_OUTPUT_CHARS:,} characters, its middle is dropped.")
@@ -238,7 +238,7 @@ class LandTask(TaskAction):
 
     @action(move, takes=LandingResult)
     def post(
-        self, task_id: int, attempt: int, commit: str, outcome: str, landed_commit: str = "", output: str = ""
+        self, task_id: int, attempt: int, outcome: str, commit: str = "", landed_commit: str = "", output: str = ""
     ) -> Task:
         """As its runner, say how the landing of a task's change went."""
         task = landing.land_task(

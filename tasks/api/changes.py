@@ -65,18 +65,33 @@ class DueChangeSerializer(Output):
 class DueChangesSerializer(Output):
     to_report = DueChangeSerializer(many=True)
     to_land = DueChangeSerializer(many=True)
+    ended = serializers.ListField(
+        child=serializers.IntegerField(), help_text="Those of `watching` that have ended, or that you cannot see."
+    )
 
 
 class ChangesWait(Input):
     wait = Wait()
+    watching = serializers.RegexField(
+        rf"^[0-9]{{1,18}}(,[0-9]{{1,18}}){{0,{limits.WATCHED_TASKS - 1}}}$",
+        required=False,
+        error_messages={"invalid": f"Give up to {limits.WATCHED_TASKS} task numbers, as in 7,9."},
+        help_text="The numbers of the tasks whose worktrees you have, as in `7,9`.",
+    )
 
 
 class MyChanges(ApiView):
     @operation("my_changes", who="role", takes=ChangesWait, gives=DueChangesSerializer)
-    def get(self, wait: float) -> dict[str, Any]:
-        """For your runner, oldest first. A `wait` ends when there is a change to land that is not `waiting`."""
+    def get(self, wait: float, watching: str = "") -> dict[str, Any]:
+        """For your runner, oldest first. A `wait` ends when there is a change to land that is not `waiting`.
+
+        With `watching` it ends instead when one of those tasks has ended, or has a change to report.
+        """
         role = self.actor.require_role()
-        to_land = list(changes.to_land(role))
-        if all(report.task.landing_waits_for for report in to_land):
+        watched = {int(number) for number in watching.split(",") if number}
+        to_report, to_land = list(changes.to_report(role)), list(changes.to_land(role))
+        ended = changes.ended_among(self.actor, watched)
+        due = [report for report in to_report if report.task_id in watched] if watched else to_land
+        if not ended and all(report.task.landing_waits_for for report in due):
             self.wait_for(landing_topic(role.pk), seconds=wait)
-        return {"to_report": list(changes.to_report(role)), "to_land": to_land}
+        return {"to_report": to_report, "to_land": to_land, "ended": ended}

@@ -2,8 +2,11 @@
 
 from django.db.models import F, Q, QuerySet
 
+from portal.actors import Actor
 from portal.models import Role
 from tasks.models import Report, TaskStatus
+from tasks.models.tasks import UNFINISHED
+from tasks.selectors.tasks import whole_tasks
 
 
 def waiting_for_runner_of(role: Role, condition: Q) -> QuerySet[Report]:
@@ -19,3 +22,9 @@ def to_report(role: Role) -> QuerySet[Report]:
 
 def to_land(role: Role) -> QuerySet[Report]:
     return waiting_for_runner_of(role, Q(task__landing=True))
+
+
+def ended_among(actor: Actor, task_ids: set[int]) -> list[int]:
+    """One that the actor cannot see counts too, so the answer says nothing of it."""
+    going_on = whole_tasks(actor).filter(pk__in=task_ids, status__in=UNFINISHED)
+    return sorted(task_ids - set(going_on.values_list("pk", flat=True)))

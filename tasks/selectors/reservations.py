@@ -93,9 +93,14 @@ def held_against(role: Role, paths: Iterable[str]) -> QuerySet[Reservation]:
     return others.exclude(Q(task__in=above) & ~Q(lineage="")).order_by("pk")
 
 
-def lineage_of(task: Task) -> str:
+def ancestors_of(task: Task) -> list[int]:
+    """From the top of its plan down to its parent."""
     above = Task.objects.values_list(*_ANCESTORS).get(pk=task.pk) if task.parent_id else ()
-    return "".join(f"{pk}/" for pk in (*reversed(above), task.pk) if pk)
+    return [pk for pk in reversed(above) if pk]
+
+
+def lineage_of(task: Task) -> str:
+    return "".join(f"{pk}/" for pk in (*ancestors_of(task), task.pk))
 
 
 @dataclass(frozen=True, slots=True)

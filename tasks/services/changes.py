@@ -3,6 +3,7 @@
 import re
 from dataclasses import asdict, replace
 
+from django.db.models import Q
 from django.utils import timezone
 
 from messaging.services.files import attach, files_to_attach
@@ -16,6 +17,7 @@ from tasks.hooks import expected_of
 from tasks.models import Report, Review, Task
 from tasks.models.changes import Change, Landing
 from tasks.models.tasks import landing_topic
+from tasks.selectors.reservations import ancestors_of
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.endings import close
 from tasks.services.lifecycle import alert, announce
@@ -67,8 +69,21 @@ def must_land(task: Task, report: Report) -> bool:
     return report.is_to_land or any(one.landing for one in expected_of(task))
 
 
+def leave_to_a_person_if_owed(task: Task, report: Report) -> bool:
+    """A step lands before its parent is handed in, so whoever is to review the parent would never see this change."""
+    if not (task.parent_id and task.commissioner_id and task.review != Review.HUMAN and must_land(task, report)):
+        return False
+    by_a_person = Q(review=Review.HUMAN) | Q(review=Review.COMMISSIONER, commissioner=None)
+    if not Task.objects.filter(by_a_person, pk__in=ancestors_of(task)).exists():
+        return False
+    task.review, task.reviewer = Review.HUMAN, None
+    task.save(update_fields=["review", "reviewer"])
+    return True
+
+
 def pass_on(actor: Actor, task: Task, report: Report) -> None:
     """Submitted work goes to its reviewer, or with no review straight to landing."""
+    leave_to_a_person_if_owed(task, report)
     if task.review == Review.NONE:
         start_landing(task, report)
         return

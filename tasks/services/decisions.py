@@ -17,7 +17,7 @@ from tasks import blocked_reasons, moves
 from tasks.errors import ChangePending, NobodyToDoIt, wrong_status
 from tasks.models import Task, TaskStatus
 from tasks.services import endings, steps
-from tasks.services.changes import must_land, start_landing
+from tasks.services.changes import leave_to_a_person_if_owed, must_land, pass_on, start_landing
 from tasks.services.dependencies import drop_cancelled
 from tasks.services.lifecycle import announce
 from tasks.services.locks import lock_task
@@ -106,7 +106,9 @@ def accept_task(
     require_unchanged(task, revision=revision)
     add_remark(actor, task, moves.ACCEPT, "feedback", feedback)
     report = task.reports.filter(attempt=task.attempt).first()
-    if report and report.change and must_land(task, report):
+    if report and actor.role and leave_to_a_person_if_owed(task, report):  # `--merge` came after the work.
+        pass_on(actor, task, report)
+    elif report and report.change and must_land(task, report):
         record_move(actor, task, moves.ACCEPT_TO_LAND, attempt=task.attempt, commit=report.change.commit)
         start_landing(task, report)
     else:

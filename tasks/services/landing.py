@@ -16,6 +16,7 @@ from tasks.services.lifecycle import alert, announce
 from tasks.services.permissions import lock_for, own_completion
 
 WAITING = "waiting"
+_NO_CAUSE = "The runner gave no cause."
 # What the agent is told of each failure, before the runner's output.
 FAILURES: dict[str, str] = {
     Landing.CONFLICT: "The change conflicts with {base}. Merge {base} into your branch, resolve the conflict, "
@@ -32,6 +33,8 @@ def land_task(
 ) -> Task:
     if outcome == Landing.LANDED and not landed_commit:
         raise Invalid.field("landed_commit", "Say which commit the base was moved to.")
+    if outcome != WAITING and not commit:
+        raise Invalid.field("commit", "Say which commit was reviewed.")
     task, in_time = _record(actor, task_id, attempt, commit, outcome, landed_commit, _shortened(output))
     if not in_time:  # Raised after the commit, so that a late landing stays on record.
         raise wrong_status(task, "It does not wait for this change to land.")
@@ -44,6 +47,9 @@ def _record(
 ) -> tuple[Task, bool]:
     task = lock_for(moves.LAND, actor, task_id)
     report = own_completion(actor, task, attempt)
+    if not commit and task.change_pending and attempt == task.attempt:
+        hold_up(actor, task, output.strip() or _NO_CAUSE)
+        return task, True
     if report.change is None or report.change.commit != commit:
         raise WrongCommit(f"Attempt {attempt} of {task.ref} did not hand in {commit}. Only the reviewed commit lands.")
     if report.landing == outcome:  # A repeat is harmless.
@@ -52,7 +58,7 @@ def _record(
     if outcome == Landing.LANDED and report.landing not in ("", Landing.EXPECTED, Landing.LANDED_LATE):
         _land(actor, task, report, landed_commit, in_time=in_time)
     elif in_time and outcome == WAITING:
-        hold_up(actor, task, output.strip() or "The runner gave no cause.")
+        hold_up(actor, task, output.strip() or _NO_CAUSE)
     elif in_time:
         _send_back(actor, task, report, outcome, FAILURES[outcome].format(base=report.change.base), output)
     return task, in_time

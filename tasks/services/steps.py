@@ -10,7 +10,7 @@ from tasks import blocked_reasons, moves
 from tasks.errors import wrong_status
 from tasks.hooks import claim_lost
 from tasks.models import LostClaim, Remark, Task, TaskStatus
-from tasks.models.tasks import board_topic, review_topic
+from tasks.models.tasks import board_topic, landing_topic, review_topic
 from tasks.moves import Move
 from tasks.services.lifecycle import alert, announce
 from tasks.services.task_paths import follow_move
@@ -45,6 +45,8 @@ def record_move(actor: Actor, task: Task, move: Move, to: TaskStatus | None = No
         claim_lost(actor=actor, task=task)
     if task.is_ready or frees_a_place:
         wakeups.publish(board_topic(task.project_id))
+    if task.is_finished and task.worker_id and move is not moves.COMPLETE:  # Its worktree can go, and no run says so.
+        wakeups.publish(landing_topic(task.worker_id))
     wake_reviewer(task)
     if task.status == TaskStatus.PROPOSED:
         alert(actor, task, "proposed")

@@ -261,3 +261,52 @@ def test_a_run_in_one_worktree_claims_no_other_task(manager, writer):
     agent, other = start(writer, worktrees=True).agent, create(manager)
 
     refused(attempt_to(agent, "claim", other), 409, "in_a_worktree")
+
+
+@pytest.mark.parametrize("way", ["none", "pending", "accepted by an agent", "merge comes late"])
+@pytest.mark.parametrize("review", ["human", "commissioner"])
+def test_an_agents_step_does_not_land_past_the_person_who_reviews_its_plan(way, review, owner, manager, writer):
+    top = act(manager, "claim", create(owner, assignee=manager.address, review=review))
+    parent = act(manager, "claim", create(manager, parent=top["id"]))["id"]
+    if way == "merge comes late":
+        step = hand_in(writer, create(manager, parent=parent, review="commissioner"), change=a_change(writer))
+        start_run(writer, look=True)
+        act(manager, "accept", step)
+    elif way == "pending":
+        step = create(manager, parent=parent, assignee=writer.address)
+        start_run(writer)
+        act(writer, "complete", step, summary="Done")
+        act(writer, "change", step, attempt=1, change=a_change(writer))
+    else:
+        step = handed_in(manager, writer, parent=parent, review="none" if way == "none" else "commissioner")
+
+    assert (due(writer), f"task/{step['id']}/" in Desk(owner).read("index")) == ([], True)
+    refused(attempt_to(manager, "accept", step), 403, "person_required")
+    act(owner, "accept", step)
+    assert due(writer) == [step["id"]]
+
+
+def test_a_step_with_nothing_to_land_or_of_the_persons_own_making_keeps_its_review(owner, manager, writer):
+    parent = act(manager, "claim", create(owner, assignee=manager.address, review="human"))["id"]
+
+    assert cleared_to_land(manager, writer, parent=parent, diff=None)["status"] == "closed"
+    assert cleared_to_land(owner, writer, parent=parent)["landing"]
+
+
+def test_a_change_that_the_runner_cannot_report_is_in_needs_you_at_once(owner, manager, writer):
+    task = pending(manager, writer)
+
+    refused(attempt_to(writer, "land", task, attempt=1, outcome="conflict"), 400, "invalid")
+    act(writer, "land", task, attempt=1, outcome="waiting", output="It has conflict markers")
+
+    assert "It has conflict markers" in Desk(owner).read("index")
+    assert act(writer, "change", task, attempt=1, change=a_change(writer))["landing_waits_for"] is None
+    refused(attempt_to(writer, "land", task, attempt=1, outcome="waiting"), 409, "wrong_commit")
+
+
+def test_a_runner_learns_which_of_the_tasks_that_it_watches_have_ended(manager, writer):
+    going, ended = (handed_in(manager, writer)["id"] for _ in range(2))
+    act(manager, "cancel", {"id": ended})
+
+    assert writer.read(f"me/changes?watching={going},{ended},999999")["ended"] == [ended, 999999]
+    refused(writer.get("me/changes?watching=--all"), 400, "invalid")
