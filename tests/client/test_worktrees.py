@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tracemalloc
 from itertools import count
 from pathlib import Path
 
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.sqlite
 
 TASK = {"id": 7, "ref": "#7", "title": "Fix login", "attempt": 1, "created_at": "2026-01-02T03:04:05.678Z"}
 BRANCH = "portal/7-fix-login"
+COMMITS = "git add --all; git commit --allow-empty -m A"
 KILLS_ITS_GITS = """import psutil
 for git in reversed(psutil.Process().parents()[:2]):
     assert git.name() == "git"
@@ -102,10 +104,15 @@ def test_odd_paths_a_binary_file_and_a_rename_are_reported_whatever_the_settings
 def test_a_diff_past_the_limit_is_refused_and_the_work_is_kept(checkout, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 1000)
     worktree = enter(checkout)
-    checkout.write({"big.txt": "line\n" * 1000}, worktree.folder)
+    checkout.write({"big.txt": ("line" * 250 + "\n") * 5000}, worktree.folder)
 
-    with pytest.raises(GitError, match="may have 1,000"):
-        reporting.of_worktree(worktree, TASK)
+    tracemalloc.start()
+    try:
+        with pytest.raises(GitError, match="may have 1,000"):
+            reporting.of_worktree(worktree, TASK)
+        assert tracemalloc.get_traced_memory()[1] < 10**6
+    finally:
+        tracemalloc.stop()
     assert checkout.git("ls-tree", "--name-only", BRANCH, "big.txt") == "big.txt"
 
 
@@ -201,6 +208,11 @@ def test_settings_that_git_does_not_have_are_copied_and_never_committed(checkout
             "mkdir -p a.log/b; touch a.log/CACHEDIR.TAG a.log/b/c; chmod a-w a.log/b; git commit --allow-empty -m A",
             None,
         ),
+        (
+            "mkdir -p node_modules/a v; touch node_modules/a/b.log v/pyvenv.cfg v/c.log; ln -s .. d.log; " + COMMITS,
+            None,
+        ),
+        ("echo mine >> vendor.log/shop.txt", r"ignored files .* vendor\.log"),
         ("mkdir __pycache__; echo a > __pycache__/a.log; git commit --allow-empty -m A", None),
     ],
 )
@@ -208,6 +220,7 @@ def test_a_worktree_is_removed_only_if_nothing_is_lost(checkout, script, cause):
     worktree = enter(checkout)
     worktree.setup_began = worktree.now()
     checkout.write({"setup.log": "installed\n"}, worktree.folder)
+    checkout.git("clone", "--no-hardlinks", ".", worktree.folder / "vendor.log")
     worktree.setup_ended = worktree.now()
     script = f"git config user.name Agent; git config user.email agent@example.com; {script}"
     subprocess.run(["sh", "-ec", script], cwd=worktree.folder, check=True, capture_output=True)

@@ -21,7 +21,7 @@ class _Review(output.Group, output.Command):
 @click.group(cls=_Review, invoke_without_command=True)
 @click.pass_context
 def review(ctx: click.Context) -> None:
-    """For people: decide the pending confirmations, oldest first.
+    """For people: decide the pending confirmations, oldest first, and see the results that wait for you.
 
     It needs a person's token in PORTAL_TOKEN. `portal manage person_token USERNAME` prints one.
     """
@@ -48,7 +48,25 @@ def review(ctx: click.Context) -> None:
             return
         if answer != "s":
             _decide_together(client, confirmation, _DECISIONS[answer])
-    click.echo("That was the last." if waiting else "Nothing is waiting for you.")
+    if not _list_results(client):
+        click.echo("That was the last." if waiting else "Nothing is waiting for you.")
+
+
+def _list_results(client: Client) -> bool:
+    """Whether there are any for a person to accept."""
+    results = [
+        task
+        for task in client.each("tasks", status="submitted")
+        if task["reviewer"] == "human" and not (task["landing"] or task["change_pending"])
+    ]
+    for task in reversed(results):
+        report = max(task["reports"], key=lambda one: one["attempt"])
+        which = f"{task['id']} --attempt {task['attempt']}"
+        click.secho(f"\n{task['ref']} waits for your review", bold=True)
+        facts = {"title": task["title"], "from": report["from"], "summary": report.get("summary")}
+        output.fields(facts | {"change": report["change"] and views.change(report["change"])})
+        click.echo(f"Then: portal task accept {which}, or portal task return {which} FEEDBACK")
+    return bool(results)
 
 
 def _decide_together(client: Client, confirmation: Json, decision: str) -> None:

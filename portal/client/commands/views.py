@@ -17,6 +17,7 @@ def whole(record: Json) -> None:
     shown["relayed"] = record.get("relayed") or None
     shown["notes_left_out"] = record.get("notes_left_out") or None
     shown["subtasks"] = [f"{step['ref']} {step['slug']} ({step['status']})" for step in record.get("subtasks", ())]
+    shown["change"] = record.get("change") and change(record["change"])
     if record.get("files"):
         shown["attachments"] = [f"{file['ref']} {file['name']}" for file in record["files"]]
     output.fields(shown, sorted(shown, key=lambda name: name in ("body", "description", "text")))
@@ -32,6 +33,14 @@ def whole(record: Json) -> None:
             whole({f"{label} from": written["from"]} | written | {"from": None})
 
 
+def change(fields: Json) -> str:
+    lines = [f"{fields['commit'][:10]} on {fields['branch']}, for {fields['base']}"]
+    counts = [f"{name}: {fields[name]}" for name in ("files", "insertions", "deletions") if fields[name] is not None]
+    lines += [", ".join(counts)] if counts else []
+    lines += [f"The diff: portal files get {fields['diff']} -"] if fields["diff"] else []
+    return "\n".join(lines)
+
+
 def claimed(answer: Json) -> None:
     for place, record in enumerate(answer["results"]):
         if place:
@@ -43,7 +52,8 @@ def claimed(answer: Json) -> None:
 
 def status(record: Json) -> None:
     until = f" until {record['lease_expires_at']}" if record.get("lease_expires_at") else ""
-    output.say(f"{record['ref']} is {record['status'].replace('_', ' ')}{until}.")
+    state = "past its review, and closes when its change has landed" if record.get("landing") else record["status"]
+    output.say(f"{record['ref']} is {state.replace('_', ' ')}{until}.")
 
 
 def statuses(answer: Json) -> None:

@@ -4,9 +4,14 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from portal import limits
 from portal.client.git.repository import GitError, Repository, run_isolated
 
 _COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+class TooLarge(GitError):
+    """More than the portal would take."""
 
 
 def diff_of(repository: Repository, base_commit: str, commit: str) -> bytes:
@@ -32,9 +37,13 @@ def _compare(repository: Repository, base_commit: str, commit: str, *options: st
         (empty / "HEAD").write_text("ref: refs/heads/none\n")
         sha256 = "repositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n" if len(commit) == 64 else ""
         (empty / "config").write_text(f"[core]\nbare = true\n{sha256}")
-        return run_isolated(
+        printed = run_isolated(
             *("diff-tree", "-r", "--find-renames", "-l1000", "--ignore-submodules=none", *options),
             *(base_commit, commit, "--"),
             cwd=empty,
             environment={"GIT_DIR": name, "GIT_OBJECT_DIRECTORY": str(repository.common_dir / "objects")},
+            most=limits.FILE_BYTES,
         )
+    if printed is None:
+        raise TooLarge(f"The diff is too large: it may have {limits.FILE_BYTES:,} bytes. Take generated files out.")
+    return printed

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from portal.client.git.changes import diff_of
+from portal.client.git.changes import TooLarge, diff_of
 from portal.client.git.deleting import delete_folder
 from portal.client.git.repository import GitError, Repository
 
@@ -62,13 +62,20 @@ class Landing:
             raise NotLanded(
                 "waiting", f"The commit {change.commit} is not in {repository.root}. Fetch it, or return the task."
             )
-        if not (
-            repository.commit_of(change.base_commit) == change.base_commit
-            and hashlib.sha256(diff_of(repository, change.base_commit, change.commit)).hexdigest() == change.diff_sha256
-        ):
+        if not self._has_the_diff_that_was_shown():
             raise NotLanded(
                 "mismatch", f"The diff that was reviewed is not that of {change.commit}. Complete the task again."
             )
+
+    def _has_the_diff_that_was_shown(self) -> bool:
+        change = self.change
+        if self.repository.commit_of(change.base_commit) != change.base_commit:
+            return False
+        try:
+            diff = diff_of(self.repository, change.base_commit, change.commit)
+        except TooLarge:
+            return False
+        return hashlib.sha256(diff).hexdigest() == change.diff_sha256
 
     def landed_in(self, tip: str) -> str | None:
         """The commit that brought the change to the base, if it is there."""

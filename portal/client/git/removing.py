@@ -8,6 +8,11 @@ from portal.client.git import committing, program_settings
 from portal.client.git.repository import GitError
 from portal.client.git.worktrees import Worktree
 
+# What a tool fills, and fills again: folders by their name or by a file in them, and single files.
+_MADE_FOLDERS = ("__pycache__", "node_modules", "*.egg-info", ".tox", ".nox", ".hypothesis", ".gradle", ".next")
+_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
+_MADE_FILES = ("*.pyc", "*.tsbuildinfo", ".coverage", ".eslintcache", ".DS_Store")
+
 
 def remove(worktree: Worktree, *, landed: bool) -> None:
     """Refuses, with what would be lost. The branch goes too only if all of it has landed."""
@@ -47,13 +52,14 @@ def _require_nothing_to_lose(worktree: Worktree) -> None:
 
 
 def _irreplaceable(worktree: Worktree, ignored: list[str]) -> list[str]:
-    """All but caches, copies of the checkout's settings, and what `--setup` left and nobody has changed."""
+    """All but links, what tools make, copies of the checkout's settings, and what `--setup` left unchanged."""
 
     @cache
     def is_a_cache(folder: Path) -> bool:
         if folder == worktree.folder:
             return False
-        return folder.name == "__pycache__" or (folder / "CACHEDIR.TAG").is_file() or is_a_cache(folder.parent)
+        is_marked = any((folder / mark).is_file() for mark in _MARKS)
+        return is_marked or any(map(folder.match, _MADE_FOLDERS)) or is_a_cache(folder.parent)
 
     def is_from_setup(path: Path) -> bool:
         began, ended, found = worktree.setup_began, worktree.setup_ended, path.lstat()
@@ -61,9 +67,11 @@ def _irreplaceable(worktree: Worktree, ignored: list[str]) -> list[str]:
         changed = max(found.st_mtime_ns, began or 0) if found.st_nlink > 1 and path.is_file() else found.st_ctime_ns
         return began is not None and ended is not None and began <= changed <= ended
 
-    paths = {name: worktree.folder / name for name in ignored}
-    return [
-        name
-        for name, path in paths.items()
-        if not (is_a_cache(path.parent) or is_from_setup(path) or program_settings.is_a_copy(worktree, name))
-    ]
+    def is_replaceable(name: str) -> bool:
+        path = worktree.folder / name
+        if name.endswith("/"):  # A repository, which git does not look into. An edit leaves its top as it was.
+            return all(is_from_setup(inner) for inner in path.rglob("*") if not inner.is_dir())
+        is_made = is_a_cache(path.parent) or path.is_symlink() or any(map(path.match, _MADE_FILES))
+        return is_made or is_from_setup(path) or program_settings.is_a_copy(worktree, name)
+
+    return [name for name in ignored if not is_replaceable(name)]

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from portal import limits
 from portal.client.git import changes, committing, worktrees
 from portal.client.git.repository import GitError, Repository
 from portal.client.git.worktrees import Worktree
@@ -59,7 +58,8 @@ def _change_in(
     if not _awaits_a_result(task, client.get("me")["address"], attempt):
         return None, ""
     own = worktrees.find(repository, worktrees.key_of(task))
-    if own and own.is_whole and own.folder == repository.root:
+    # A run for a letter is in the user's checkout, and may complete a task whose work is in its worktree.
+    if own and own.is_whole and (own.folder == repository.root or (asked and own.attempt == task["attempt"])):
         if base not in (None, own.base):
             raise GitError(f"The base of {task['ref']} is {own.base}. Leave the base out.")
         change = of_worktree(own, task)
@@ -138,9 +138,9 @@ def _measure(repository: Repository, branch: str, base: str, committed: list[str
     if not (base_commit := repository.ask("merge-base", base_tip, commit)):
         raise GitError(f"{branch} and {base} have no commit in common.")
     said = [*notices, *([f"Committed on {branch}: {committing.listed(committed)}."] if committed else [])]
-    diff = changes.diff_of(repository, base_commit, commit)
-    if len(diff) > limits.FILE_BYTES:
-        refusal = f"The diff has {len(diff):,} bytes, and may have {limits.FILE_BYTES:,}. Take generated files out."
-        raise GitError(" ".join([*said, refusal]))
+    try:
+        diff = changes.diff_of(repository, base_commit, commit)
+    except changes.TooLarge as refusal:
+        raise GitError(" ".join([*said, refusal.detail])) from None
     fields = {"branch": branch, "base": base, "base_commit": base_commit, "commit": commit}
     return Change(fields | changes.counts_of(repository, base_commit, commit), diff, " ".join(said))

@@ -4,11 +4,12 @@ import fcntl
 import hashlib
 import os
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Self
 
 from portal.client import profiles
@@ -145,11 +146,30 @@ def without_redirection(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name not in _REDIRECTING}
 
 
-def run_isolated(*arguments: str | Path, cwd: Path, environment: Mapping[str, str]) -> bytes:
-    """Git with none of the user's or the system's settings."""
+def run_isolated(*arguments: str | Path, cwd: Path, environment: Mapping[str, str], most: int) -> bytes | None:
+    """Git with none of the user's or the system's settings. None, and git is stopped, once it prints over `most`."""
     isolated = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     isolated |= {"HOME": str(cwd), "XDG_CONFIG_HOME": str(cwd), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
-    return _run(list(arguments), cwd=cwd, inherited=isolated, environment=environment)
+    with (
+        TemporaryFile() as said,
+        subprocess.Popen(
+            _command(_SETTINGS, arguments),
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=said,
+            env=isolated | _FIXED | dict(environment),
+            start_new_session=True,
+        ) as git,
+    ):
+        assert git.stdout
+        if len(printed := git.stdout.read(most + 1)) > most:
+            git.kill()
+            return None
+        if git.wait():
+            said.seek(0)
+            raise _failure(arguments, git.returncode, said.read())
+    return printed
 
 
 def _run(
@@ -157,7 +177,6 @@ def _run(
     *,
     cwd: Path,
     stdin: bytes = b"",
-    inherited: Mapping[str, str] = os.environ,
     environment: Mapping[str, str] | None = None,
     hooks: bool = False,
 ) -> bytes:
@@ -166,11 +185,11 @@ def _run(
     fixed = {} if hooks else _FIXED | {"GIT_LITERAL_PATHSPECS": "1"}
     try:
         done = subprocess.run(
-            ["git", *(word for setting in settings for word in ("-c", setting)), *arguments],
+            _command(settings, arguments),
             cwd=cwd,
             input=stdin,
             capture_output=True,
-            env=without_redirection(inherited) | fixed | dict(environment or {}),
+            env=without_redirection(os.environ) | fixed | dict(environment or {}),
             pass_fds=[file.fileno() for file in _held.get() if not file.closed],
             # Ctrl-C must not stop git halfway.
             start_new_session=not hooks,
@@ -180,9 +199,17 @@ def _run(
             raise GitError("There is no program git. Install it first.") from None
         raise GitError(f"Cannot run git in {cwd}: {error.strerror}.") from None
     if done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace").strip() or f"exit status {done.returncode}"
-        raise GitError(f"git {arguments[0]}: {said}", exit_status=done.returncode, stdout=_text(done.stdout))
+        raise _failure(arguments, done.returncode, done.stderr, done.stdout)
     return done.stdout
+
+
+def _command(settings: Sequence[str], arguments: Sequence[str | Path]) -> list[str | Path]:
+    return ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
+
+
+def _failure(arguments: Sequence[str | Path], status: int, stderr: bytes, stdout: bytes = b"") -> GitError:
+    said = (stderr or stdout).decode(errors="replace").strip() or f"exit status {status}"
+    return GitError(f"git {arguments[0]}: {said}", exit_status=status, stdout=_text(stdout))
 
 
 def _text(printed: bytes) -> str:

@@ -30,8 +30,9 @@ class Worktree:
     branch: str
     base: str
     folder: Path
-    # The role that last worked here.
+    # The role that last worked here, and in which attempt.
     role: str = ""
+    attempt: int = 0
     # While this is false the folder holds nobody's work: it is being made or removed.
     is_whole: bool = False
     # When `--setup` first began and when it succeeded, by the file system's clock.

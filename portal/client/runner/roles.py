@@ -60,9 +60,10 @@ class ServedRole:
 
     async def look_after_worktrees(self, task: int | None = None) -> bool:
         """Only this task's, if one is given."""
-        return not self._upkeep or await self._until_first_ends(
-            self._runner.interrupted.wait(), self._upkeep.look(lambda worktree: task in (None, worktree.task))
-        )
+        if not (upkeep := self._upkeep):
+            return True
+        looking = upkeep.after_a_run(task) if task else upkeep.look(lambda _worktree: True)
+        return await self._until_first_ends(self._runner.interrupted.wait(), looking)
 
     async def land_what_waits(self) -> bool:
         return not self._lander or await self._until_first_ends(

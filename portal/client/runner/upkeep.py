@@ -6,6 +6,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import NoReturn
 
+from portal import limits
 from portal.client.errors import Refused
 from portal.client.git import removing, reporting, worktrees
 from portal.client.git.repository import GitError, Locked, Repository
@@ -13,10 +14,13 @@ from portal.client.git.worktrees import Worktree
 from portal.client.http import Client
 from portal.client.rest import Json
 from portal.client.runner.link import Link
+from portal.client.runner.runs import first_of
 from portal.client.runner.threads import in_thread
+from portal.client.runner.transcript import cut
 
 _PAUSE_SECONDS = 3
 _REST_SECONDS = 60
+_CONFLICT = 409
 _NOT_REPORTED = "The runner cannot hand in the change of attempt {attempt}. {cause} Return the task to have that done."
 
 
@@ -31,17 +35,38 @@ class Upkeep:
         # By task and attempt, when to try again a report that failed.
         self._not_before: dict[tuple[int, int], float] = {}
         self._one_at_a_time = asyncio.Lock()
+        self._has_run = asyncio.Event()
 
     async def keep_up(self) -> NoReturn:
-        """First at every role's, since some may have no runner any more. Then at its own, one after each pause."""
+        """First at every role's, since some may have no runner any more. Then at its own, when the portal says so."""
         await self.look(lambda _worktree: True)
         while True:
-            own = [one for one in self._watched() if one.role == self._link.profile.address]
-            if not own:
-                await asyncio.sleep(_PAUSE_SECONDS)
-            for worktree in own:
-                await asyncio.sleep(_PAUSE_SECONDS)
-                await self._try(worktree.key)
+            self._has_run.clear()
+            looking = asyncio.create_task(self._look_when_due())
+            (await first_of(looking, asyncio.create_task(self._has_run.wait()))).result()
+
+    async def after_a_run(self, task: int) -> None:
+        """The task may have been out of this role's sight before."""
+        self._passed_over -= {one.key for one in worktrees.every(self._repository) if one.task == task}
+        await self.look(lambda worktree: worktree.task == task)
+        self._has_run.set()
+
+    async def _look_when_due(self) -> None:
+        own = [one.task for one in self._watched() if one.role == self._link.profile.address]
+        if not own:
+            await self._has_run.wait()
+            return
+        watching = ",".join(map(str, own[: limits.WATCHED_TASKS]))
+        try:
+            answer = await self._link.get("me/changes", watching=watching, wait=limits.WAIT_SECONDS)
+        except Refused as refusal:
+            self._say_once(f"cannot look after its worktrees. {refusal.detail}")
+            await asyncio.sleep(_REST_SECONDS)
+            return
+        due = {*answer["ended"], *(owed["id"] for owed in answer["to_report"])}
+        await self.look(lambda worktree: worktree.task in due)
+        if any(one.task in due for one in self._watched()):  # Its run is not over, or something failed.
+            await asyncio.sleep(_PAUSE_SECONDS)
 
     async def look(self, wanted: Callable[[Worktree], bool]) -> None:
         for worktree in filter(wanted, self._watched()):
@@ -67,7 +92,8 @@ class Upkeep:
             if refusal.status not in (403, 404):
                 raise
             task = None
-        if task is None or worktrees.key_of(task) != worktree.key:
+        # Of another project's task there is only a card.
+        if task is None or "created_at" not in task or worktrees.key_of(task) != worktree.key:
             self._passed_over.add(worktree.key)
         elif task["status"] in ("closed", "cancelled"):
             await in_thread(self._remove, worktree, task)
@@ -82,18 +108,23 @@ class Upkeep:
                 change = reporting.of_worktree(worktree, task)
             return change.uploaded(Client(self._link.profile), task)
 
+        path, attempt = f"tasks/{task['id']}", task["attempt"]
         try:
-            change = await in_thread(gather)
+            await self._link.post(f"{path}/change", attempt=attempt, change=await in_thread(gather))
         except Locked:
             raise
-        except (GitError, OSError) as error:
-            self._not_before[task["id"], task["attempt"]] = monotonic() + _REST_SECONDS
-            text = _NOT_REPORTED.format(attempt=task["attempt"], cause=str(error)[:2000])
+        except (Refused, OSError) as error:
+            if isinstance(error, Refused) and error.status == _CONFLICT:  # The task has moved on.
+                raise
+            self._not_before[task["id"], attempt] = monotonic() + _REST_SECONDS
+            text = _NOT_REPORTED.format(attempt=attempt, cause=cut(str(error), 2000))
             self._say_once(f"cannot hand in the change of {task['ref']}. {error}")
+            # The note is for the next attempt's agent, and the wait for a person.
             if text not in [note["text"] for note in task["notes"]]:
-                await self._link.post(f"tasks/{task['id']}/notes", text=text)
+                await self._link.post(f"{path}/notes", text=text)
+            if text != task["landing_waits_for"]:
+                await self._link.post(f"{path}/land", attempt=attempt, outcome="waiting", output=text)
         else:
-            await self._link.post(f"tasks/{task['id']}/change", attempt=task["attempt"], change=change)
             self._say(f"handed in the change of {task['ref']}")
 
     def _remove(self, worktree: Worktree, task: Json) -> None:

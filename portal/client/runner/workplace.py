@@ -87,7 +87,7 @@ class InWorktree:
 def ready(options: GitOptions, task: Json, role: str) -> Worktree:
     """For a caller that has the worktree in use. It reads the record anew: the last to have it may have changed it."""
     worktree = worktrees.assign(options.repository, task, options.base)
-    worktree.role = role
+    worktree.role, worktree.attempt = role, task["attempt"]
     worktree.make(options.base)
     with worktree.changing():
         committing.clear_stale_locks(worktree)

@@ -9,6 +9,11 @@ from pathlib import Path
 import pytest
 
 from devtools.servers.portal import PATIENCE_SECONDS, eventually
+from portal.client.git import worktrees
+from portal.client.git.repository import Repository
+from portal.client.profiles import Profile
+from portal.client.runner.link import Link
+from portal.client.runner.upkeep import Upkeep
 from tests.e2e.clients import Shell, mcp_agent
 from tests.e2e.runs.git_desk import COMPLETE, COMPLETE_BY_REST, agent, sh
 
@@ -28,6 +33,16 @@ def claimed(desk, team):
     task = desk.add()
     team.rest.post(f"/tasks/{task['id']}/claim", json={}).raise_for_status()
     return task
+
+
+def worktree_of(desk, task, role, monkeypatch):
+    """As a run of this attempt would have left it."""
+    for name, value in desk.checkout.variables.items():
+        monkeypatch.setenv(name, value)
+    worktree = worktrees.assign(Repository.find(desk.checkout.root), task, "main")
+    worktree.role, worktree.attempt = role, task["attempt"]
+    worktree.make("main")
+    return worktree
 
 
 def end_runs(desk, team):
@@ -142,7 +157,7 @@ def test_conflict_markers_are_not_handed_in_and_the_task_says_why(desk, team, ch
     assert "conflict markers in shop.txt" in printed
     [note] = desk.task(task)["notes"]
     assert "conflict markers in shop.txt" in note["text"]
-    assert desk.task(task)["change_pending"]
+    assert (desk.task(task)["change_pending"], desk.task(task)["landing_waits_for"]) == (True, note["text"])
 
     desk.decide(task, "return", feedback="Resolve it.")
     desk.once(team.writer, agent("echo both > shop.txt"))
@@ -210,3 +225,49 @@ def test_a_folder_that_is_no_use_gets_one_line(desk, team, tmp_path, monkeypatch
         result = shell(desk, team.writer).run(*command)
         [line] = result.stderr.splitlines()
         assert (result.exit_code, says in line) == (1, True)
+
+
+def test_an_idle_runner_only_waits_and_leaves_another_projects_worktree_alone(desk, team, portal, monkeypatch):
+    task, role = desk.task(claimed(desk, team)), f"{desk.project}/writer"
+    portal.project(other := f"{desk.project}-web", "lead")
+    theirs = worktree_of(desk, desk.person("POST", "tasks", title="Theirs", project=other), other, monkeypatch)
+    own, asked = worktree_of(desk, task, role, monkeypatch), []
+    monkeypatch.setattr("portal.client.runner.upkeep._PAUSE_SECONDS", 0)
+
+    class Counting(Link):
+        async def get(self, path, /, **query):
+            asked.append(path)
+            return await super().get(path, **query)
+
+    async def serve():
+        link = Counting(Profile(address=role, url=portal.url, token=team.writer), print)
+        upkeep = asyncio.create_task(Upkeep(own.repository, link, print).keep_up())
+        await asyncio.to_thread(eventually, lambda: "me/changes" in asked or upkeep.done())
+        await asyncio.wait([upkeep], timeout=0.3)
+        assert asked[2:] == ["me/changes"]
+        desk.decide(task, "cancel")
+        await asyncio.to_thread(eventually, lambda: not own.folder.exists())
+        upkeep.cancel()
+
+    asyncio.run(serve())
+    assert (asked[3:], theirs.folder.exists()) == ([f"tasks/{task['id']}"], True)
+
+
+def test_a_task_with_a_worktree_takes_nothing_from_the_checkout_and_a_terminal_shows_its_change(
+    desk, team, checkout, monkeypatch
+):
+    task = desk.task(claimed(desk, team))
+    checkout.write({"a.txt": "a\n"}, worktree_of(desk, task, f"{desk.project}/writer", monkeypatch).folder)
+    own = checkout.leave_own_work()
+    monkeypatch.chdir(checkout.root)
+
+    shell(desk, team.writer)("task", "complete", str(task["id"]), "Done", "--change")
+
+    assert (checkout.own_work(), desk.change(task)["files"]) == (own, 1)
+    person = shell(desk, desk.portal.person_token)
+    for screen in (
+        person.run("review", stdin="s\n" * 2000).stdout,
+        person.in_terminal("task", "show", str(task["id"])),
+    ):
+        assert f"portal files get {desk.change(task)['diff']} -" in screen
+        assert f"on portal/{task['id']}-fix-login, for main" in screen
