@@ -130,5 +130,10 @@ def _differences(earlier: Iterable[FileDiff], later: Iterable[FileDiff]) -> Iter
         elif not file.is_same_as(before):
             compared += min(file.end - file.start, PAGE_BYTES)
             lines = [] if page.is_full or compared > _COMPARED_BYTES else between(before, file)
-            yield Shown(file, page.take(lines), since="compared") if lines else page.show(file, since="whole")
+            yield Shown(file, page.take(lines), since="compared") if lines else _named(file, since="whole")
     yield from (Shown(file, since="dropped") for file in left.values())
+
+
+def _named(file: FileDiff, *, since: str) -> Shown:
+    """Its lines would only repeat those of the whole change, so it links to them."""
+    return Shown(file, rest=file.body if file.body < file.end else None, since=since)

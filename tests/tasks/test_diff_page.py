@@ -180,10 +180,12 @@ def test_a_second_attempt_shows_what_changed_since_the_first(desk, owner, manage
         "poem": [("-21", "twenty"), ("+21", "line 20"), ("-41", "line 40"), ("+41", "forty")],
         "fresh": [("+3", "3")],
         "extra": [("+1", "c")],
-        "moved": [("-1", "z"), ("+1", "b")],
+        "moved": [],
         "undone": [],
     }
     assert "cannot be compared line by line" in since["moved"][0]
+    rest = follow(desk, since["moved"][0], "Read this file’s diff")
+    assert shown(rest)["moved"][1] == [("-1", "z"), ("+1", "b")]
     assert "this one does not" in since["undone"][0]
 
 
