@@ -40,7 +40,7 @@ class NewChange(Input):
         return Change(**({"files": 0} | given if nothing_differs else given))
 
 
-class ChangeSerializer(Output):
+class ReportedChangeSerializer(Output):
     branch = Text()
     base = Text()
     base_commit = Text(allow_null=True)
@@ -58,7 +58,7 @@ class DueChangeSerializer(Output):
     title = Text(source="task.title")
     slug = Text(source="task.slug")
     attempt = serializers.IntegerField()
-    change = ChangeSerializer(allow_null=True)
+    change = ReportedChangeSerializer(allow_null=True)
     waiting = Text(source="task.landing_waits_for", help_text="Why its landing waits, or empty.")
 
 

@@ -12,7 +12,7 @@ from messaging.selectors.files import load_files
 from portal.api.pauses import ClaimSerializer
 from portal.api.serializers import Output, Text, TextOrNull
 from portal.text import names
-from tasks.api.changes import ChangeSerializer
+from tasks.api.changes import ReportedChangeSerializer
 from tasks.api.handover import HintSerializer, NoteSerializer
 from tasks.api.inputs import TextOrList
 from tasks.models import ReportKind, Review, Task, TaskStatus
@@ -28,7 +28,7 @@ class ReportSerializer(WithFiles):
     kind = serializers.ChoiceField(ReportKind.values)
     from_ = Text(source="author")
     attempt = serializers.IntegerField()
-    change = ChangeSerializer(allow_null=True)
+    change = ReportedChangeSerializer(allow_null=True)
     created_at = serializers.DateTimeField()
 
     def get_fields(self) -> dict[str, serializers.Field]:
