@@ -86,6 +86,15 @@ def run(portal, hostile):
         runner.post(f"{path}/{route}", json=fields).raise_for_status()
 
 
+@pytest.fixture
+def examples(portal, conversation):
+    """Pages that have more links than the first of their kind that a link leads to."""
+    rule = {"project": "shop", "type": "workflow_rule", "text": "Ask before any refund"}
+    rule = portal.person.post("memory", json=rule).raise_for_status().json()
+    shop = portal.person.get("projects/shop").json()
+    return [conversation, url("governance_memory_change", rule["id"]), url("portal_project_change", shop["id"])]
+
+
 def pages_missed(page, seen):
     """The URLs that were not opened, less buttons, downloads and the parts of pages that refresh."""
     missed = []
@@ -121,13 +130,13 @@ def flaws(page):
     return found
 
 
-def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, conversation, run, receiver, page):
+def test_every_page_is_accessible_fits_a_phone_and_logs_no_error(portal, examples, run, receiver, page):
     found = []
     page.on("console", lambda line: line.type == "error" and found.append(f"{page.url}: {line.text}"))
     page.on("pageerror", lambda error: found.append(f"{page.url}: {error}"))
     page.on("dialog", lambda dialog: (found.append(f"{page.url}: a script ran"), dialog.dismiss()))
 
-    waiting, seen = [conversation, *UNLINKED, "/admin/"], set()
+    waiting, seen = [*examples, *UNLINKED, "/admin/"], set()
     while waiting:
         path = waiting.pop(0)
         kind = resolve(path.partition("?")[0]).url_name
