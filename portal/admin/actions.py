@@ -101,4 +101,4 @@ def _typed(form: forms.Form) -> dict[str, str]:
 
 
 def _chosen(form: forms.Form) -> dict[str, Any]:
-    return {name: one for name, one in form.cleaned_data.items() if type(form.fields[name]) in _CHOICES}
+    return {name: one for name, one in form.cleaned_data.items() if type(form.fields.get(name)) in _CHOICES}
