@@ -11,11 +11,12 @@ from tests.agents.model import Model  # noqa: E402
 from tests.agents.office import Admin, Office  # noqa: E402
 from tests.agents.programs import PROGRAMS  # noqa: E402
 from tests.e2e.conftest import browser, sign_in  # noqa: E402, F401
+from tests.e2e.migrated import with_tables  # noqa: E402
 
 
 @pytest.fixture(scope="package")
 def portal():
-    with Portal() as shared:
+    with with_tables(Portal()) as shared:
         yield shared
 
 

@@ -12,6 +12,7 @@ import pytest
 from devtools.demo.scenes import play_all
 from devtools.demo.stage import Stage
 from devtools.servers.portal import Portal, eventually
+from tests.e2e.migrated import with_tables
 from tests.e2e.test_durability import inbox
 
 CONTENT = bytes(range(256)) * 4000
@@ -32,7 +33,7 @@ def tables(path):
 def taken(tmp_path_factory):
     """A backup of the demo's data on SQLite, taken while an agent keeps writing."""
     path = tmp_path_factory.mktemp("backup") / "portal.zip"
-    with Portal() as source, ThreadPoolExecutor() as threads:
+    with with_tables(Portal()) as source, ThreadPoolExecutor() as threads:
         play_all(Stage(source))
         source.project("busy", "lead", "reader", max_hops=0)
         tokens = [source.token("busy/lead"), source.token("busy/reader")]

@@ -142,7 +142,9 @@ Consolidation.objects.all().delete()
 
 
 @pytest.mark.sqlite
-def test_a_rule_is_replaced_from_its_card_in_one_step(portal, project, page, tmp_path):
+@pytest.mark.sqlite
+def test_a_rule_is_replaced_from_its_card_in_one_step(new_portal, project, sign_in, tmp_path):
+    portal = new_portal()  # Other modules leave items in the shared one's queue.
     [writer], token = portal.team(project, "lead"), portal.token(f"{project}/lead")
     old, proposed, new = "Refund without asking", "Refunds should need approval", "Ask before any refund"
     post(portal.person, "memory", type="workflow_rule", text=old, key="refunds", project=project)
@@ -150,7 +152,7 @@ def test_a_rule_is_replaced_from_its_card_in_one_step(portal, project, page, tmp
     signals = ["generalises", "declared_lasting"]
     post(portal.person, f"memory/candidates/{candidate['id']}/evidence", text="A refund went wrong", signals=signals)
 
-    page.goto("/admin/")
+    page = sign_in(portal)
     card = page.locator(f"#memory-{candidate['id']}")
     left, right = (card.locator(".memory-pair").get_by_text(text).bounding_box() for text in (old, proposed))
     assert (left["y"], left["x"] + left["width"] <= right["x"]) == (right["y"], True)
