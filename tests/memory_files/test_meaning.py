@@ -17,6 +17,11 @@ PAGES = {
     "# Never\n- Push\n<!-- why -->\n* Merge": ["Never: Push", "Never: Merge"],
     "Never:\n- Push\n\n<!-- why -->\n* Merge\n\nAlso:\n- Tag": ["Never: Push", "Never: Merge", "Never: Also: Tag"],
     "Do none of the following.\n- Push": ["Do none of the following. Push"],
+    "Never do any of this live.\n\n- Push": ["Never do any of this live. Push"],
+    "Avoid in production.\n- Push": ["Avoid in production. Push"],
+    "Commands that an agent must never run\n\n- Push": ["Commands that an agent must never run: Push"],
+    "Запрещено в продакшене.\n- Сбрасывать базу": ["Запрещено в продакшене. Сбрасывать базу"],
+    "生产环境禁止。\n- 重置数据库": ["生产环境禁止。 重置数据库"],
     "We write Go.\n\n- Run gofmt": ["We write Go.", "Run gofmt"],
     "**Live**\n\nNever:\n- Push\n\nAlways:\n- Ask": ["**Live**: Never: Push", "**Live**: Always: Ask"],
     "**Never:**\n\nPush.\n\nMerge.": ["**Never:** Push.", "**Never:** Merge."],
@@ -75,3 +80,15 @@ def test_all_that_is_in_no_note_is_listed(front):
 def test_a_file_past_a_limit_is_refused_with_the_line(page, says):
     with pytest.raises(TooMuch, match=says):
         read(page)
+
+
+@pytest.mark.parametrize(
+    ("page", "lines"),
+    [
+        ("We write Go.\n- Run gofmt\n\nThe live site is not the place.\n- Reset it", [4]),
+        ("In production, never:\n\nReset it\n\nDrop it", [1]),
+        ("In production, never:\n- Reset it\n\nWe write Go.", []),
+    ],
+)
+def test_a_ban_that_may_reach_further_than_it_was_joined_is_named(page, lines):
+    assert read(page).not_joined == lines

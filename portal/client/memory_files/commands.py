@@ -101,7 +101,7 @@ def import_(path: Path, type: str | None, dry_run: bool, project: str | None) ->
     for note, verdict in zip(notes, result["results"], strict=True):
         verdict |= {"line": note.line, "text": note.wording}
     left_out = [{"line": line, "what": what} for line, what in reading.left_out]
-    output.show(result | {"left_out": left_out}, _imported)
+    output.show(result | {"left_out": left_out, "not_joined": reading.not_joined}, _imported)
 
 
 def _item(name: str, note: Note, type: str) -> Json:
@@ -118,6 +118,11 @@ def _imported(result: Json) -> None:
         output.say(f"Already known: line {', '.join(known)}.")
     if left_out := ["line {line} ({what})".format_map(one) for one in result["left_out"]]:
         output.say(f"Left out: {', '.join(left_out)}.")
+    for line in result["not_joined"]:
+        output.say(
+            f"Line {line} forbids something, and notes after it were read without it. "
+            "If it holds for them, end it with a colon and put them in a list under it."
+        )
     totals = "{created} new for a person to review, {known} already known.".format_map(result)
     output.say(f"Dry run, so nothing was stored: {totals}" if result["dry_run"] else totals)
 

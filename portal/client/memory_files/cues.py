@@ -16,6 +16,19 @@ _POINTS_ON = re.compile(
     rf"\b(?:following|follows|these|below|следующ\w+|ниже|эти\w*)\b|以下|如下|下列|(?:\b(?:{_TURNS})|[,，、…]|\.\.\.)$",
     re.IGNORECASE,
 )
+_FORBIDS = re.compile(
+    r"\b(?:never|not|don['’]?t|avoid|forbidden|prohibited|banned|никогда|не|нельзя|запрещ\w+|избега\w+)\b"
+    r"|不要|不得|不能|禁止|严禁|切勿|避免",
+    re.IGNORECASE,
+)
+# A ban that leaves it to the list to say what is banned.
+_BANS_THE_LIST = re.compile(
+    r"\b(?:such(?! as)|any of|none of|listed|do this|так(?:и[ех]|о[ег]о?)|этого|перечисленн\w+)\b|这些|此类"
+    r"|^(?:\w+ly |строго )?(?:never|avoid|forbidden|prohibited|banned|not allowed|нельзя|запрещено|никогда)"
+    r" (?:in|on|for|when|while|during|в|на|для|при)\b"
+    r"|(?:不要|不得|禁止|严禁|切勿|避免)[。！]$|^(?:things|commands|actions|what)\b.*[^.!?]$",
+    re.IGNORECASE,
+)
 _POINTS_BACK = re.compile(
     r"(?:except|exceptions?|but|however|otherwise|кроме|исключени[ея]|но|однако|иначе)\b|(?:unless|если только)\b[^,]*$"
     r"|(?:this|that|these|those|(?:none|all) of (?:these|this|them))\b[^.]{0,40}\b(?:appl(?:y|ies)|holds?)\b"
@@ -58,11 +71,15 @@ def ends_open(text: str) -> bool:
 def leads_in(paragraph: str) -> bool:
     """Whether a paragraph that stands above a list is about that list."""
     last = _bare(paragraph.rpartition("\n")[2])
-    if ends_open(last) or _POINTS_ON.search(last):
+    if ends_open(last) or _POINTS_ON.search(last) or (forbids(last) and _BANS_THE_LIST.search(last)):
         return True
     if "\n" in paragraph or last.endswith(_STOPS):
         return False
     return _is_short(last) or bool(_CONDITION.match(last) or is_bold(paragraph))
+
+
+def forbids(text: str) -> bool:
+    return bool(_FORBIDS.search(text))
 
 
 def is_bold(paragraph: str) -> bool:

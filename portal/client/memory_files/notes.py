@@ -43,6 +43,8 @@ class Reading:
     notes: list[Note] = field(default_factory=list)
     # The first line of each thing that is in no note, and what it is.
     left_out: list[tuple[int, str]] = field(default_factory=list)
+    # The lines that forbid something, and may have been meant for more of what follows than they were joined to.
+    not_joined: list[int] = field(default_factory=list)
 
 
 def notes_in(text: str) -> list[Note]:
@@ -169,6 +171,8 @@ class _Reader:
         if self.run and (under_bold or cues.adds_more(piece.text)):
             self.run, self.excepting = [], False
         elif self.run:
+            if self.leads and before == Kind.PARAGRAPH and not opens and cues.forbids(self.leads[-1].text):
+                self.reading.not_joined.append(self.leads[-1].line)
             self._end_run()
         if opens and following != Kind.CODE:
             self.leads.append(piece)
@@ -176,6 +180,8 @@ class _Reader:
         else:
             self.run = [self._add(piece, self.leads)]
             self.beside = [piece.text] if following == Kind.ITEM else []
+            if self.beside and cues.forbids(piece.text):
+                self.reading.not_joined.append(piece.line)
 
     def _item(self, piece: Piece, following: Kind) -> None:
         if self.excepting:
