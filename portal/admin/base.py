@@ -140,10 +140,10 @@ class PortalAdmin(ModelAdmin):
         rows, nearest, words = [], [], ""
         if form.is_valid():
             try:
-                start = form.narrow(self.rows_to_list(request, narrowed=bool(set(form.changed_data) - {"before"})))
+                start = form.filtered(self.rows_to_list(request, narrowed=bool(set(form.changed_data) - {"before"})))
                 found, repeats = self.get_search_results(request, start, form.cleaned_data["q"])
                 found, words = found.distinct() if repeats else found, form.cleaned_data["q"]
-                rows = self._newest(request, found, form.cleaned_data.get("project"))
+                rows = self._page(request, found, form)
             except Refusal as refusal:
                 add_refusal(form, refusal)
         if words and not rows and not form.cleaned_data["before"]:
@@ -151,8 +151,6 @@ class PortalAdmin(ModelAdmin):
                 return HttpResponseRedirect(url)
             nearest = searching.nearest(self, actor, start, words)
         older, rows = rows[size - 1].pk if len(rows) > size else None, rows[:size]
-        if words and self.notices:
-            rows = searching.first_found(self, found.filter(pk__in=[row.pk for row in rows]), size)
         self.prepare(actor, rows)
         searching.show_places(self, rows, words)
         context = {"rows": rows, "older": older, "nearest": [("", self.row_template, nearest)] if nearest else []}
@@ -254,6 +252,19 @@ class PortalAdmin(ModelAdmin):
 
     def _uses_changelist(self) -> bool:
         return any(self._declares(name) or self._declares(f"get_{name}") for name in _CHANGELIST_OPTIONS)
+
+    def _page(self, request: HttpRequest, found: QuerySet, form: ListForm) -> list[Any]:
+        """With one row more, if there is one. A search pages through what someone wrote, then through the notices."""
+        before, project = form.cleaned_data["before"], form.cleaned_data.get("project")
+        older = found.filter(pk__lt=before) if before else found
+        if not (self.notices and form.cleaned_data["q"]):
+            return self._newest(request, older, project)
+        if before and found.filter(self.notices, pk=before).exists():
+            return self._newest(request, older.filter(self.notices), project)
+        written = self._newest(request, older.exclude(self.notices), project)
+        if len(written) > self.list_per_page:
+            return written
+        return written + self._newest(request, found.filter(self.notices), project)
 
     def _newest(self, request: HttpRequest, rows: QuerySet, project: str | None) -> list[Any]:
         """To page through several projects the database would sort all their rows, so take the newest of each first."""

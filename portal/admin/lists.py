@@ -61,8 +61,12 @@ class ListForm(forms.Form):
     def menus(self) -> list[forms.BoundField]:
         return [self[one.name] for one in self.filters]
 
-    def narrow(self, rows: QuerySet) -> QuerySet:
+    def filtered(self, rows: QuerySet) -> QuerySet:
         for one in self.filters:
             if chosen := self.cleaned_data[one.name]:
                 rows = rows.filter(one.narrow(chosen) if one.narrow else Q((one.name, chosen)))
+        return rows
+
+    def narrow(self, rows: QuerySet) -> QuerySet:
+        rows = self.filtered(rows)
         return rows.filter(pk__lt=self.cleaned_data["before"]) if self.cleaned_data["before"] else rows

@@ -2,6 +2,7 @@
 
 import pytest
 
+from messaging.admin.letters import LetterAdmin
 from tests.admin.desk import Desk, url
 from tests.cast import ok
 from tests.governance.notes import remember
@@ -138,6 +139,21 @@ def test_the_portals_notices_come_after_what_someone_wrote(owner, manager, write
 
     assert (refs[0], len(refs), len(set(refs))) == (written["ref"], 10, 10)
     assert next(ref for ref in on_the_page(Desk(owner), "checkout") if ref.startswith("i:")) == written["ref"]
+
+
+def test_the_list_of_letters_has_notices_last_on_all_its_pages(owner, manager, writer, monkeypatch):
+    monkeypatch.setattr(LetterAdmin, "list_per_page", 2)
+    written = []
+    for number in range(3):
+        written.insert(0, manager.send(to="writer", body=f"About checkout {number}")["id"])
+        create(manager, title=f"Checkout step {number}", assignee="writer")
+
+    desk, ids, paging = Desk(owner), [], {}
+    while paging.get("before", True):
+        page = desk.get("messaging_letter_changelist", q="checkout", **paging).context_data
+        ids, paging = [*ids, *(row.pk for row in page["rows"])], {"before": page["older"]}
+
+    assert (ids[:3], len(ids), len(set(ids))) == (written, 6, 6)
 
 
 def test_the_place_shown_is_where_the_words_stand_together_in_any_field(owner, manager):
