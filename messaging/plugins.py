@@ -22,6 +22,7 @@ from messaging.services import (
     uploads,
 )
 from portal.backups import stored_names
+from portal.db.erasing import text_erased
 from portal.db.search import keep_indexed
 from portal.imports import kinds
 from portal.monitoring.metrics import gauges_for
@@ -45,6 +46,7 @@ def plug_in() -> None:
     matches.REFS |= {Letter: Kind.LETTER, Confirmation: Kind.CONFIRMATION}
     roles_archived.register(dead_letters.fail_letters_to)
     roles_archived.register(confirmations.withdraw_all_from)
+    text_erased.register(confirmations.withdraw_if_erased)
     lead_changed.register(handover.hand_over)
     search.register("letter", letters_to_search, "subject", "body", ref=Kind.LETTER, notices=NOTICES)
     search.register("confirmation", confirmations_visible_to, "subject", "body", ref=Kind.CONFIRMATION)

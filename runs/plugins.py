@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from messaging.services.confirmations import approved_always, confirmation_ended
 from messaging.services.notifications import register_events
+from portal.db.erasing import text_erased
 from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
 from portal.refs import Kind
@@ -27,6 +28,8 @@ def plug_in() -> None:
     token_revoked.register(stopping.stop_runs_started_with)
     approved_always.register(standing.allow_always)
     confirmation_ended.register(permissions.close_unless_approved)
+    text_erased.register(permissions.withdraw_if_erased)
+    text_erased.register(standing.remove_if_erased)
     forget_before.register(transcripts.forget_transcripts_before)
     expected_of.register(worktrees.expected_of)
     check_claim.register(worktrees.require_own_task)

@@ -8,6 +8,7 @@ from messaging import board
 from messaging.selectors.citations import other_citers_visible_to
 from messaging.selectors.files import other_carriers_visible_to
 from messaging.services import confirmations, notifications
+from portal.db.erasing import text_erased
 from portal.db.search import keep_indexed
 from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
@@ -25,7 +26,7 @@ from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS, UNDER_REVIEW
 from tasks.selectors import handover, history, proposals, tasks, work
 from tasks.selectors.parts import PARTS_OF_A_TASK
-from tasks.services import archiving, hub_change, questions, reports, reservations, reviewers, schedules
+from tasks.services import archiving, erasing, hub_change, questions, reports, reservations, reviewers, schedules
 
 API_ROUTES = "tasks.api.routes"
 
@@ -59,6 +60,7 @@ def plug_in() -> None:
     roles_archived.register(archiving.block_tasks_of)
     roles_restored.register(archiving.correct_reasons)
     lead_changed.register(hub_change.hand_over)
+    text_erased.register(erasing.mend_slug)
 
 
 def plug_into_admin() -> None:

@@ -17,6 +17,7 @@ from portal.db.transactions import write_transaction
 from portal.errors import Forbidden
 from portal.services import audit
 from portal.text.redacting import ERASED, Redactor
+from tasks.services.erasing import slugs_made_from
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +51,10 @@ def search_for(*, actor: Actor, memory_id: int) -> Sweep:
     reach = _permitted_reach(actor, get_memory(actor, memory_id))
     said = [text for row in reach.rows for text in (row.text, row.why_it_matters, row.wording)]
     evidence = Evidence.objects.filter(candidate__in=reach.rows).values_list("text", flat=True)
-    echoed = Redactor([*said, *evidence], labels=[row.key for row in reach.rows])
-    return Sweep(actor, written=Redactor(row.text for row in reach.same), echoed=echoed)
+    texts = [row.text for row in reach.same]
+    slugs = slugs_made_from(actor, Redactor(texts))
+    echoed = Redactor([*said, *evidence], labels=[row.key for row in reach.rows], slugs=slugs)
+    return Sweep(actor, written=Redactor(texts, slugs=slugs), echoed=echoed)
 
 
 @write_transaction

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Literal
 
+from django.db.models import Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -33,6 +34,7 @@ ALWAYS = "always"
 _AFTER_A_PERMISSION = {
     Status.APPROVED: "The call has not been made. Make it again, unchanged and in the same folder: it is allowed once.",
     Status.REJECTED: "Do not make that call, or do the same by other means. Go on without it, or block your task.",
+    Status.WITHDRAWN: "The call was not made.",
     Status.EXPIRED: "The call was not made. To ask again, make the same call again.",
 }
 
@@ -194,6 +196,15 @@ def withdraw_if_pending(*, actor: Actor, confirmation_id: int) -> None:
         _end(actor, confirmation, Status.WITHDRAWN)
 
 
+def withdraw_if_erased(*, actor: Actor, row: Model) -> None:
+    """Its asker would take a yes for the whole request, of which a person can now read only a part."""
+    if isinstance(row, Confirmation):
+        for confirmation in Confirmation.objects.filter(status=Status.PENDING, pk=row.pk).select_for_update():
+            _end(actor, confirmation, Status.WITHDRAWN)
+            if confirmation.asker:
+                deliver(actor=SYSTEM, to=confirmation.asker, letter=_decision_letter(confirmation))
+
+
 def withdraw_all_from(*, actor: Actor, roles: list[Role]) -> None:
     for confirmation in Confirmation.objects.filter(status=Status.PENDING, asker__in=roles).select_for_update():
         _end(actor, confirmation, Status.WITHDRAWN)
@@ -273,6 +284,9 @@ def _decision_letter(confirmation: Confirmation) -> Letter:
     request = f"{confirmation.ref}, {which} {json.dumps(confirmation.subject, ensure_ascii=False)}"
     if confirmation.asker is None:
         lines = [f"{confirmation.decided_by} decided: {confirmation.subject}", f"Cite it as {confirmation.ref}."]
+    elif confirmation.status == Status.WITHDRAWN:
+        lines = [f"A person erased a secret from {request}, so it is withdrawn. That is neither a yes nor a no."]
+        lines.append("Ask again without the secret if need be.")
     elif confirmation.decided_by:
         lines = [f"{confirmation.decided_by.username} {confirmation.status} {request}."]
     else:

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from portal import limits
 from portal.actors import Actor
 from portal.errors import Unavailable
+from portal.extensions import ExtensionPoint
 from portal.models import IdempotencyKey, Project
 from portal.selectors.book import responsible_for
 from portal.text.redacting import Redactor
@@ -24,10 +25,18 @@ from portal.text.redacting import Redactor
 # Nobody wrote these: they repeat what the portal answered or sent.
 _ECHOES = {"idempotencykey", "notification", "transcriptentry"}
 # Things are found and reached by these.
-_NOT_PROSE = {"about", "actor", "address", "events", "key", "masked_url", "path", "ref", "secret", "topic", "url"}
+_NOT_PROSE = {
+    *("about", "actor", "address", "cron", "events", "key", "lineage"),
+    *("masked_url", "path", "ref", "secret", "topic", "url"),
+}
 _PROBES_AT_ONCE = 50
 _STEPS_TO_A_PROJECT = 3
 _READERS_WAITED_FOR_MS = 2000
+
+
+@ExtensionPoint
+def text_erased(*, actor: Actor, row: Model) -> None:
+    """This row no longer says what it did, so whatever rests on its wording must not go on."""
 
 
 class Sweep:
@@ -48,16 +57,18 @@ class Sweep:
 
     def apply(self) -> int:
         """Returns how many rows changed. Saving a row also indexes it afresh."""
-        changed = 0
+        changed: list[Model] = []
         for model, found in self._found.items():
             for row in list(self._redacted(model, found, lock=True)):
                 row.save(update_fields=_prose_columns()[model])
-                changed += 1
+                changed.append(row)
+        for row in changed:  # Only now, so that nothing which follows from it copies the text again.
+            text_erased(actor=self._actor, row=row)
         for session in Session.objects.all():  # A form that was refused waits there to be shown again.
             held = session.get_decoded()
             if (redacted := self._echoed.redact(held)) != held:
                 Session.objects.save(session.session_key, redacted, session.expire_date)
-        return changed
+        return len(changed)
 
     def _redacted(self, model: type[Model], among: Q, *, lock: bool = False) -> Iterator[Model]:
         redactor = self._echoed if model._meta.model_name in _ECHOES else self._written
@@ -74,12 +85,17 @@ class Sweep:
             for row in source.filter(pk__in=ids[start : start + limits.DEFAULT_PAGE]):
                 before = {name: getattr(row, name) for name in columns}
                 if (after := {name: redactor.redact(value) for name, value in before.items()}) != before:
-                    vars(row).update(after)
+                    vars(row).update({name: _fitted(model, name, value) for name, value in after.items()})
                     yield row
 
     def _within_reach(self, model: type[Model]) -> QuerySet[Any]:
         theirs = responsible_for(self._actor, *_ways_to_a_project(model))
         return model._base_manager.filter(theirs | Q(token__role=None) if model is IdempotencyKey else theirs)
+
+
+def _fitted(model: type[Model], name: str, value: Any) -> Any:
+    """The mark may be longer than the text was."""
+    return value[:most] if (most := getattr(model._meta.get_field(name), "max_length", None)) and value else value
 
 
 def purge_files() -> None:
@@ -126,7 +142,7 @@ def _prose_columns() -> dict[type[Model], list[str]]:
 
 
 def _is_prose(field: Any) -> bool:
-    is_line = isinstance(field, CharField) and (field.max_length or 0) >= limits.LINE_CHARS
+    is_line = field.name == "slug" or (isinstance(field, CharField) and (field.max_length or 0) >= limits.LINE_CHARS)
     return (is_line or isinstance(field, TextField | JSONField)) and not field.unique and field.name not in _NOT_PROSE
 
 

@@ -18,16 +18,18 @@ class Redactor:
     """Puts a mark in the place of some texts.
 
     A text as short as "Done" says nothing of where it came from. It goes only where it is a whole value of an answer.
+    `slugs` were made from a text. They go only where they stand letter for letter.
     """
 
-    def __init__(self, texts: Iterable[str], *, labels: Iterable[str] = ()) -> None:
+    def __init__(self, texts: Iterable[str], *, labels: Iterable[str] = (), slugs: Iterable[str] = ()) -> None:
         texts = {text for text in texts if _WORD.search(text)} - {ERASED}
         self._whole = texts | set(labels) - {""}
         distinct = sorted(filter(_is_distinct, texts), key=len, reverse=True)
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._forms = [(_probe(form).lower(), form) for text in distinct for form in _forms(text)]
+        self._slugs = sorted(filter(_is_distinct, set(slugs)), key=len, reverse=True)
         # A value that holds one of the texts holds one of these, which a database can look for.
-        self.probes = sorted({_probe(form) for text in self._whole for form in _forms(text)})
+        self.probes = sorted({_probe(form) for text in (*self._whole, *self._slugs) for form in _forms(text)})
 
     def redact(self, value: Any, key: str = "") -> Any:
         """A string, or anything that JSON holds."""
@@ -45,6 +47,9 @@ class Redactor:
                 if form not in self._patterns:  # A long history has thousands, and few are ever needed.
                     self._patterns[form] = _pattern(form)
                 value = self._patterns[form].sub(ERASED, value)
+        for slug in self._slugs:
+            if slug in value:
+                value = re.sub(rf"(?<![\w-]){re.escape(slug)}(?![\w-])", ERASED, value)
         return value
 
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
@@ -67,6 +67,11 @@ def ask_permission(*, actor: Actor, run_id: int, key: str, call: Call) -> Verdic
 def close_unless_approved(*, actor: Actor, confirmation: Confirmation) -> None:
     if confirmation.relayed and confirmation.status != Status.APPROVED:
         PermissionRequest.objects.filter(confirmation=confirmation).update(closed=True)
+
+
+def withdraw_if_erased(*, actor: Actor, row: Model) -> None:
+    if isinstance(row, PermissionRequest):
+        confirmations.withdraw_if_erased(actor=actor, row=row.confirmation)
 
 
 def settle_requests(run: Run, actor: Actor) -> None:

@@ -1,5 +1,6 @@
 """Standing permissions. Only a person makes or removes one."""
 
+from django.db.models import Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -51,6 +52,12 @@ def remove_standing(*, actor: Actor, permission_id: int) -> StandingPermission:
         standing.save(update_fields=["removed_at"])
         audit.record(actor=actor, verb="removed", subject=standing)
     return standing
+
+
+def remove_if_erased(*, actor: Actor, row: Model) -> None:
+    """What is left is a command that nobody allowed."""
+    if isinstance(row, StandingPermission):
+        remove_standing(actor=actor, permission_id=row.pk)
 
 
 def _add(actor: Actor, holder: Role | Project, command: str, match: str) -> StandingPermission:

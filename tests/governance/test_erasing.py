@@ -10,6 +10,7 @@ from tests.admin.furnishing import HOSTILE, Furnished
 from tests.cast import ok, refused
 from tests.governance.everywhere import tables_with
 from tests.governance.notes import TWO_SIGNALS, distil, in_force, remember
+from tests.runs.permissions import allow, at_work, confirmation_of, may
 
 WORD = "xqzwvkjx"
 SECRET = f'The "vault" opens\nto {WORD}, как всегда.'
@@ -72,6 +73,35 @@ def test_it_leaves_what_only_follows_it_and_the_projects_of_others(owner, writer
 
     assert (in_force(writer), in_force(editor)) == (["The vault has a new lock"], [SECRET])
     assert editor.read(f"letters/{letter['id']}")["body"] == SECRET
+
+
+def test_a_request_that_lost_some_words_cannot_be_approved(owner, manager, writer):
+    text, run = f"deploy --key {WORD}", at_work(owner, writer)
+    allow(owner, f"sudo {text}", project="shop")
+    call, other_call = may(run, f"{text} --force", call="one"), may(run)
+    drafts = [manager.ask(body=f"May I {text}?"), manager.ask(options=[text, "Wait"])]
+
+    erase(owner, remember(writer, "project_fact", text))
+
+    for pk in (call["confirmation"], *(draft["id"] for draft in drafts)):
+        refused(owner.post(f"confirmations/{pk}/decide", decision="approve"), 409, "already_decided")
+    assert confirmation_of(owner, other_call)["status"] == "pending"
+    told = [one["body"] for one in manager.list("letters") if one["type"] == "decision"]
+    assert ["erased a secret" in body for body in told] == [True, True]
+    assert may(run, f"{text} --force", call="one")["status"] == "denied"
+    assert may(run, "sudo [erased]")["status"] == "pending"
+    assert tables_with(WORD) == set()
+
+
+@pytest.mark.parametrize("text", [f"Say {WORD}", f"The door's word is {WORD}, and it is changed every second year"])
+def test_it_goes_from_the_slug_of_a_task(owner, writer, text):
+    task = ok(owner.post("tasks", project="shop", title=f"Try: {text}", assignee="writer"), 201)
+    assert WORD in task["slug"]
+
+    erase(owner, remember(writer, "project_fact", text))
+
+    assert tables_with(WORD) == set()
+    assert ok(owner.patch(f"tasks/{task['id']}", description="Once"))["title"] == "Try: [erased]"
 
 
 def test_a_global_copy_needs_a_superuser(owner, boss, writer):
