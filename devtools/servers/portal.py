@@ -18,7 +18,7 @@ from typing import Any, Self, TypeVar
 import httpx
 
 T = TypeVar("T")
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 240  # Beside the crash run, on two cores, a first start can take minutes.
 SOURCE_ROOT = Path(__file__).resolve().parents[2]
 
 

@@ -12,8 +12,9 @@ from pathlib import Path
 import psutil
 import tomlkit
 
+from devtools.servers.portal import PATIENCE_SECONDS
+
 INSTALLED = Path(os.environ.get("TEST_AGENTS_BIN") or Path(__file__).parents[2] / ".agent-programs/node_modules/.bin")
-PATIENCE_SECONDS = 180
 DUMMY_KEY = "dummy-key"
 
 

@@ -15,7 +15,7 @@ from devtools.servers.portal import Portal, eventually
 from devtools.servers.stores import large_setup
 from tests.e2e.migrated import with_tables
 
-BROWSER_PATIENCE_MS = 30_000
+BROWSER_PATIENCE_MS = 90_000
 
 
 def program(*names, install):
