@@ -79,7 +79,7 @@ class Team:
 
 
 def run(*, large: bool, kills: int, writes: int, seed: int, sabotage: bool = False) -> Outcome:
-    variables = {"PORTAL_NOTIFY_SECONDS": "3", **SETTINGS} | (
+    variables = {"PORTAL_NOTIFY_SECONDS": "3", "PORTAL_SWEEP_SECONDS": "1", **SETTINGS} | (
         {"PORTAL_SETTINGS_MODULE": "devtools.chaos.sabotage.settings"} if sabotage else {}
     )
     with ExitStack() as stack:

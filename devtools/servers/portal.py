@@ -46,7 +46,7 @@ class Portal:
             **{name: value for name, value in os.environ.items() if not name.startswith("PORTAL_")},
             "PORTAL_HOME": str(self.home),
             "PORTAL_ADMIN_PASSWORD": secrets.token_hex(8),
-            "PORTAL_SWEEP_SECONDS": "1",
+            "PORTAL_SWEEP_SECONDS": "2",  # Each sweep takes a seventh of a second of CPU.
             "PORTAL_RATE_LIMIT": "1000000/min",
             **variables,
         }

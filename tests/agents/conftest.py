@@ -16,7 +16,7 @@ from tests.e2e.migrated import with_tables  # noqa: E402
 
 @pytest.fixture(scope="package")
 def portal():
-    with with_tables(Portal()) as shared:
+    with with_tables(Portal(PORTAL_SWEEP_SECONDS="5")) as shared:
         yield shared
 
 

@@ -57,7 +57,7 @@ def pytest_runtest_makereport(item, call):
 @pytest.fixture(scope="package")
 def portal():
     """One portal for every test that neither stops it nor needs it empty. Name projects with `project`."""
-    quick = {"PORTAL_SWEEP_SECONDS": "2", "PORTAL_RUN_REST_SECONDS": "0.2"}
+    quick = {"PORTAL_SWEEP_SECONDS": "5", "PORTAL_RUN_REST_SECONDS": "0.2"}
     with stores() as variables, with_tables(Portal(**variables, **quick)) as shared:
         yield shared
 

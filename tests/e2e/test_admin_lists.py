@@ -10,7 +10,7 @@ pytestmark = pytest.mark.sqlite
 
 @pytest.fixture(scope="module")
 def portal():
-    with with_tables(Portal()) as own:
+    with with_tables(Portal(PORTAL_SWEEP_SECONDS="30")) as own:
         own.team("shop", "manager", "writer")
         own.team("blog", "editor")
         yield own

@@ -35,7 +35,7 @@ VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.vio
 
 @pytest.fixture(scope="module")
 def portal():
-    with with_tables(Portal()) as own:
+    with with_tables(Portal(PORTAL_SWEEP_SECONDS="30")) as own:
         stage = Stage(own)
         play_all(stage)
         long = "W" * 200
