@@ -182,7 +182,7 @@ def test_the_next_task_is_the_start_of_an_index_range_that_holds_only_ready_task
 @pytest.mark.postgresql
 def test_postgresql_too_can_read_the_next_task_off_that_index_without_sorting(writer):
     connection.cursor().execute("SET LOCAL enable_sort = off; SET LOCAL enable_incremental_sort = off")
-    _own, anyones = ready_queues(Role.objects.get(name="writer"))
+    _own, anyones, _just_due = ready_queues(Role.objects.get(name="writer"))
     plan = anyones[:1].explain()
     assert "task_queue" in plan
     assert "Sort" not in plan
