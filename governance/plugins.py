@@ -10,7 +10,9 @@ from governance.selectors.conflicts import conflicts_for
 from governance.selectors.hints import hints_for
 from governance.selectors.memory import in_force_for
 from governance.services import corrections, upkeep
+from governance.services.evidence import mark_revoked
 from messaging.services.notifications import register_events
+from messaging.services.revoking import confirmation_revoked
 from portal.db.search import keep_indexed
 from portal.refs import Kind
 from portal.selectors import matches, search
@@ -29,6 +31,7 @@ def plug_in() -> None:
     matches.PARTS[Memory].append(matches.Part("evidence", Evidence, evidence.of_candidates))
     matches.REFS[Memory] = Kind.MEMORY
     hints_kept_for.register(hints_for)
+    confirmation_revoked.register(mark_revoked)
     task_ended.register(upkeep.clear_buffer_of)
 
 

@@ -2,7 +2,8 @@
 
 from django.utils.translation import gettext_lazy as _
 
-from messaging.models import Confirmation, ConfirmationStatus, Letter
+from messaging.models import Confirmation, Letter
+from messaging.models.confirmations import DECIDED
 from messaging.services.notifications import EventKind, notify
 from portal.actors import SYSTEM, Actor
 
@@ -13,7 +14,8 @@ EVENTS = {
         needs_person=True,
     ),
     "confirmation.decided": EventKind(
-        label=_("A confirmation is approved or rejected"), wording=_("{who} decided on a request in {project}")
+        label=_("A confirmation is approved, rejected, answered or revoked"),
+        wording=_("{who} decided on a request in {project}"),
     ),
     "letter.received": EventKind(
         label=_("A letter to a person arrives"), wording=_("{who} wrote to you in {project}"), needs_person=True
@@ -36,7 +38,7 @@ def confirmation_asked(confirmation: Confirmation) -> None:
 
 
 def confirmation_ended(*, actor: Actor, confirmation: Confirmation) -> None:
-    if confirmation.status in (ConfirmationStatus.APPROVED, ConfirmationStatus.REJECTED):
+    if confirmation.status in DECIDED:
         _about_confirmation(
             "confirmation.decided",
             confirmation,

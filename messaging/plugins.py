@@ -10,7 +10,7 @@ from messaging.selectors.channels import failing_channels
 from messaging.selectors.confirmations import confirmations_visible_to
 from messaging.selectors.copies import NOTICES, letters_to_search, load_copies
 from messaging.selectors.files import names_of_files
-from messaging.selectors.letters import letters_to_claim
+from messaging.selectors.letters import letters_to_claim, letters_visible_to
 from messaging.services import (
     confirmations,
     dead_letters,
@@ -60,9 +60,9 @@ def plug_in() -> None:
 
 
 def plug_into_admin() -> None:
-    from messaging.admin import activity, chains, letters
-    from messaging.admin import confirmations as confirmation_pages
+    from messaging.admin import activity, chains, letters, queue
     from portal.admin import registry
+    from portal.admin.queue import by_status
 
     registry.sidebar += [
         registry.Link(
@@ -79,15 +79,17 @@ def plug_into_admin() -> None:
         ),
         registry.Source(
             name="confirmation",
-            waiting=confirmation_pages.questions,
+            waiting=queue.questions,
             template="messaging/confirmation_card.html",
-            prepare=confirmation_pages.load_whole,
+            prepare=queue.load_whole,
+            endings=queue.endings,
             bulk=(_("Approve several"), "admin:messaging_confirmation_review_many"),
         ),
         registry.Source(
             name="held-letter",
             waiting=chains.first_held,
             template="messaging/held_card.html",
+            endings=by_status(letters_visible_to),
             prepare=chains.load_whole,
             prepare_for=load_copies,
         ),
@@ -95,11 +97,19 @@ def plug_into_admin() -> None:
             name="letter",
             waiting=letters.for_people,
             template="messaging/letter_card.html",
+            endings=by_status(letters_visible_to),
             prepare=chains.load_whole,
             prepare_for=load_copies,
         ),
-        registry.Source(name="dead-letter", waiting=letters.dead, template="messaging/dead_letter_card.html"),
+        registry.Source(
+            name="dead-letter",
+            waiting=letters.dead,
+            template="messaging/dead_letter_card.html",
+            endings=by_status(letters_visible_to),
+        ),
     ]
+    registry.urgencies += queue.URGENCIES
+    registry.held_up_by.append(queue.askers)
     registry.ref_pages |= {
         Kind.CHANNEL: "admin:messaging_channel_change",
         Kind.CONFIRMATION: "admin:messaging_confirmation_change",
@@ -115,7 +125,7 @@ def plug_into_admin() -> None:
         registry.Panel(order=60, template="messaging/activity_map.html", load=activity.who_writes_to_whom),
     ]
     registry.waits += [
-        registry.Wait(kind=Kind.CONFIRMATION, begins=("asked",), ends=("approved", "rejected")),
+        registry.Wait(kind=Kind.CONFIRMATION, begins=("asked",), ends=("approved", "rejected", "answered")),
         registry.Wait(
             kind=Kind.LETTER, begins=("sent", "held", "failed"), ends=("finished", "released", "requeued", "dropped")
         ),

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 WORDING: dict[str, "StrOrPromise"] = {
     "added evidence": pgettext_lazy("audit trail", "Evidence added"),
+    "answered": pgettext_lazy("audit trail", "Answered"),
     "approved": pgettext_lazy("audit trail", "Approved"),
     "asked": pgettext_lazy("audit trail", "Asked"),
     "became ready": pgettext_lazy("audit trail", "Ready for review"),

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from messaging.services.confirmations import approved_always, confirmation_ended
 from messaging.services.notifications import register_events
+from messaging.services.revoking import confirmation_revoked
 from portal.db.erasing import text_erased
 from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
@@ -30,6 +31,7 @@ def plug_in() -> None:
     confirmation_ended.register(permissions.close_unless_approved)
     text_erased.register(permissions.withdraw_if_erased)
     text_erased.register(standing.remove_if_erased)
+    confirmation_revoked.register(permissions.close_revoked)
     forget_before.register(transcripts.forget_transcripts_before)
     expected_of.register(worktrees.expected_of)
     check_claim.register(worktrees.require_own_task)
@@ -37,9 +39,9 @@ def plug_in() -> None:
 
 
 def plug_into_admin() -> None:
-    from messaging.admin.confirmations import load_whole
+    from messaging.admin.queue import endings, load_whole
     from portal.admin import registry
-    from runs.admin import holdups, spending
+    from runs.admin import holdups, spending, urgency
     from runs.admin.permissions import waiting
 
     registry.ref_pages[Kind.RUN] = "admin:runs_run_change"
@@ -49,8 +51,16 @@ def plug_into_admin() -> None:
     )
     registry.needs_you += holdups.SOURCES
     registry.needs_you.append(
-        registry.Source(name="permission", waiting=waiting, template="runs/permission_card.html", prepare=load_whole)
+        registry.Source(
+            name="permission",
+            waiting=waiting,
+            template="runs/permission_card.html",
+            prepare=load_whole,
+            endings=endings,
+        )
     )
+    registry.urgencies += urgency.URGENCIES
+    registry.held_up_by.append(urgency.tasks_of_roles)
     registry.sections += [
         registry.Section(model=Task, template="runs/of_task.html", load=spending.of_task),
         registry.Section(model=Role, template="runs/budget.html", load=spending.of_holder),

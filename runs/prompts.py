@@ -129,6 +129,8 @@ def _letter(letter: Letter) -> Iterator[str]:
     authority = f"authority {letter.authority}: {_AUTHORITY[Authority(letter.authority)]}"
     yield f"### {letter.ref}, attempt {letter.attempt}, from {letter.from_address} ({authority})"
     yield f"Subject:\n{_quoted(letter.subject)}\n\nBody:\n{_quoted(letter.body)}"
+    if letter.confirmation and letter.confirmation.revoked_at:
+        yield f"It is about {letter.confirmation.as_cited}."
     yield from _enclosures(letter)
 
 
@@ -136,7 +138,7 @@ def _enclosures(carrier: Task | Letter) -> Iterator[str]:
     if carrier.files:
         yield f"Files: {', '.join(file.ref for file in carrier.files)}."
     if carrier.citations:
-        yield f"It cites {', '.join(cited.ref for cited in carrier.citations)}. Read what each approval covers."
+        yield f"It cites {', '.join(cited.as_cited for cited in carrier.citations)}. Read what each approval covers."
 
 
 def _quoted(text: str) -> str:

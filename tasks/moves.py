@@ -152,6 +152,15 @@ APPROVE = Move(
     event="approved",
     button=Button(label=_("Approve"), done=_("Approved %(task)s. It is open."), icon="check", style="primary", key="a"),
 )
+# A person revoked the confirmation that approved it.
+UNAPPROVE = Move(
+    by=By.PERSON,
+    sources=[Status.OPEN, Status.IN_PROGRESS],
+    targets=[Status.PROPOSED],
+    verb="unapproved",
+    label=pgettext_lazy("audit trail", "Approval revoked"),
+    timeline=_("revoked its approval"),
+)
 REJECT = Move(
     action="reject",
     by=By.PERSON,

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from messaging import board
 from messaging.selectors.citations import other_citers_visible_to
 from messaging.selectors.files import other_carriers_visible_to
-from messaging.services import confirmations, notifications
+from messaging.services import confirmations, notifications, revoking
 from portal.db.erasing import text_erased
 from portal.db.search import keep_indexed
 from portal.models import Project, Role
@@ -51,6 +51,8 @@ def plug_in() -> None:
     other_carriers_visible_to.register(handover.inputs_held_by)
     confirmations.confirmation_asked.register(questions.note_request_for_approval)
     confirmations.confirmation_ended.register(questions.act_on_the_answer)
+    revoking.confirmation_revoked.register(questions.take_approval_back)
+    revoking.others_relying_on.register(questions.roles_relying_on)
     notifications.register_events(events.NOTIFICATIONS)
     WORDING.update({move.verb: move.label for move in moves.MOVES})
     forget_before.register(reservations.forget_ended)
@@ -65,7 +67,8 @@ def plug_in() -> None:
 
 def plug_into_admin() -> None:
     from portal.admin import registry
-    from tasks.admin import activity, pages, queue
+    from portal.admin.queue import by_status
+    from tasks.admin import activity, pages, queue, urgency
     from tasks.admin.archiving import tasks_at_stake
     from tasks.admin.reservations import held_in_project
     from tasks.admin.schedules import of_project
@@ -103,6 +106,7 @@ def plug_into_admin() -> None:
             template="tasks/card.html",
             since="moved_at",
             prepare=queue.load_whole,
+            endings=by_status(tasks.whole_tasks),
         )
         for name, condition in {
             "proposed-task": Q(status=TaskStatus.PROPOSED),
@@ -111,6 +115,8 @@ def plug_into_admin() -> None:
             "parked-task": Q(status=TaskStatus.BLOCKED, parked=True),
         }.items()
     ]
+    registry.urgencies += urgency.URGENCIES
+    registry.held_up_by.append(urgency.tasks_held_up)
     registry.panels += [
         registry.Panel(order=20, template="tasks/activity_closed.html", load=activity.closed),
         registry.Panel(order=40, template="tasks/activity_latest.html", load=activity.latest_closed),

@@ -52,6 +52,7 @@ class Provenance(Output):
 class EvidenceSerializer(Provenance):
     signals = serializers.ListField(child=Text())
     cites = serializers.ListField(child=serializers.IntegerField())
+    revoked_cites = serializers.ListField(child=serializers.IntegerField(), help_text="Those revoked since.")
     entry = serializers.IntegerField(source="entry_id", allow_null=True, help_text="The daily entry that it came from.")
 
 

@@ -7,12 +7,14 @@ from itertools import chain
 from typing import Any
 
 from django.db.models import Case, Q, QuerySet, When
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.text import Truncator
 
 from governance.briefing.plans import standing, with_their_steps
 from governance.briefing.sections import MOST_COUNTED, Item, Section, quoted
 from messaging.models import Authority, CitesDecisions, Confirmation, ConfirmationStatus, Letter, LetterStatus
+from messaging.models.confirmations import DECIDED
 from messaging.selectors import letters
 from messaging.selectors.citations import load_citations
 from messaging.selectors.confirmations import confirmations_visible_to
@@ -44,8 +46,8 @@ def work_sections(role: Role) -> list[Section]:
     if role.is_member:
         asked = asked.filter(asker=role)
     own_first = Case(When(asker=role, then=0), default=1)
-    answered = [ConfirmationStatus.APPROVED, ConfirmationStatus.REJECTED, ConfirmationStatus.EXPIRED]
-    decided = asked.filter(status__in=answered, ended_at__gte=timezone.now() - _LATELY).order_by(own_first, "-ended_at")
+    ended = asked.filter(status__in=[*DECIDED, ConfirmationStatus.EXPIRED]).alias(at=Coalesce("revoked_at", "ended_at"))
+    decided = ended.filter(at__gte=timezone.now() - _LATELY).order_by(own_first, "-at")
     pending = asked.filter(status=ConfirmationStatus.PENDING).order_by(own_first, "pk")
     reviews = [queue.select_related("worker__project") for queue in tasks_to_review(role).queues]
     claimed = inbox.filter(status=LetterStatus.IN_PROGRESS)
@@ -119,7 +121,7 @@ def _with_citations(rows: list[Any]) -> list[Any]:
 
 def _cited(citer: CitesDecisions) -> str:
     """Only that there is an approval to read: whether it covers what is asked is in its own words."""
-    return f", cites {' '.join(cited.ref for cited in citer.citations)}" if citer.citations else ""
+    return f", cites {' '.join(cited.as_cited for cited in citer.citations)}" if citer.citations else ""
 
 
 def _count(querysets: Sequence[QuerySet]) -> int:
@@ -211,14 +213,19 @@ def _letter(letter: Letter) -> Item:
 
 
 def _asked(confirmation: Confirmation) -> Item:
-    decider = confirmation.decided_by.username if confirmation.decided_by else None
+    person = confirmation.revoked_by or confirmation.decided_by
+    decider = person.username if person else None
     line = f"{confirmation.ref} {confirmation.status}{f' by {decider}' if decider else ''}"
     if confirmation.imported:
         line += " (imported, so it cannot be cited)"
     line += f"; {confirmation.from_address} asked: {quoted(confirmation.subject)}"
     if confirmation.option:
         line += f"; option: {quoted(confirmation.option)}"
-    if confirmation.feedback:
+    if confirmation.revoked_at:
+        line += f"; no longer an approval: {_excerpt(confirmation.revoked_reason)}"
+    elif confirmation.status == ConfirmationStatus.ANSWERED:
+        line += f"; answer, which is no approval: {_excerpt(confirmation.feedback)}"
+    elif confirmation.feedback:
         line += f"; feedback: {_excerpt(confirmation.feedback)}"
     facts = {
         "id": confirmation.pk,

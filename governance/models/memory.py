@@ -202,6 +202,8 @@ class Evidence(Authored):
     signals = models.JSONField(default=list)
     # The ids of confirmations.
     cites = models.JSONField(default=list)
+    # Those of them that a person has since revoked.
+    revoked_cites = models.JSONField(default=list, db_default=[])
     # The daily entry that consolidation found it in.
     entry = models.ForeignKey(Memory, models.PROTECT, null=True, related_name="+", db_index=False)
 

@@ -14,6 +14,7 @@ from governance.places import Place
 from governance.selectors.memory import get_memory
 from governance.selectors.taken_away import was_erased
 from messaging.errors import WrongStatus
+from messaging.models import Confirmation
 from messaging.services.citations import citable
 from portal.actors import Actor
 from portal.db.transactions import take_advisory_lock, write_transaction
@@ -48,6 +49,22 @@ def add_evidence(
     seen = Evidence(text=text, digest=digest_of(text), task=task_for(actor, task), signals=list(signals), cites=cited)
     record(actor=actor, candidate=candidate, seen=seen)
     return candidate
+
+
+def mark_revoked(*, actor: Actor, confirmation: Confirmation) -> None:
+    """An agent's `declared_lasting` goes with the last approval that it rested on."""
+    for pk, cites in Evidence.objects.exclude(cites=[]).order_by("pk").values_list("pk", "cites"):
+        if confirmation.pk not in cites:
+            continue
+        for memory in Memory.objects.filter(evidence=pk):
+            take_advisory_lock(Place.of(memory).lock_name)
+        for seen in Evidence.objects.filter(pk=pk).select_related("candidate"):
+            seen.revoked_cites.append(confirmation.pk)
+            if seen.author_id and set(seen.cites) <= set(seen.revoked_cites):
+                seen.signals = [signal for signal in seen.signals if signal != Signal.DECLARED_LASTING]
+            seen.save(update_fields=["revoked_cites", "signals"])
+            if seen.candidate.is_open:
+                weigh(actor=actor, candidate=seen.candidate, evidence=list(seen.candidate.evidence.defer("text")))
 
 
 def lock_memory(actor: Actor, memory_id: int, *, candidate: bool = False) -> Memory:

@@ -1,4 +1,4 @@
-from typing import Any, Literal
+from typing import Any
 
 from django import forms
 from django.contrib import admin
@@ -9,12 +9,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from messaging import board
-from messaging.admin import difference
+from messaging.admin.queue import load_whole, pending, questions
 from messaging.models import Confirmation, ConfirmationStatus
+from messaging.models.confirmations import Needs
 from messaging.selectors.confirmations import confirmations_visible_to
-from messaging.selectors.files import load_files
-from messaging.services import confirmations
+from messaging.services import confirmations, revoking
 from portal import limits
 from portal.actors import Actor
 from portal.admin.actions import Done, action, actor_of, page
@@ -27,6 +26,20 @@ from portal.extensions import ExtensionPoint
 from portal.refs import Kind
 from portal.selectors.book import projects_visible_to
 
+# Each button's label, and the decision that it makes.
+_BUTTONS: dict[str, tuple[Any, confirmations.Decision]] = {
+    "approve": (_("Approve"), "approve"),
+    "always": (_("Always allow"), "approve"),
+    "reject": (_("Reject"), "reject"),
+    "none": (_("None of these"), "reject"),
+    "answer": (_("Send the answer"), "answer"),
+}
+_SAID = {
+    "approve": _("Approved %(ref)s. %(who)s has been told."),
+    "reject": _("Rejected %(ref)s. %(who)s has been told."),
+    "answer": _("Answered %(ref)s. %(who)s has been told."),
+}
+
 
 @ExtensionPoint
 def correction_given(*, actor: Actor, confirmation: Confirmation) -> str:
@@ -34,29 +47,17 @@ def correction_given(*, actor: Actor, confirmation: Confirmation) -> str:
     raise NotImplementedError
 
 
-def pending(actor: Actor) -> QuerySet[Confirmation]:
-    return confirmations_visible_to(actor).filter(status=ConfirmationStatus.PENDING, expires_at__gt=timezone.now())
-
-
-def questions(actor: Actor) -> QuerySet[Confirmation]:
-    """Those that agents wrote themselves. A permission has a card of its own."""
-    return pending(actor).filter(relayed=False)
-
-
-def load_whole(items: list[Confirmation]) -> None:
-    load_files(items)
-    board.load_tasks(items)
-
-
 class DecideForm(forms.Form):
-    decision = forms.ChoiceField(
-        label=_("Decision"), choices=[("approve", _("Approve")), ("always", _("Always allow")), ("reject", _("Reject"))]
-    )
+    decision = forms.ChoiceField(label=_("Decision"), choices=[(name, row[0]) for name, row in _BUTTONS.items()])
     # By position, since a browser would not send an option's text back unchanged.
     option = forms.IntegerField(label=_("Option"), min_value=0, required=False)
     feedback = Text(label=_("Feedback"), required=False)
     correction = forms.BooleanField(required=False)
     onward = forms.BooleanField(required=False)
+
+
+class RevokeForm(forms.Form):
+    reason = Text(label=_("Reason"))
 
 
 class Chosen(forms.TypedMultipleChoiceField):
@@ -82,7 +83,7 @@ class RecordForm(forms.Form):
 
     def __init__(self, data: Any, projects: list[str]) -> None:
         super().__init__(data)
-        # With several projects none is chosen beforehand, since a decision cannot be taken back.
+        # With several projects none is chosen beforehand, since its lead is told at once.
         prompt = [] if len(projects) == 1 else [("", _("Choose a project"))]
         self.fields["project"].choices = [*prompt, *((one, one) for one in projects)]  # type: ignore[attr-defined]
 
@@ -99,13 +100,12 @@ class ConfirmationAdmin(PortalAdmin):
         return confirmations_visible_to(actor)
 
     def detail(self, actor: Actor, item: Confirmation) -> dict[str, Any]:
-        board.load_tasks([item])
+        load_whole([item])
         return {
             "title": item.subject,
             "open": item.is_pending and item.expires_at > timezone.now(),
             "task": Kind.TASK.ref(item.task_id) if item.task_id else "",
             "revision": item.revisions.order_by("pk").last(),
-            "difference": difference.between(item.supersedes, item) if item.supersedes else [],
         }
 
     @action("<int:pk>/decide/", form=DecideForm)
@@ -114,32 +114,36 @@ class ConfirmationAdmin(PortalAdmin):
         self,
         actor: Actor,
         item: Confirmation,
-        decision: Literal["approve", "always", "reject"],
+        decision: str,
         option: int | None,
         feedback: str,
         correction: bool,
         onward: bool,
     ) -> Done:
+        if decision == "none" and item.is_pending and not feedback:
+            raise Invalid.field("feedback", str(_("Say what you want instead of these options.")))
+        made = _BUTTONS[decision][1]
         chosen = dict(enumerate(item.options)).get(option, "") if decision == "approve" and option is not None else ""
         decided = confirmations.decide(
             actor=actor,
             confirmation_id=item.pk,
-            decision="reject" if decision == "reject" else "approve",
+            decision=made,
             option=chosen,
             feedback=feedback,
             always=decision == "always",
         )
-        staged = correction_given(actor=actor, confirmation=decided) if correction and decision == "reject" else []
+        staged = correction_given(actor=actor, confirmation=decided) if correction and made == "reject" else []
         notes = [_("Your feedback is in memory as %(ref)s.") % {"ref": ref} for ref in staged]
         notes += [str(_("That command is allowed for it from now on."))] if decision == "always" else []
-        said = (
-            _("Approved %(ref)s. %(who)s has been told.")
-            if decision != "reject"
-            else _("Rejected %(ref)s. %(who)s has been told.")
-        )
         following = pending(actor).order_by("pk").first() if onward else None
         url = self.url("change", following.pk) if following else reverse("admin:index")
-        return Done(" ".join([said % {"ref": item.ref, "who": item.asker}, *notes]), url)
+        return Done(" ".join([_SAID[made] % {"ref": item.ref, "who": item.asker}, *notes]), url)
+
+    @action("<int:pk>/revoke/", form=RevokeForm)
+    def revoke(self, actor: Actor, item: Confirmation, reason: str) -> Done:
+        revoking.revoke(actor=actor, confirmation_id=item.pk, reason=reason)
+        said = _("%(ref)s is revoked. Those who were given it have been told.")
+        return Done(said % {"ref": item.ref}, self.url("change", item.pk))
 
     @page("record/")
     def record(self, request: HttpRequest) -> HttpResponseBase:
@@ -148,8 +152,10 @@ class ConfirmationAdmin(PortalAdmin):
         form = RecordForm(request.POST or None, list(projects.values_list("address", flat=True)))
 
         def save() -> Done:
-            recorded = confirmations.record_decision(actor=actor, **form.cleaned_data)
+            recorded, is_new = confirmations.record_decision_once(actor=actor, **form.cleaned_data)
             said = _("Recorded as %(ref)s. %(who)s has been told.")
+            if not is_new:
+                said = _("You have already recorded this as %(ref)s, so nothing was added.")
             return Done(said % {"ref": recorded.ref, "who": recorded.project.lead}, self.url("change", recorded.pk))
 
         return self.form_page(
@@ -159,13 +165,15 @@ class ConfirmationAdmin(PortalAdmin):
             title=_("Record a decision"),
             intro=_("Decided something in a chat or aloud? Record it, and agents can cite it. It cannot be edited."),
             submit=_("Record the decision"),
+            only_by_button=True,
             cancel=self.url("changelist"),
         )
 
     @page("approve/")
     def review_many(self, request: HttpRequest) -> HttpResponseBase:
-        """One that offers options needs a choice of its own, so it is left out."""
-        items = list(questions(actor_of(request)).filter(options=[]).order_by("pk")[: limits.DEFAULT_PAGE])
+        """One that needs a choice or an answer of its own is left out."""
+        plain = questions(actor_of(request)).filter(options=[], needs=Needs.APPROVAL)
+        items = list(plain.order_by("pk")[: limits.DEFAULT_PAGE])
         load_whole(items)
         return self.render(request, "messaging/approve_many.html", title=_("Approve several"), items=items)
 

@@ -23,11 +23,14 @@ class CitationSerializer(Output):
     ref = Text()
     project = Text()
     subject = Text()
-    status = Text()
+    status = Text(help_text="`approved`, or `revoked` if a person has since taken it back.")
     decided_by = Text()
     decided_at = serializers.DateTimeField()
     option = TextOrNull()
     feedback = Text()
+    revoked_at = serializers.DateTimeField(allow_null=True, help_text="When a person took the approval back.")
+    revoked_by = Text(allow_null=True)
+    revoked_reason = TextOrNull()
     revised_as = serializers.IntegerField(allow_null=True, help_text="A later draft, which this approval is not about.")
 
 

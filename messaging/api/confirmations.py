@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal, NotRequired, TypedDict, Unpack
+from typing import Any, NotRequired, TypedDict, Unpack
 
 import django_filters
 from django.db.models import QuerySet
@@ -10,8 +10,9 @@ from rest_framework import serializers
 from messaging import board
 from messaging.api.attachments import WithFiles, attachments_field
 from messaging.models import Confirmation, ConfirmationStatus
+from messaging.models.confirmations import Needs, Urgency
 from messaging.selectors.confirmations import confirmations_visible_to, get_confirmation
-from messaging.services import confirmations
+from messaging.services import confirmations, revoking
 from portal import limits
 from portal.api.lists import Filters, ProjectFilter, RefFilter, WordsFilter
 from portal.api.serializers import Body, Input, Line, Ref, Text, TextOrNull, Wait, expires_in
@@ -28,11 +29,16 @@ class ConfirmationSerializer(WithFiles):
     subject = Text()
     body = Text()
     options = serializers.ListField(child=Text())
+    needs = serializers.ChoiceField(Needs.values)
+    urgency = serializers.ChoiceField(Urgency.values)
     status = serializers.ChoiceField(ConfirmationStatus.values)
     option = TextOrNull()
     feedback = Text()
     decided_by = Text(allow_null=True)
     decided_at = serializers.DateTimeField(allow_null=True)
+    revoked_at = serializers.DateTimeField(allow_null=True, help_text="When a person took the approval back.")
+    revoked_by = Text(allow_null=True)
+    revoked_reason = TextOrNull()
     digest = Text(help_text="SHA-256 over the subject, body, options and attachments.")
     task = serializers.IntegerField(source="task_id", allow_null=True)
     opens_task = serializers.BooleanField(help_text="Approving this also approves its proposed task: read that too.")
@@ -67,6 +73,8 @@ class NewConfirmation(Input):
     attachments = attachments_field()
     expires_in = expires_in()
     supersedes = Ref(Kind.CONFIRMATION, required=False)
+    needs = serializers.ChoiceField(Needs.values, required=False, help_text="`answer` asks an open question.")
+    urgency = serializers.ChoiceField(Urgency.values, required=False, help_text="`high` puts it before the others.")
 
 
 class QuestionForm(TypedDict):
@@ -78,13 +86,19 @@ class QuestionForm(TypedDict):
     attachments: NotRequired[list[int]]
     expires_in: NotRequired[int]
     supersedes: NotRequired[int]
+    needs: NotRequired[str]
+    urgency: NotRequired[str]
 
 
 class Decision(Input):
-    decision = serializers.ChoiceField(["approve", "reject"])
-    feedback = Text(required=False)
+    decision = serializers.ChoiceField(["approve", "reject", "answer"])
+    feedback = Text(required=False, help_text="With `answer`, the answer.")
     option = Line(required=False, help_text="Needed to approve a request that offers options.")
     always = serializers.BooleanField(required=False, help_text="Allow a relayed command for its role from now on.")
+
+
+class Revocation(Input):
+    reason = Text(help_text="Everyone who was given the approval reads this.")
 
 
 class DecisionMadeElsewhere(Input):
@@ -137,12 +151,12 @@ class DecideConfirmation(ApiView):
     def post(
         self,
         confirmation_id: int,
-        decision: Literal["approve", "reject"],
+        decision: confirmations.Decision,
         feedback: str = "",
         option: str = "",
         always: bool = False,
     ) -> Confirmation:
-        """Approve or reject. The first decision stands."""
+        """Approve, reject, or answer an open question. The first decision stands."""
         return confirmations.decide(
             actor=self.actor,
             confirmation_id=confirmation_id,
@@ -151,6 +165,13 @@ class DecideConfirmation(ApiView):
             option=option,
             always=always,
         )
+
+
+class RevokeConfirmation(ApiView):
+    @operation("revoke_confirmation", who="person", takes=Revocation, gives=ConfirmationSerializer)
+    def post(self, confirmation_id: int, reason: str) -> Confirmation:
+        """Take back an approval or a recorded decision, and tell those who were given it."""
+        return revoking.revoke(actor=self.actor, confirmation_id=confirmation_id, reason=reason)
 
 
 class WithdrawConfirmation(ApiView):

@@ -24,5 +24,6 @@ urlpatterns = [
     path("confirmations", confirmations.ConfirmationList.as_view()),
     path("confirmations/<confirmation_id>", confirmations.ConfirmationDetail.as_view()),
     path("confirmations/<confirmation_id>/decide", confirmations.DecideConfirmation.as_view()),
+    path("confirmations/<confirmation_id>/revoke", confirmations.RevokeConfirmation.as_view()),
     path("confirmations/<confirmation_id>/withdraw", confirmations.WithdrawConfirmation.as_view()),
 ]

@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from messaging.models.files import CarriesFiles
 from portal import limits
@@ -14,7 +15,7 @@ from portal.text import names
 
 
 class ConfirmationStatus(models.TextChoices):
-    """It leaves `pending` once, and for ever."""
+    """It leaves `pending` once, and for ever. The only later move is from `approved` to `revoked`."""
 
     PENDING = "pending", _("pending")
     APPROVED = "approved", _("approved")
@@ -22,9 +23,24 @@ class ConfirmationStatus(models.TextChoices):
     EXPIRED = "expired", _("expired")
     WITHDRAWN = "withdrawn", _("withdrawn")
     SUPERSEDED = "superseded", _("superseded")
+    ANSWERED = "answered", pgettext_lazy("confirmation", "answered")
+    REVOKED = "revoked", pgettext_lazy("confirmation", "revoked")
 
 
-_DECIDED = Q(status__in=[ConfirmationStatus.APPROVED, ConfirmationStatus.REJECTED])
+class Needs(models.TextChoices):
+    APPROVAL = "approval"
+    ANSWER = "answer"
+
+
+class Urgency(models.TextChoices):
+    NORMAL = "normal"
+    HIGH = "high"
+
+
+_S = ConfirmationStatus
+# The statuses that a person gives.
+DECIDED = [_S.APPROVED, _S.REJECTED, _S.ANSWERED, _S.REVOKED]
+_DECIDED = Q(status__in=DECIDED)
 _PENDING = Q(status=ConfirmationStatus.PENDING)
 
 
@@ -40,6 +56,10 @@ class Confirmation(CarriesFiles):
     options = models.JSONField(_("options"), default=list)
     task_id = models.BigIntegerField(null=True, db_index=True)
     supersedes = models.ForeignKey("self", models.PROTECT, null=True, related_name="revisions")
+    # The id of the draft that all its revisions began from. That one has none.
+    first_draft = models.BigIntegerField(null=True, db_index=True)
+    needs = models.CharField(max_length=12, choices=Needs, default=Needs.APPROVAL, db_default=Needs.APPROVAL)
+    urgency = models.CharField(max_length=12, choices=Urgency, default=Urgency.NORMAL, db_default=Urgency.NORMAL)
     digest = models.CharField(max_length=64)
     # It came from a file that agents could write to, so its decision proves nothing.
     imported = models.BooleanField(_("imported"), default=False)
@@ -55,6 +75,10 @@ class Confirmation(CarriesFiles):
     feedback = models.TextField(_("feedback"), blank=True)
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", verbose_name=_("decided by"))
     ended_at = models.DateTimeField(_("ended"), null=True)
+
+    revoked_at = models.DateTimeField(null=True)
+    revoked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    revoked_reason = models.TextField(blank=True, default="", db_default="")
 
     class Meta:
         verbose_name = _("confirmation")
@@ -90,6 +114,15 @@ class Confirmation(CarriesFiles):
     @property
     def is_pending(self) -> bool:
         return self.status == ConfirmationStatus.PENDING
+
+    @property
+    def is_open_question(self) -> bool:
+        return self.needs == Needs.ANSWER
+
+    @property
+    def as_cited(self) -> str:
+        """For a text that names a citation by its ref alone."""
+        return f"{self.ref} (revoked: no longer an approval)" if self.revoked_at else self.ref
 
     @property
     def decided_at(self) -> datetime | None:

@@ -27,6 +27,6 @@ def confirmations_shown_to(actor: Actor) -> QuerySet[Confirmation]:
 def load_citations(citers: Sequence[CitesDecisions]) -> None:
     if citing := [citer for citer in citers if citer.has_citations]:
         revisions = Confirmation.objects.filter(supersedes=OuterRef("pk")).exclude(status=ConfirmationStatus.WITHDRAWN)
-        cited = Confirmation.objects.select_related("project", "decided_by").defer("body").order_by("id")
+        cited = Confirmation.objects.select_related("project", "decided_by", "revoked_by").defer("body").order_by("id")
         revised_as = Subquery(revisions.order_by("-id").values("id")[:1])
         prefetch_related_objects(citing, Prefetch("cites", cited.annotate(revised_as=revised_as)))

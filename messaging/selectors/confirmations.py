@@ -9,7 +9,7 @@ from portal.selectors.book import responsible_for
 
 
 def confirmations_visible_to(actor: Actor) -> QuerySet[Confirmation]:
-    confirmations = Confirmation.objects.select_related("asker__project", "project", "decided_by")
+    confirmations = Confirmation.objects.select_related("asker__project", "project", "decided_by", "revoked_by")
     if actor.role and actor.role.is_member:
         # Members of a hub team could otherwise read each other through their questions.
         return confirmations.filter(asker=actor.role)

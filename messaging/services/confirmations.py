@@ -14,13 +14,14 @@ from messaging import board, events
 from messaging.errors import AlreadyDecided
 from messaging.models import Confirmation, File, Letter
 from messaging.models import ConfirmationStatus as Status
+from messaging.models.confirmations import DECIDED, Needs, Urgency
 from messaging.selectors.confirmations import get_confirmation
 from messaging.services.delivery import deliver
 from messaging.services.files import attach, files_to_attach
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
-from portal.db.transactions import in_batches, write_transaction
+from portal.db.transactions import in_batches, take_advisory_lock, write_transaction
 from portal.errors import Forbidden, Invalid
 from portal.extensions import ExtensionPoint
 from portal.models import Role
@@ -31,6 +32,9 @@ from portal.text.checks import require_body, require_line, require_slug, require
 
 EXPIRES_IN = 14 * 24 * 3600
 ALWAYS = "always"
+Decision = Literal["approve", "reject", "answer"]
+_STATUS_AFTER = {"approve": Status.APPROVED, "reject": Status.REJECTED, "answer": Status.ANSWERED}
+_REPEAT_WITHIN = timedelta(hours=24)
 _AFTER_A_PERMISSION = {
     Status.APPROVED: "The call has not been made. Make it again, unchanged and in the same folder: it is allowed once.",
     Status.REJECTED: "Do not make that call, or do the same by other means. Go on without it, or block your task.",
@@ -66,6 +70,8 @@ def ask(
     attachments: Sequence[int] = (),
     expires_in: int = EXPIRES_IN,
     supersedes: int | None = None,
+    needs: str = Needs.APPROVAL,
+    urgency: str = Urgency.NORMAL,
 ) -> Confirmation:
     role = actor.require_role()
     require_may_approach_a_person(role)
@@ -73,6 +79,8 @@ def ask(
     require_body("body", body)
     require_slug("type", type)
     _require_choosable(options)
+    if options and needs == Needs.ANSWER:
+        raise Invalid.field("options", "An open question has no options. Leave out either `options` or `needs`.")
     board.require_task(actor, task)
     files = files_to_attach(actor, attachments)
     earlier = _lock_earlier_draft(actor, supersedes) if supersedes else None
@@ -86,6 +94,9 @@ def ask(
         options=list(options),
         task_id=task,
         supersedes=earlier,
+        first_draft=(earlier.first_draft or earlier.pk) if earlier else None,
+        needs=needs,
+        urgency=urgency,
         digest=digest_of(subject, body, options, files),
         expires_at=timezone.now() + timedelta(seconds=expires_in),
     )
@@ -124,7 +135,7 @@ def decide(
     *,
     actor: Actor,
     confirmation_id: int,
-    decision: Literal["approve", "reject"],
+    decision: Decision,
     feedback: str = "",
     option: str = "",
     always: bool = False,
@@ -134,6 +145,7 @@ def decide(
     if not confirmation.is_pending or confirmation.expires_at <= timezone.now():
         raise _already_ended(confirmation)
     require_text("feedback", feedback, limit=limits.FEEDBACK_CHARS, blank=True)
+    _require_fitting(confirmation, decision, feedback)
     approved = decision == "approve"
     if option and not (approved and confirmation.options):
         raise Invalid.field("option", _("An option goes only with approving a request that offers some."))
@@ -148,7 +160,7 @@ def decide(
 
     confirmation.decided_by, confirmation.feedback, confirmation.option = person, feedback, option
     confirmation.imported = False  # Wherever the question came from, this answer is a person's own.
-    _end(actor, confirmation, Status.APPROVED if approved else Status.REJECTED)
+    _end(actor, confirmation, _STATUS_AFTER[decision])
     return confirmation
 
 
@@ -179,6 +191,24 @@ def record_decision(*, actor: Actor, project: str, subject: str, body: str = "")
     letter.to_lead = True
     deliver(actor=actor, to=home.lead, letter=letter)
     return confirmation
+
+
+@write_transaction
+def record_decision_once(*, actor: Actor, project: str, subject: str, body: str = "") -> tuple[Confirmation, bool]:
+    """For a form, which Back can send again with no idempotency key. Also says whether the decision is new."""
+    person = actor.require_person()
+    take_advisory_lock(f"decisions of {person.pk}")
+    same = Confirmation.objects.filter(
+        project=resolve_project(actor, project),
+        asker=None,
+        decided_by=person,
+        status=Status.APPROVED,
+        digest=digest_of(subject, body, [], []),
+        expires_at__gte=timezone.now() - _REPEAT_WITHIN,
+    )
+    if earlier := same.first():
+        return earlier, False
+    return record_decision(actor=actor, project=project, subject=subject, body=body), True
 
 
 @write_transaction
@@ -235,6 +265,15 @@ def _require_choosable(options: Sequence[str]) -> None:
         raise Invalid.field("options", "Two options read the same. Make each one different.")
 
 
+def _require_fitting(confirmation: Confirmation, decision: Decision, feedback: str) -> None:
+    if decision == "approve" and confirmation.is_open_question:
+        raise Invalid.field("decision", _("This is an open question, with nothing to approve. Answer it in words."))
+    if decision == "answer" and not confirmation.is_open_question:
+        raise Invalid.field("decision", _("This is no open question. Approve or reject it."))
+    if decision == "answer" and not feedback.strip():
+        raise Invalid.field("feedback", _("Write your answer."))
+
+
 def _lock_own(actor: Actor, confirmation_id: int) -> Confirmation:
     confirmation = get_confirmation(actor, confirmation_id, lock=True)
     if confirmation.asker != actor.require_role():
@@ -258,20 +297,24 @@ def _lock_earlier_draft(actor: Actor, confirmation_id: int) -> Confirmation:
 def _already_ended(confirmation: Confirmation) -> AlreadyDecided:
     status = Status.EXPIRED if confirmation.is_pending else Status(confirmation.status)
     who = confirmation.decided_by.username if confirmation.decided_by else None
-    if who:
+    said = {"ref": confirmation.ref, "status": status.label, "who": who}
+    if confirmation.revoked_by:
+        detail = _("%(ref)s was approved and then revoked, so nothing was changed.")
+    elif status == Status.SUPERSEDED and (revision := confirmation.revisions.order_by("pk").last()):
+        detail = _("%(ref)s is already superseded by %(revision)s, so nothing was changed. Read that draft.")
+        said["revision"] = revision.ref
+    elif who:
         detail = _("%(ref)s was already %(status)s by %(who)s, and the first decision stands.")
     else:
         detail = _("%(ref)s is already %(status)s, so nothing was changed.")
-    return AlreadyDecided(
-        detail % {"ref": confirmation.ref, "status": status.label, "who": who}, status=status, decided_by=who
-    )
+    return AlreadyDecided(detail % said, status=status, decided_by=who)
 
 
 def _end(actor: Actor, confirmation: Confirmation, status: Status) -> None:
     confirmation.status, confirmation.ended_at = status, timezone.now()
     confirmation.save(update_fields=["status", "ended_at", "decided_by", "feedback", "option", "imported"])
     audit.record(actor=actor, verb=status.value, subject=confirmation)
-    if confirmation.asker and status in (Status.APPROVED, Status.REJECTED, Status.EXPIRED):
+    if confirmation.asker and status in (*DECIDED, Status.EXPIRED):
         deliver(actor=actor, to=confirmation.asker, letter=_decision_letter(confirmation))
     wakeups.publish(confirmation.topic)
     events.confirmation_ended(actor=actor, confirmation=confirmation)
@@ -295,7 +338,9 @@ def _decision_letter(confirmation: Confirmation) -> Letter:
         lines.append(_AFTER_A_PERMISSION[Status(confirmation.status)])
     if confirmation.option:
         lines.append(f"Option: {confirmation.option}")
-    if confirmation.feedback:
+    if confirmation.status == Status.ANSWERED:
+        lines += [f"Answer: {confirmation.feedback}", "An answer is no approval, and cannot be cited."]
+    elif confirmation.feedback:
         lines.append(f"Feedback: {confirmation.feedback}")
     return Letter(
         type="decision",

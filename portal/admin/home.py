@@ -15,7 +15,7 @@ from portal.admin.actions import UNSENT, actor_of
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import add_refusal
 from portal.admin.lists import ListForm
-from portal.admin.queue import SHOWN, count_waiting, oldest_cards
+from portal.admin.queue import SHOWN, count_waiting, endings_of, first_cards
 from portal.errors import Refusal
 from portal.monitoring.health import stopped_processes
 from portal.selectors.book import roles_visible_to
@@ -42,9 +42,11 @@ def index(request: HttpRequest) -> HttpResponseBase:
 
 
 def queue(request: HttpRequest) -> HttpResponseBase:
-    """What an open home page fetches to stay fresh."""
+    """What an open home page fetches to stay fresh. It names the cards that it has in `shown`."""
     actor = actor_of(request)
-    return TemplateResponse(request, "portal/queue.html", _queue(actor) | {"waiting": count_waiting(actor)})
+    context = _queue(actor) | {"waiting": count_waiting(actor)}
+    endings = endings_of(actor, request.GET.get("shown", "").split(","))
+    return TemplateResponse(request, "portal/queue.html", context | {"endings": endings})
 
 
 def search(request: HttpRequest) -> HttpResponseBase:
@@ -79,7 +81,7 @@ def _searchable(request: HttpRequest) -> list[PortalAdmin]:
 
 
 def _queue(actor: Actor) -> dict[str, Any]:
-    cards = oldest_cards(actor)
+    cards = first_cards(actor)
     kinds = Counter(card.source.name for card in cards)
     roles = roles_visible_to(actor)
     return {

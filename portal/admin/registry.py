@@ -1,10 +1,10 @@
 """What each app adds to the admin's shared pages. An app fills these in its `plugins.py`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.urls import reverse
 
 from portal.actors import Actor
@@ -43,6 +43,16 @@ class Source:
     prepare: Callable[[list[Any]], object] | None = None
     prepare_for: Callable[[Actor, list[Any]], object] | None = None  # For what depends on who reads it.
     bulk: tuple["StrOrPromise", str] | None = None  # The title and URL name of a page that clears several at once.
+    # By id, what became of these items, which no longer wait. An open page says it on their cards.
+    endings: Callable[[Actor, list[int]], dict[int, str]] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Urgency:
+    """A reason for an item to come first in "Needs you". `when` gives its condition for each source, by name."""
+
+    why: "StrOrPromise"
+    when: Mapping[str, Callable[[], Q]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +89,9 @@ sections: list[Section] = []
 archive_warnings: list[Section] = []
 waits: list[Wait] = []
 needs_you: list[Source] = []
+urgencies: list[Urgency] = []
+# Given urgent items of every kind, each pairs those that it knows with the ref or address of what waits on them.
+held_up_by: list[Callable[[Actor, list[Any]], Iterable[tuple[Any, str]]]] = []
 # The name of a URL that takes the object's id.
 ref_pages: dict[Kind, str] = {}
 # For the address book: a label, and how many such things each of these role ids has. One query each.

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
-from messaging.admin.confirmations import pending
+from messaging.admin.queue import pending
 from messaging.models import Confirmation
 from portal.actors import Actor
 from portal.admin.actions import Done, action, actor_of, page

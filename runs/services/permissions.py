@@ -6,7 +6,9 @@ from typing import Literal
 from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
+from django.utils.translation import gettext as _
 
+from messaging.errors import WrongStatus
 from messaging.models import Confirmation, Letter, LetterStatus
 from messaging.models import ConfirmationStatus as Status
 from messaging.services import confirmations
@@ -74,6 +76,20 @@ def withdraw_if_erased(*, actor: Actor, row: Model) -> None:
         confirmations.withdraw_if_erased(actor=actor, row=row.confirmation)
 
 
+def close_revoked(*, actor: Actor, confirmation: Confirmation) -> None:
+    """Only an approval that can still allow a call is taken back, so that "revoked" never hides a call that ran."""
+    if not confirmation.relayed:
+        return
+    lock_board()
+    if confirmation.option == confirmations.ALWAYS:
+        detail = _("%(ref)s made a standing permission. Remove that instead.")
+    elif not PermissionRequest.objects.filter(confirmation=confirmation, closed=False).update(closed=True):
+        detail = _("%(ref)s has been used or has lapsed, so it allows nothing more.")
+    else:
+        return
+    raise WrongStatus(detail % {"ref": confirmation.ref}, status=Status.APPROVED)
+
+
 def settle_requests(run: Run, actor: Actor) -> None:
     """For a run that has just ended, once its work is settled."""
     if run.status == RunStatus.STOPPED:
@@ -137,6 +153,8 @@ def _answer(actor: Actor, asked: PermissionCall) -> Verdict:
             asked.save(update_fields=["allowed"])
             audit.record(actor=actor, verb="used", subject=confirmation, run=asked.run.ref)
         return Verdict("allowed", confirmation, confirmation.feedback)
+    if confirmation.status == Status.REVOKED:
+        return Verdict("denied", confirmation, confirmation.revoked_reason)
     if confirmation.status == Status.REJECTED:
         return Verdict("denied", confirmation, confirmation.feedback)
     return Verdict("denied", confirmation, _WITHDRAWN if confirmation.status == Status.WITHDRAWN else _EXPIRED)

@@ -79,8 +79,9 @@ class Signals(ApiView):
 
 
 def _in_their_words(letter: Letter) -> dict[str, Any]:
-    # The letter that announces a decision also quotes the agent's question.
-    words = letter.confirmation.feedback if letter.confirmation else letter.body
+    decided, words = letter.confirmation, letter.body
+    if decided:  # Its letter also quotes the agent's question.
+        words = f"I revoked {decided.ref}: {decided.revoked_reason}" if decided.revoked_at else decided.feedback
     is_its_own = not letter.in_reply_to and not words.startswith(letter.subject)
     return {
         "ref": letter.ref,

@@ -27,11 +27,12 @@ def lost_claims(role: Role) -> list[LostClaim]:
 
 
 def unread_from_people(role: Role) -> QuerySet[Letter]:
-    """Under a pause too, when a person often writes to say why. A decision counts if it came with feedback."""
+    """Under a pause too, when a person often writes to say why. A decision counts if it has words or is revoked."""
     unread = Letter.objects.filter(status=LetterStatus.UNREAD, recipient=role, authority=Authority.HUMAN)
     if not unread.exists():
         return unread.none()
-    with_words = unread.filter(Q(confirmation=None) | Q(confirmation__feedback__gt=""))
+    revoked = Q(confirmation__status=ConfirmationStatus.REVOKED)
+    with_words = unread.filter(Q(confirmation=None) | Q(confirmation__feedback__gt="") | revoked)
     return with_words.select_related("confirmation").order_by("-id")[:MOST]
 
 

@@ -1,20 +1,26 @@
 """What a confirmation that names a task does to it: it holds the lease, and it can approve a proposal."""
 
+from django.db.models import Q
+
 from messaging.models import Confirmation, ConfirmationStatus
 from portal.actors import SYSTEM, Actor
+from portal.models import Event, Role
+from portal.services import audit
 from tasks import moves
 from tasks.models import ApprovalRequest, Task, TaskStatus
+from tasks.models.tasks import UNFINISHED
 from tasks.selectors.proposals import at_stake
 from tasks.selectors.tasks import whole_tasks
 from tasks.services.claims import start_lease
 from tasks.services.decisions import open_proposed
 from tasks.services.locks import lock_board, lock_tasks
-from tasks.services.steps import make_move
+from tasks.services.steps import make_move, mark_claim_lost
+from tasks.services.subtasks import pass_approval_down
 
 
 def note_request_for_approval(confirmation: Confirmation) -> None:
     """Only a question asked about a task that was already proposed, and that its deciders may read, can open it."""
-    if confirmation.task_id and not confirmation.relayed:
+    if confirmation.task_id and not (confirmation.relayed or confirmation.is_open_question):
         task = whole_tasks(Actor(role=confirmation.asker)).filter(pk=confirmation.task_id).first()
         if task and task.needs_approval and confirmation.project_id in (task.project_id, task.origin_id):
             ApprovalRequest.objects.create(confirmation=confirmation, task=task, revision=task.revision)
@@ -37,6 +43,40 @@ def act_on_the_answer(*, actor: Actor, confirmation: Confirmation) -> None:
             open_proposed(
                 actor, task, feedback=confirmation.feedback, already_told=already_told, confirmation=confirmation.ref
             )
+
+
+def take_approval_back(*, actor: Actor, confirmation: Confirmation) -> None:
+    """A task that it opened needs approval again, unless its work has been handed in."""
+    if confirmation.task_id is None:
+        return
+    lock_board()
+    for task in lock_tasks([confirmation.task_id]):
+        approval = Event.objects.filter(ref=task.ref, verb=moves.APPROVE.verb).order_by("pk").last()
+        rests_on_it = task.approved_by_id and approval and approval.detail.get("confirmation") == confirmation.ref
+        if not rests_on_it or task.status not in (*moves.UNAPPROVE.sources, TaskStatus.BLOCKED):
+            continue
+        task.approved_by = None
+        if task.status == TaskStatus.BLOCKED:  # Unblocking it will make it proposed.
+            task.save(update_fields=["approved_by"])
+            audit.record(actor=actor, verb=moves.UNAPPROVE.verb, subject=task, confirmation=confirmation.ref)
+        else:
+            mark_claim_lost(task)
+            make_move(actor, task, moves.UNAPPROVE, confirmation=confirmation.ref)
+        pass_approval_down(task)
+
+
+def roles_relying_on(confirmation: Confirmation) -> dict[Role, int]:
+    """The parties to the tasks that cite it, and to an unfinished one that it was asked to approve."""
+    opened = ApprovalRequest.objects.filter(confirmation=confirmation, task__status__in=UNFINISHED).values("task")
+    citing = Task.cites.through.objects.filter(confirmation=confirmation).values("task")
+    parties = ["commissioner__project", "assignee__project", "worker__project", "reviewer__project"]
+    tasks = Task.objects.filter(Q(pk__in=citing) | Q(pk__in=opened)).select_related(*parties).order_by("pk")
+    return {
+        role: task.pk
+        for task in tasks.defer("description")
+        for role in (task.commissioner, task.assignee, task.worker, task.reviewer)
+        if role
+    }
 
 
 def _held_up_by(task: Task, confirmation: Confirmation) -> bool:

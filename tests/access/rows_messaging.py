@@ -59,6 +59,10 @@ def pending(cast):
     return {"confirmation_id": cast.manager.ask()["id"]}
 
 
+def approved(cast):
+    return {"confirmation_id": cast.owner.decide(cast.manager.ask(), "approve")["id"]}
+
+
 def reply(parts):
     return {"in_reply_to": parts["letter_id"], "body": "Yes"}
 
@@ -109,5 +113,7 @@ ROWS = [
     Row("GET", "confirmations/<confirmation_id>",           "200     200    200    404    200   404      200", pending),
     Row("POST", "confirmations/<confirmation_id>/decide",   "403     403    403    403    200   404      200", pending,
         {"decision": "approve"}),
+    Row("POST", "confirmations/<confirmation_id>/revoke",   "403     403    403    403    200   404      200", approved,
+        {"reason": "Too soon."}),
     Row("POST", "confirmations/<confirmation_id>/withdraw", "200     403    403    404    403   403      403", pending),
 ]

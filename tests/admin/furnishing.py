@@ -45,6 +45,11 @@ class Furnished:
         owner.decide(approval, "approve", option=HOSTILE, feedback=HOSTILE)
         self.draft = lead.ask(**TEXT, options=[HOSTILE])
         self.cites = [approval["id"], ok(owner.post("decisions", project=address, **TEXT), 201)["id"]]
+        regretted = owner.decide(lead.ask(**TEXT), "approve", feedback=HOSTILE)
+        lead.send(to="human", **TEXT, cites=[regretted["id"]])
+        owner.do(f"confirmations/{regretted['id']}/revoke", reason=HOSTILE)
+        answered = owner.decide(lead.ask(**TEXT, needs="answer"), "answer", feedback=HOSTILE)
+        lead.ask(**TEXT, needs="answer", urgency="high", supersedes=answered["id"])
 
         self.thread = letter = lead.send(to=worker.address, **TEXT)
         for agent in (worker, lead):

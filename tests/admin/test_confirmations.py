@@ -87,3 +87,33 @@ def test_bulk_approval_of_a_stale_or_foreign_list_approves_nothing(desk, manager
     assert "that you can see" in desk.post(MANY, chosen=[fine["id"], foreign["id"]]).text
 
     assert (now(manager, fine)["status"], now(editor, foreign)["status"]) == ("pending", "pending")
+
+
+@pytest.mark.sqlite
+def test_a_draft_is_compared_with_the_last_one_that_a_person_decided(desk, owner, manager):
+    draft = manager.ask(body="Spend $50")
+    draft = manager.ask(body="Spend $100", supersedes=draft["id"])
+    owner.decide(draft, "reject", feedback="Too dear")
+    for body in ("Spend $9000", "Spend $9000."):
+        draft = manager.ask(body=body, supersedes=draft["id"])
+
+    for page in (desk.read(PAGE, draft["id"]), desk.read("index"), desk.read("messaging_confirmation_review_many")):
+        assert "<del>100</del><ins>9000.</ins>" in page
+        assert "Too dear" in page
+
+
+@pytest.mark.sqlite
+def test_none_of_these_and_an_answer_both_need_the_persons_words(desk, manager):
+    choice, question = manager.ask(options=["Now", "Later"]), manager.ask(subject="Which colour?", needs="answer")
+    assert "Which colour?" not in desk.read("messaging_confirmation_review_many")
+    for asked, button, status in [(choice, "none", "rejected"), (question, "answer", "answered")]:
+        assert f'name="decision" value="{button}"' in desk.post(DECIDE, asked["id"], decision=button).text
+        desk.post(DECIDE, asked["id"], decision=button, option="0", feedback="Green")
+        assert [now(manager, asked)[name] for name in ("status", "feedback", "option")] == [status, "Green", None]
+
+
+def test_a_decision_that_is_sent_again_is_recorded_once(desk, manager):
+    for terms in ("EU only.", "EU only.", "Everywhere."):
+        desk.post("messaging_confirmation_record", project="shop", subject="Ship", body=terms, follow=False)
+    assert [one["body"] for one in manager.list("confirmations")] == ["Everywhere.", "EU only."]
+    assert len(manager.claim()) == 2

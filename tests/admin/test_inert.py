@@ -23,7 +23,7 @@ NO_FREE_TEXT = {
     "Channel": "url masked_url secret events",
     "Confirmation": "type digest",
     "Event": "verb",
-    "Evidence": "digest signals cites",
+    "Evidence": "digest signals cites revoked_cites",
     "File": "sha256",
     "Letter": "type assignment",
     "LostClaim": "cause",

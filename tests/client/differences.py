@@ -45,6 +45,7 @@ COMMANDS = {
     "reserve": Face("reserve list_reservations release_reservation", lacks="cursor limit", adds="release"),
     "review list": Face("list_confirmations", lacks="cursor limit status"),  # All that are pending.
     "review respond": Face("decide", lacks="decision", adds="answer"),
+    "review revoke": Face("revoke_confirmation"),
     # Options such as --title make up `task`.
     "schedule create": Face("create_schedule create_task", lacks="attachments cites parent slug task", adds="source"),
     "schedule delete": Face("remove_schedule"),

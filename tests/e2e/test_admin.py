@@ -271,6 +271,7 @@ def test_the_queue_stays_fresh_and_loses_nothing_typed(portal, project, page):
 
     post(lead, f"confirmations/{first['id']}/withdraw")
     expect(page.locator(f"#confirmation-{first['id']}").get_by_role("button", name="Approve")).to_be_disabled()
+    expect(page.locator(f"#confirmation-{first['id']}")).to_have_attribute("data-gone", "Withdrawn before an answer")
     expect(typing).to_have_value("Half a thou")
 
 

@@ -17,6 +17,8 @@ from portal.refs import Kind
 @click.argument("body", required=False)
 @inputs.body_file
 @click.option("--option", "options", multiple=True, help="A choice to offer. Repeat it for each.")
+@click.option("--needs", type=click.Choice(["approval", "answer"]), help="`answer` asks an open question.")
+@click.option("--urgency", type=click.Choice(["normal", "high"]), help="`high` puts it before the others.")
 @inputs.wait
 @click.option("--type")
 @click.option("--task", metavar="REF", help="The task that it is about.")
@@ -24,7 +26,7 @@ from portal.refs import Kind
 @click.option("--expires-in", type=int, metavar="SECONDS")
 @click.option("--supersedes", metavar="REF", help="The confirmation that this revises.")
 def ask(body: str | None, source: IO[bytes] | None, wait: float, **options: Any) -> None:
-    """Ask a person to approve or choose. Only the status `approved` is a yes.
+    """Ask a person to approve, choose or answer. Only the status `approved` is a yes.
 
     BODY is all that they need to decide; - reads it from standard input. Without it, SUBJECT is the whole question.
     """
@@ -57,4 +59,5 @@ def _outcome(waiting: Wait, ref: str) -> Json:
 
 
 def _verdict(confirmation: Json) -> None:
-    output.fields(confirmation, ["ref", "subject", "status", "warning", "decided_by", "option", "feedback"])
+    names = ["ref", "subject", "status", "warning", "decided_by", "option", "feedback"]
+    output.fields(confirmation, names + (views.REVOCATION if confirmation.get("revoked_at") else []))

@@ -11,7 +11,7 @@ from portal.client.http import Client
 from portal.client.rest import Json, path_of
 from portal.refs import Kind
 
-_DECISIONS = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject"}
+_DECISIONS = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject", "a": "answer", "answer": "answer"}
 
 
 class _Review(output.Group, output.Command):
@@ -21,7 +21,7 @@ class _Review(output.Group, output.Command):
 @click.group(cls=_Review, invoke_without_command=True)
 @click.pass_context
 def review(ctx: click.Context) -> None:
-    """For people: decide the pending confirmations, oldest first, and see the results that wait for you.
+    """For people: decide the pending confirmations, urgent ones first, and see the results that wait for you.
 
     It needs a person's token in PORTAL_TOKEN. `portal manage person_token USERNAME` prints one.
     """
@@ -30,7 +30,7 @@ def review(ctx: click.Context) -> None:
     client = Client.find()
     if client.get("me")["kind"] != "person":
         raise Refused("person_required", "Only a person decides. Put a person's token in PORTAL_TOKEN.")
-    waiting = _pending(client)
+    waiting = sorted(_pending(client), key=lambda one: one.get("urgency") != "high")
     for place, confirmation in enumerate(waiting, 1):
         click.secho(f"\n{place} of {len(waiting)}", bold=True)
         views.whole(confirmation | {"options": None})
@@ -43,7 +43,12 @@ def review(ctx: click.Context) -> None:
             views.whole(client.get(path_of(Kind.TASK, str(confirmation["task"]))))
         for number, option in enumerate(confirmation["options"], 1):
             click.echo(f"  {number}. {output.one_line(option)}")
-        answer = click.prompt("Approve? Yes, no, skip or quit", type=click.Choice("ynsq", case_sensitive=False))
+        if confirmation["options"]:
+            click.echo("  For none of these, say no, and then what you want instead.")
+        question, keys = "Approve? Yes, no, skip or quit", "ynsq"
+        if confirmation.get("needs") == "answer":
+            question, keys = "An open question. Answer, no answer, skip or quit", "ansq"
+        answer = click.prompt(question, type=click.Choice(keys, case_sensitive=False))
         if answer == "q":
             return
         if answer != "s":
@@ -73,7 +78,9 @@ def _decide_together(client: Client, confirmation: Json, decision: str) -> None:
     options, option = confirmation["options"], None
     if options and decision == "approve":
         option = options[click.prompt("Which option", type=click.IntRange(1, len(options))) - 1]
-    feedback = click.prompt("Feedback, if any", default="", show_default=False)
+    feedback = "" if decision == "answer" else click.prompt("Feedback, if any", default="", show_default=False)
+    while decision == "answer" and not feedback.strip():
+        feedback = click.prompt("Your answer")
     try:
         views.status(_decide(client, confirmation["ref"], decision, feedback, option))
     except Refused as refusal:
@@ -96,13 +103,21 @@ def list_pending(**filters: Any) -> None:
 
 @review.command()
 @click.argument("ref")
-@click.argument("answer", metavar="y|n", type=click.Choice(list(_DECISIONS), case_sensitive=False))
+@click.argument("answer", metavar="y|n|answer", type=click.Choice(list(_DECISIONS), case_sensitive=False))
 @click.argument("feedback", required=False)
 @click.option("--option", help="The choice, when the request offers some.")
 @click.option("--always", is_flag=True, default=None, help="Allow a permission's command for its role from now on.")
 def respond(ref: str, answer: str, feedback: str | None, option: str | None, always: bool | None) -> None:
-    """Approve or reject one confirmation."""
+    """Approve or reject one confirmation, or answer an open question with FEEDBACK."""
     output.show(_decide(Client.find(), ref, _DECISIONS[answer], feedback, option, always), views.status)
+
+
+@review.command()
+@click.argument("ref")
+@click.argument("reason")
+def revoke(ref: str, reason: str) -> None:
+    """Take back an approval or a recorded decision. Everyone who was given it is told REASON."""
+    output.show(Client.find().post(path_of(Kind.CONFIRMATION, ref, "revoke"), reason=reason), views.status)
 
 
 def _pending(client: Client, **filters: Any) -> list[Json]:

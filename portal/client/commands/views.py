@@ -9,12 +9,14 @@ _NOISE = ("id", "number", "digest", "thread", "files", "claimed_at", "hops", "mo
 # Each is a block of its own, so that one writer's text cannot run on into another's name.
 _WRITTEN = {"remarks": "remark", "notes": "note", "hints": "hint", "inputs": "input"}
 _CITED = ("project", "decided_by", "decided_at", "revised_as", "subject", "option", "feedback")
+REVOCATION = ["revoked_at", "revoked_by", "revoked_reason"]
 
 
 def whole(record: Json) -> None:
     """The facts that the server stamped come first, and the text that an agent wrote last."""
     shown = {name: value for name, value in record.items() if name not in (*_NOISE, *_WRITTEN, "reports", "cites")}
     shown["relayed"] = record.get("relayed") or None
+    shown |= {name: None for name, usual in (("needs", "approval"), ("urgency", "normal")) if shown.get(name) == usual}
     shown["notes_left_out"] = record.get("notes_left_out") or None
     shown["subtasks"] = [f"{step['ref']} {step['slug']} ({step['status']})" for step in record.get("subtasks", ())]
     shown["change"] = record.get("change") and change(record["change"])
@@ -23,7 +25,8 @@ def whole(record: Json) -> None:
     output.fields(shown, sorted(shown, key=lambda name: name in ("body", "description", "text")))
     for cited in record.get("cites", ()):
         click.echo()
-        output.fields({"cites": cited["ref"]} | {name: cited[name] for name in _CITED})
+        names = ["status", *REVOCATION, *_CITED] if cited.get("revoked_at") else _CITED
+        output.fields({"cites": cited["ref"]} | {name: cited[name] for name in names})
     for report in record.get("reports", ()):
         click.echo()
         whole(report)

@@ -15,7 +15,13 @@ _EVENT = re.compile(r"\s*\[event:\s*([\w-]+)\s*\]\s*#([0-9]{1,18})\b", re.IGNORE
 def stamps(letter: Json) -> Json:
     """What is added to each message. Most letters cite nothing, and keep the shape that the prompts know."""
     cited = {"cites": letter["cites"]} if letter["cites"] else {}
+    cited |= if_revoked([*letter["cites"], *filter(None, [letter.get("confirmation")])])
     return {"authority": letter["authority"], "task_status": letter["task_status"], **cited}
+
+
+def if_revoked(confirmations: list[Json]) -> Json:
+    refs = ", ".join(one["ref"] for one in confirmations if one["status"] == "revoked")
+    return {"revoked": f"No longer an approval, whatever the text says: {refs}."} if refs else {}
 
 
 def if_held(letter: Json) -> Json:

@@ -139,7 +139,7 @@ TOOLS = [
     ),
     Tool(
         "ask_human",
-        "Ask a person to approve or choose, and wait a while. Only status `approved` is a yes; if it is still "
+        "Ask a person to approve, choose or answer, and wait a while. Only status `approved` is a yes; if it is still "
         "`pending`, use check_confirmation and do not ask again.",
         Effect.ADDS,
         ask_human,
@@ -147,6 +147,8 @@ TOOLS = [
             "subject": Arg(description="The question, in one line", required=True),
             "body": Arg(description="All they need to decide", required=True),
             "options": Arg("array", "Up to 10 choices"),
+            "needs": Arg(description="answer: an open question", choices=["approval", "answer"]),
+            "urgency": Arg(choices=["normal", "high"]),
             "wait": WAIT,
             "type": Arg(),
             "task": TASK,

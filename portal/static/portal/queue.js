@@ -9,24 +9,27 @@ const title = document.title.replace(/^\(\S+\) /, "");
 const drawn = new Map(["queue-head", "queue-foot"].map((id) => [id, null]));
 
 // Removing it in plain sight would slide another card's Approve under the pointer.
-function retire(card) {
+function retire(card, ending) {
   const typed = [...card.querySelectorAll("textarea")].some((field) => field.value);
   if (document.hidden && !typed) return card.remove();
   if (card.classList.contains("gone")) return;
   card.classList.add("gone");
-  card.dataset.gone = queue.dataset.gone;
+  card.dataset.gone = ending;
   for (const control of card.querySelectorAll("form button, form input")) control.disabled = true;
 }
 
 function merge(fresh) {
   const wanted = new Map([...fresh.querySelector("#cards").children].map((card) => [card.id, card]));
-  // A full list ends somewhere, and what is newer than its end may still be waiting.
-  const end = fresh.dataset.full ? [...wanted.values()].at(-1).dataset.since : Infinity;
-  for (const card of [...cards.children]) if (!wanted.has(card.id) && Number(card.dataset.since) <= end) retire(card);
+  for (const ending of fresh.querySelectorAll(":scope > [data-ended]")) {
+    wanted.delete(ending.dataset.ended);
+    retire(document.getElementById(ending.dataset.ended), ending.textContent);
+  }
   for (const [id, card] of wanted) {
     const shown = document.getElementById(id);
     if (shown && !shown.classList.contains("gone")) continue;
     if (shown) shown.replaceWith(card);
+    // In plain sight a new card goes last, even an urgent one, so that nothing moves under the pointer.
+    else if (document.hidden && "urgent" in card.dataset) cards.insertBefore(card, cards.querySelector(":scope > :not([data-urgent])"));
     else cards.append(card);
     enhance(card);
   }
@@ -49,7 +52,8 @@ async function refresh() {
   if (asking) return;
   asking = true;
   clearTimeout(timer);
-  const answer = await fetch(queue.dataset.source, { redirect: "manual", signal: AbortSignal.timeout(20000) })
+  const shown = [...cards.querySelectorAll(":scope > :not(.gone)")].slice(0, 200).map((card) => card.id);
+  const answer = await fetch(`${queue.dataset.source}?shown=${shown}`, { redirect: "manual", signal: AbortSignal.timeout(20000) })
     .then((response) => (response.ok ? response.text() : ""))
     .catch(() => "");
   const fresh = new DOMParser().parseFromString(answer, "text/html").getElementById("queue");

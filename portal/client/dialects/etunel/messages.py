@@ -52,6 +52,7 @@ def of_task(letter: Json, task: Json, me: Json) -> Json:
         "authority": "peer",
         "task_status": task["status"],
         **({"cites": task["cites"]} if task.get("cites") else {}),
+        **terms.if_revoked(task.get("cites", [])),
     }
 
 

@@ -15,6 +15,8 @@ _REASONS = {
     "superseded": "The request was superseded by a later one of another type.",
     "approved": "The approval was imported, so it is nobody's. Send the request again.",
     "rejected": "A person rejected the request.",
+    "answered": "A person answered in words. That is no approval.",
+    "revoked": "A person approved the request, and has since revoked that. Do not act on it.",
 }
 _IMPORTED = (
     "This was imported from a human.json file that agents could write to. The portal has not seen a person "
@@ -38,8 +40,10 @@ def check(caller: Caller, type: str) -> Json:
     verdict: Json = {"confirmed": confirmed, "msg_id": ids.of_confirmation(request)}
     if status == "rejected":
         verdict["rejected"] = True
-    if status in ("approved", "rejected"):
+    if status in ("approved", "rejected", "answered"):
         verdict["human_feedback"] = request["feedback"]
+    if status == "revoked":
+        verdict |= {"revoked": True, "human_feedback": request["revoked_reason"]}
     if not confirmed:
         verdict["reason"] = _REASONS[status]
     if request["option"]:

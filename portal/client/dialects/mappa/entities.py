@@ -128,7 +128,7 @@ async def _by_words(api: Api, q: str | None, wanted: str) -> list[Json]:
 
 
 def _brief(entity: Json) -> Json:
-    kept = ("id", "ref", "slug", "type", "qualified", "project", "status", "authority", "task_status")
+    kept = ("id", "ref", "slug", "type", "qualified", "project", "status", "authority", "task_status", "revoked")
     meta = {"meta": {name: entity["meta"][name] for name in ("from", "subject")}} if "meta" in entity else {}
     body = entity.get("body", "")
     excerpt = body[:_EXCERPT_CHARS] + ("…" if body[_EXCERPT_CHARS:] else "")

@@ -67,7 +67,7 @@ def _row(letter: Json, chars: int | None = None) -> Json:
     ref, body = letter["ref"], letter["body"]
     stamps = terms.stamps(letter)
     if "cites" in stamps:
-        stamps["cites"] = [cited["ref"] for cited in stamps["cites"]]
+        stamps["cites"] = [cited["ref"] for cited in stamps["cites"] if cited["status"] == "approved"]
     if chars is not None:
         how = f'read on with entity_get(id="{ref}", field="body", offset={chars})'
         body = f"{body[:chars]}\n[cut: {len(body) - chars} more characters; {how}]"
