@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from portal import limits
 from portal.errors import Invalid, TooLarge
-from portal.imports.kinds import Problems, Source, quoted
+from portal.imports.kinds import Column, Problems, Source, quoted
 from portal.imports.tables import Row, Table, tables_in
 from portal.text.spelling import fold
 
@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     address: str
     qualified: str
     description: str
+    columns: Sequence[Column] = ()
 
 
 def read_book(sources: Sequence[Source], zone: tzinfo | None, notes: list[str]) -> list[Entry]:
@@ -131,7 +132,8 @@ def _entry(row: Row, header: Row, columns: dict[str, int]) -> Entry:
     if len(columns) > 1 and sum(map(bool, row.cells)) == 1 and re.search(r"[\s,;:]", address):
         cause = _("%(cell)s stands alone in its row. Remove the row, or fill in another cell if it is a project.")
         raise Invalid(cause % {"cell": quoted(address)})
-    return Entry(row.where, address, values["qualified"], values["description"])
+    read = [Column(_unwrapped(header.cells[column][: limits.NAME_CHARS]), name) for name, column in columns.items()]
+    return Entry(row.where, address, values["qualified"], values["description"], read)
 
 
 def _unwrapped(cell: str) -> str:

@@ -33,12 +33,20 @@ class Change(NamedTuple):
     quantity: int
 
 
+class Column(NamedTuple):
+    """A table's header as it is written, and the field that its cells fill."""
+
+    header: str
+    became: str
+
+
 @dataclass
 class Report:
     kind: str
     dry_run: bool
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
 
     def add(self, action: Action, what: str, detail: str = "", *, quantity: int = 1) -> None:
         self.changes.append(Change(action, what, detail, quantity))

@@ -129,7 +129,7 @@ def _is_rule(line: str) -> bool:
 def _sheets(source: Source) -> list[Table]:
     import openpyxl  # Only here: it would slow every start of the portal.
 
-    unpack(source)  # openpyxl trusts the sizes that an archive declares.
+    names = [member.name.lower() for member in unpack(source)]  # openpyxl trusts the sizes that an archive declares.
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which are not read.
             book = openpyxl.load_workbook(BytesIO(source.content), read_only=True, data_only=True, keep_links=False)
@@ -137,9 +137,20 @@ def _sheets(source: Source) -> list[Table]:
             return [Table(list(_sheet_rows(sheet, rows_read))) for sheet in shown]
     except Refusal:
         raise
-    except Exception as error:  # openpyxl has no error of its own for a damaged file.
-        cause = _("%(name)s cannot be read as an .xlsx workbook (%(cause)s).")
-        raise Invalid.field("file", cause % {"name": source.name, "cause": type(error).__name__}) from None
+    except Exception:  # openpyxl has no error of its own for a damaged file.
+        cause = _("%(name)s cannot be read as an .xlsx workbook.") % {"name": source.name}
+        raise Invalid.field("file", f"{cause} {_what_it_is(names)}") from None
+
+
+def _what_it_is(names: list[str]) -> str:
+    """An archive that is no sound workbook, by the names of its files."""
+    if any(name.startswith("xl/") for name in names):
+        return _("It is damaged. Save it again as a plain .xlsx.")
+    if {"[content_types].xml", "mimetype"} & set(names):
+        return _("It is another kind of document. Save its table as .xlsx or CSV.")
+    if any(name.endswith(".json") for name in names):
+        return _("It is a zip of JSON files. If they are mailboxes, import them as mailboxes.")
+    return _("It is a zip of other files. Unpack it, and choose the file with the table.")
 
 
 def _sheet_rows(sheet: Any, rows_read: Iterator[int]) -> Iterator[Row]:

@@ -77,6 +77,7 @@ def _zone(name: str) -> ZoneInfo | None:
 def _store_book(*, actor: Actor, project: None, rows: Sequence[Entry], report: Report) -> None:
     """An empty cell says nothing, so it never erases what the portal knows."""
     known = projects_visible_to(actor).in_bulk([fold(entry.address) for entry in rows], field_name="key")
+    report.columns = list(dict.fromkeys(column for entry in rows for column in entry.columns))
     problems = Problems()
     for entry in rows:
         present = known.get(fold(entry.address))

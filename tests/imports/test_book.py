@@ -105,6 +105,9 @@ def test_a_book_as_people_save_it_imports_like_a_clean_one(owner, name, content)
         ("b.md", "|address|role|\n|-|-|\n|x|a\nwrapped\n|y|b|", "line 5: Text above this row cuts it off"),
         ("b.xlsx", workbook([HEADER, [date(2026, 3, 1), "", "x"]]), "row 2: address: The spreadsheet holds a date"),
         ("b.xlsx", zipped({"a.txt": "x"}), "cannot be read as an .xlsx workbook"),
+        ("b.zip", zipped({"box/dev.json": "[]"}), "import them as mailboxes"),
+        ("b.docx", zipped({"[Content_Types].xml": "x"}), "another kind of document"),
+        ("b.xlsx", zipped({"xl/workbook.xml": "x"}), "It is damaged"),
         ("b.xlsx", workbook([HEADER])[:900], "is damaged"),
         ("b.xls", b"\xd0\xcf\x11\xe0...", "Save it as a plain .xlsx"),
     ],
@@ -143,6 +146,7 @@ def test_a_grown_book_adds_and_updates_but_never_erases(owner):
     report = ok(post(owner, "book", {"b.csv": grown}), 201)
 
     assert [change["action"] for change in report["changes"]] == ["unchanged", "updated", "created"]
+    assert [list(column.values()) for column in report["columns"]] == [["address", "address"], ["role", "description"]]
     assert report["notes"] == ["These columns are not imported: “owner”."]
     assert book_of(owner) == [ROWS[0], ["notes.js", "", "Notes"], ROWS[2], ["new", "", "New"]]
 

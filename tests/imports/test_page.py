@@ -43,3 +43,11 @@ def test_an_imported_approval_does_not_read_as_a_persons(desk, owner, manager):
     assert "Go on" in page
     assert "party person" not in page
     assert "imported as approved, unverified" in desk.read("messaging_confirmation_changelist")
+
+
+@pytest.mark.sqlite
+def test_the_preview_says_what_each_column_becomes(desk):
+    page = desk.post("imports", kind="book", file=uploads({"book.csv": "Folder,Role\nbeta,manager"})).text
+
+    assert "“Folder” becomes the project’s address" in page
+    assert "“Role” becomes the project’s description" in page

@@ -56,6 +56,11 @@ class ChangeSerializer(Output):
     count = serializers.IntegerField(source="quantity")
 
 
+class ColumnSerializer(Output):
+    header = Text()
+    became = Text(help_text="The project's field that it fills.")
+
+
 class ImportSerializer(Output):
     kind = Text()
     dry_run = serializers.BooleanField()
@@ -63,6 +68,7 @@ class ImportSerializer(Output):
     updated = serializers.IntegerField(source="totals.updated")
     unchanged = serializers.IntegerField(source="totals.unchanged")
     changes = ChangeSerializer(many=True)
+    columns = ColumnSerializer(many=True)
     notes = serializers.ListField(child=Text())
 
 

@@ -65,6 +65,8 @@ def _upload(path: Path) -> tuple[str, bytes]:
 def _for_a_person(report: Json) -> None:
     if changes := [change for change in report["changes"] if change["action"] != "unchanged"]:
         output.table(changes, ["action", "count", "what", "detail"])
+    for column in report.get("columns", []):
+        output.say(output.one_line("The column “{header}” fills each project's `{became}`.".format_map(column)))
     for note in report["notes"]:
         output.say(output.one_line(note))
     totals = "{created} created, {updated} updated, {unchanged} unchanged.".format_map(report)
