@@ -96,15 +96,17 @@ class Receiver:
 
 
 class MailServer:
-    """Keeps every message in `messages`, parsed. `url` is the Apprise URL that reaches it."""
+    """Keeps every message in `messages`, parsed. `url` is the Apprise URL that reaches it without TLS."""
 
-    def __init__(self):
+    def __init__(self, **options):
         self.messages = []
         self.recipients = []
         self.answer = "250 OK"
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self._controller = Controller(self, hostname="127.0.0.1", port=self.port, server_hostname="localhost")
+        self._controller = Controller(
+            self, hostname="127.0.0.1", port=self.port, server_hostname="localhost", **options
+        )
         self._controller.ready_timeout = 60
         self._controller.start()
 

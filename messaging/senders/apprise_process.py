@@ -24,6 +24,8 @@ class Causes(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.found: dict[str, Any] = {}
+        # The last HTTP answer's body. Not every plugin looks for a refusal in it.
+        self.answer = ""
 
     def emit(self, record: logging.LogRecord) -> None:
         match sys.exception():
@@ -44,7 +46,8 @@ class Causes(logging.Handler):
         def send_and_note(*args: Any, **kwargs: Any) -> requests.Response:
             response = send(*args, **kwargs)
             with response.raw as raw:
-                response.raw = io.BytesIO(raw.read(_ANSWER_BYTES, decode_content=True))
+                content = raw.read(_ANSWER_BYTES, decode_content=True)
+            response.raw, self.answer = io.BytesIO(content), content.decode(errors="replace")
             if response.status_code >= 300:
                 self.found = {"http": response.status_code, "retry_after": response.headers.get("Retry-After", "")}
             return response
@@ -92,4 +95,4 @@ if __name__ == "__main__":
     causes = Causes()
     causes.watch()
     outcome = run(json.load(sys.stdin))
-    print(json.dumps(outcome | causes.found))
+    print(json.dumps(outcome | causes.found | {"answer": causes.answer}))

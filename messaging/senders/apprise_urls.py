@@ -36,7 +36,9 @@ def describe(url: str) -> str:
 def send(notification: Notification) -> None:
     job = {"url": notification.channel.url, "title": wording.subject(notification), "body": wording.body(notification)}
     match _run(job, settings.PORTAL_NOTIFY_SECONDS):
-        case {"sent": True}:
+        case {"sent": True, "answer": answer}:
+            if refusal := failures.refusal_in(answer):
+                raise refusal
             return
         case {"unusable": reason}:
             raise failures.DeliveryFailed(_why_unusable(reason), permanent=True)
@@ -44,6 +46,8 @@ def send(notification: Notification) -> None:
             raise failures.answered_smtp(code)
         case {"http": status, "retry_after": retry_after}:
             raise failures.answered_http(status, retry_after)
+        case {"error": "SSLCertVerificationError"}:
+            raise failures.untrusted_certificate()
         case {"error": error_class}:
             raise failures.connection_failed(error_class)
     raise failures.DeliveryFailed(failures.NOT_TAKEN())

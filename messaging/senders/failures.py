@@ -1,5 +1,7 @@
 """Why a delivery failed. The words are always ours: a library's or a receiver's could quote the secret URL."""
 
+import json
+import re
 from http import HTTPStatus
 
 from django.utils.translation import gettext_noop
@@ -16,7 +18,10 @@ _ANSWERED = Sentence("http_answer", gettext_noop("The receiver answered %(answer
 _REDIRECTED = Sentence("redirected", gettext_noop("Redirects are not followed: give the final URL."))
 _MAIL_ANSWERED = Sentence("smtp_answer", gettext_noop("The mail server answered %(code)s."))
 _CHECK_LOGIN = Sentence("check_login", gettext_noop("Check the user name and the password."))
+_REFUSED = Sentence("refused_with_code", gettext_noop("The service refused it with the error code %(code)s."))
 
+# DingTalk's and WeCom's codes for "busy" and "too fast".
+_ERRCODES_WORTH_A_RETRY = {"-1", "45009", "130101", "410100"}
 _WORTH_A_RETRY = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_EARLY, HTTPStatus.TOO_MANY_REQUESTS}
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
@@ -51,6 +56,21 @@ def answered_http(status: int, retry_after: str = "") -> DeliveryFailed:
         permanent=status < 500 and status not in _WORTH_A_RETRY,
         retry_after=int(retry_after[:9]) if retry_after.isdecimal() else 0,
     )
+
+
+def refusal_in(answer: str | bytes) -> DeliveryFailed | None:
+    """Some services refuse inside an HTTP 200: DingTalk and WeCom with an `errcode`, and Slack with `"ok": false`."""
+    try:
+        said = json.loads(answer)
+    except (ValueError, RecursionError):
+        return None
+    match said:
+        case {"errcode": errcode} if errcode and (code := str(errcode)) not in ("0", "200"):
+            why = _REFUSED(code=code) if re.fullmatch(r"-?[0-9]{1,9}", code) else NOT_TAKEN()
+            return DeliveryFailed(why, permanent=code not in _ERRCODES_WORTH_A_RETRY)
+        case {"ok": False}:
+            return DeliveryFailed(NOT_TAKEN(), permanent=True)
+    return None
 
 
 def answered_smtp(code: int) -> DeliveryFailed:

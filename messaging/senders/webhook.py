@@ -7,7 +7,9 @@ import json
 import secrets
 import ssl
 import time
+from contextlib import suppress
 from functools import cache
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -17,7 +19,12 @@ from messaging.senders import failures, wording
 from portal import __version__
 from portal.errors import Invalid
 
+if TYPE_CHECKING:
+    import httpx
+
 _SECRET_PREFIX = "whsec_"
+# A refusal is short, and comes with its headers.
+_ANSWER_BYTES, _ANSWER_SECONDS = 16 * 1024, 2
 
 
 def new_secret() -> str:
@@ -43,6 +50,7 @@ def send(notification: Notification) -> None:
     key = base64.b64decode(notification.channel.secret.removeprefix(_SECRET_PREFIX))
     signature = hmac.digest(key, f"{delivery_id}.{timestamp}.".encode() + content, "sha256")
     headers = {
+        "Accept-Encoding": "identity",
         "Content-Type": "application/json",
         "User-Agent": f"agent-team-portal/{__version__}",
         "Webhook-Id": delivery_id,
@@ -79,11 +87,14 @@ async def _post(url: str, content: bytes, headers: dict[str, str]) -> None:
     try:
         async with (
             httpx.AsyncClient(timeout=None, verify=_certificates()) as client,
-            asyncio.timeout(settings.PORTAL_NOTIFY_SECONDS),
-            client.stream("POST", url, content=content, headers=headers) as response,  # Its body is never read.
+            asyncio.timeout(settings.PORTAL_NOTIFY_SECONDS) as deadline,
+            client.stream("POST", url, content=content, headers=headers) as response,
         ):
             if not response.is_success:
                 raise failures.answered_http(response.status_code, response.headers.get("Retry-After", ""))
+            deadline.reschedule(None)  # A body that never ends takes nothing away from a 2xx.
+            if refusal := failures.refusal_in(await _beginning_of(response)):
+                raise refusal
     except TimeoutError:
         raise failures.timed_out(settings.PORTAL_NOTIFY_SECONDS) from None
     except ssl.SSLError as error:
@@ -92,6 +103,18 @@ async def _post(url: str, content: bytes, headers: dict[str, str]) -> None:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise failures.untrusted_certificate() from None
         raise failures.connection_failed(type(error).__name__) from None
+
+
+async def _beginning_of(response: "httpx.Response") -> bytes:
+    import httpx
+
+    read = b""
+    with suppress(TimeoutError, ssl.SSLError, httpx.HTTPError):
+        async with asyncio.timeout(min(_ANSWER_SECONDS, settings.PORTAL_NOTIFY_SECONDS / 2)):
+            async for piece in response.aiter_raw():
+                if len(read := read + piece) > _ANSWER_BYTES:
+                    break
+    return read
 
 
 @cache
