@@ -8,7 +8,7 @@ from governance.recall import index as recall_index
 from governance.selectors import evidence
 from governance.selectors.conflicts import conflicts_for
 from governance.selectors.hints import hints_for
-from governance.selectors.memory import in_force_for
+from governance.selectors.memory import in_force_for, memory_visible_to
 from governance.services import corrections, upkeep
 from governance.services.evidence import mark_revoked
 from messaging.services.notifications import register_events
@@ -63,5 +63,6 @@ def plug_into_admin() -> None:
     registry.sidebar.append(
         registry.Link(title=_("Memory"), icon="psychology", url_name="admin:governance_memory_changelist", order=45)
     )
+    registry.ref_titles[Kind.MEMORY] = registry.Title(memory_visible_to, "text")
     registry.ref_pages[Kind.MEMORY] = "admin:governance_memory_change"
     correction_given.register(corrections.stage_feedback)

@@ -2,14 +2,15 @@
 
 from functools import partial
 
+from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
 from messaging import events, metrics
 from messaging.models import Confirmation, File, Letter, LetterStatus
-from messaging.selectors.channels import failing_channels
+from messaging.selectors.channels import channels_ever_visible_to, channels_made_by, failing_channels
 from messaging.selectors.confirmations import confirmations_visible_to
 from messaging.selectors.copies import NOTICES, letters_to_search, load_copies
-from messaging.selectors.files import names_of_files
+from messaging.selectors.files import files_visible_to, names_of_files
 from messaging.selectors.letters import letters_to_claim, letters_visible_to
 from messaging.services import (
     confirmations,
@@ -90,8 +91,7 @@ def plug_into_admin() -> None:
             waiting=chains.first_held,
             template="messaging/held_card.html",
             endings=by_status(letters_visible_to),
-            prepare=chains.load_whole,
-            prepare_for=load_copies,
+            prepare_for=chains.load_held,
         ),
         registry.Source(
             name="letter",
@@ -106,6 +106,7 @@ def plug_into_admin() -> None:
             waiting=letters.dead,
             template="messaging/dead_letter_card.html",
             endings=by_status(letters_visible_to),
+            prepare=chains.load_whole,
         ),
     ]
     registry.urgencies += queue.URGENCIES
@@ -116,6 +117,15 @@ def plug_into_admin() -> None:
         Kind.FILE: "admin:messaging_file_download",
         Kind.LETTER: "admin:messaging_letter_change",
     }
+    registry.ref_titles |= {
+        Kind.CHANNEL: registry.Title(channels_ever_visible_to, "name"),
+        Kind.CONFIRMATION: registry.Title(confirmations_visible_to, "subject"),
+        Kind.FILE: registry.Title(files_visible_to, "name"),
+        Kind.LETTER: registry.Title(letters_visible_to, "subject"),
+    }
+    registry.sections.append(
+        registry.Section(model=User, template="messaging/channels_made.html", load=channels_made_by)
+    )
     registry.role_counts += [
         (_("unread"), partial(letters.count_by_recipient, LetterStatus.UNREAD)),
         (_("letters claimed"), partial(letters.count_by_recipient, LetterStatus.IN_PROGRESS)),

@@ -1,9 +1,13 @@
 """What the address book and the audit trail add to the shared parts. `portal.extensions` calls it."""
 
+from django.contrib.auth.models import User
+from django.db.models import Value
+from django.db.models.functions import Coalesce, Concat, NullIf
 from django.utils.translation import gettext_lazy as _
 
 from portal.imports import kinds
 from portal.refs import Kind
+from portal.selectors.book import tokens_made_by, tokens_visible_to
 from portal.services.importing import BOOK
 
 API_ROUTES = "portal.api.routes"
@@ -27,6 +31,10 @@ def plug_into_admin() -> None:
         ),
     ]
     registry.ref_pages[Kind.TOKEN] = "admin:portal_token_change"
+    address = Concat("role__project__address", Value("/"), "role__name")
+    label_or_holder = Coalesce(NullIf("label", Value("")), "user__username", address)
+    registry.ref_titles[Kind.TOKEN] = registry.Title(tokens_visible_to, label_or_holder)
+    registry.sections.append(registry.Section(model=User, template="portal/tokens_made.html", load=tokens_made_by))
     registry.panels += [
         registry.Panel(order=30, template="portal/activity_waited.html", load=activity.waited),
         registry.Panel(order=50, template="portal/activity_setbacks.html", load=activity.setbacks),

@@ -1,5 +1,6 @@
 """All that runs add to the lower apps."""
 
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy as _
 
 from messaging.services.confirmations import approved_always, confirmation_ended
@@ -43,7 +44,11 @@ def plug_into_admin() -> None:
     from portal.admin import registry
     from runs.admin import holdups, spending, urgency
     from runs.admin.permissions import waiting
+    from runs.selectors.permissions import standing_visible_to
+    from runs.selectors.runs import runs_visible_to
 
+    registry.ref_titles[Kind.RUN] = registry.Title(runs_visible_to, Coalesce("task__title", "role__name"))
+    registry.ref_titles[Kind.PERMISSION] = registry.Title(standing_visible_to, "command")
     registry.ref_pages[Kind.RUN] = "admin:runs_run_change"
     registry.ref_pages[Kind.PERMISSION] = "admin:runs_standingpermission_change"
     registry.sidebar.append(

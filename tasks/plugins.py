@@ -1,6 +1,7 @@
 """All that the board adds to `portal` and `messaging`."""
 
 from django.db.models import Q
+from django.db.models.fields.json import KT
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
@@ -72,7 +73,8 @@ def plug_into_admin() -> None:
     from tasks.admin.archiving import tasks_at_stake
     from tasks.admin.reservations import held_in_project
     from tasks.admin.schedules import of_project
-    from tasks.selectors.schedules import failing_schedules
+    from tasks.selectors.reservations import reservations_visible_to
+    from tasks.selectors.schedules import failing_schedules, schedules_visible_to
 
     registry.sidebar.append(
         registry.Link(title=_("Board"), icon="view_kanban", url_name="admin:tasks_task_changelist", order=30)
@@ -80,6 +82,11 @@ def plug_into_admin() -> None:
     registry.archive_warnings += [
         registry.Section(model=model, template="tasks/at_stake.html", load=tasks_at_stake) for model in (Role, Project)
     ]
+    registry.ref_titles |= {
+        Kind.RESERVATION: registry.Title(reservations_visible_to, KT("paths__0")),
+        Kind.SCHEDULE: registry.Title(schedules_visible_to, KT("template__title")),
+        Kind.TASK: registry.Title(tasks.tasks_visible_to, "title"),
+    }
     registry.ref_pages[Kind.TASK] = "admin:tasks_task_change"
     registry.ref_pages[Kind.SCHEDULE] = "admin:tasks_schedule_change"
     registry.sections.append(

@@ -66,4 +66,4 @@ class ChannelForm(EditForm):
 
 
 class DismissForm(forms.Form):
-    up_to = forms.IntegerField(widget=forms.HiddenInput, min_value=1, max_value=limits.ID)
+    up_to = forms.IntegerField(widget=forms.HiddenInput, min_value=0, max_value=limits.ID)

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
+from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed, HttpResponseRedirect
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -12,7 +12,7 @@ from messaging.models import Channel, ChannelKind
 from messaging.models.notifications import TEST_EVENT
 from messaging.selectors.channels import channels_visible_to, with_failures
 from messaging.services import channels
-from messaging.services.notifications import EVENTS
+from messaging.services.notifications import EVENTS, translated_headline
 from portal.actors import Actor
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
@@ -38,6 +38,8 @@ class ChannelAdmin(PortalAdmin):
 
     @page("<int:pk>/")
     def change(self, request: HttpRequest, item: Channel) -> HttpResponseBase:
+        if request.session.pop(_secret_due(item), False):
+            return self.render(request, "messaging/channel_secret.html", title=item.name, item=item)
         deliveries = list(item.notifications.order_by("-pk")[:RECENT])
         test = deliveries[0] if deliveries and deliveries[0].event == TEST_EVENT else None
         awaited = test and not test.ended_at and timezone.now() - test.created_at < _TEST_AWAITED_FOR
@@ -47,7 +49,7 @@ class ChannelAdmin(PortalAdmin):
             title=item.name,
             item=item,
             events=[EVENTS[name].label for name in item.events if name in EVENTS],
-            deliveries=deliveries,
+            deliveries=[(one, translated_headline(one)) for one in deliveries],
             test=test,
             awaited=awaited,
         )
@@ -113,6 +115,8 @@ class ChannelAdmin(PortalAdmin):
     @action("<int:pk>/dismiss/", form=DismissForm)
     def dismiss(self, actor: Actor, item: Channel, up_to: int) -> str:
         channels.dismiss_failed(actor=actor, channel_id=item.pk, up_to=up_to)
+        if not up_to:
+            return _("%(name)s is still failing. It is listed again if something new fails.") % {"name": item.name}
         return _("The failed notifications of %(name)s will not be sent.") % {"name": item.name}
 
     @action("<int:pk>/remove/")
@@ -121,4 +125,10 @@ class ChannelAdmin(PortalAdmin):
         return Done(_("%(name)s is removed.") % {"name": item.name}, self.url("changelist"))
 
     def _show_secret(self, request: HttpRequest, channel: Channel) -> HttpResponseBase:
-        return self.render(request, "messaging/channel_secret.html", title=channel.name, item=channel)
+        """On the channel's page, once. In the answer to the POST, a reload would make another."""
+        request.session[_secret_due(channel)] = True
+        return HttpResponseRedirect(self.url("change", channel.pk))
+
+
+def _secret_due(channel: Channel) -> str:
+    return f"show the secret of {channel.ref}"

@@ -13,12 +13,13 @@ from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
-from messaging.admin.chains import ChainPages, load_whole
+from messaging.admin.chains import ChainPages, load_whole, with_pauses
 from messaging.admin.files import takes_files, uploaded
 from messaging.models import Authority, Letter, LetterStatus
 from messaging.selectors import letters as selectors
 from messaging.selectors.copies import NOTICES, each_once, load_copies
 from messaging.services import dead_letters, inbox, sending
+from portal import limits
 from portal.actors import Actor
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.forms import FILES_NOT_KEPT, Addresses, ManyFiles, Text
@@ -71,11 +72,14 @@ class ReplyForm(forms.Form):
     body = Text(label=_("Reply"))
     to = forms.CharField(required=False, empty_value=None, widget=forms.HiddenInput)
     settle = forms.BooleanField(required=False)
+    first_shown = forms.IntegerField(required=False, min_value=1, max_value=limits.ID, widget=forms.HiddenInput)
     attachments = forms.Field(label=_("Attach files"), required=False, widget=ManyFiles)
 
 
 def for_people(actor: Actor) -> QuerySet[Letter]:
-    return selectors.with_parties(Letter.objects.filter(selectors.received_by(actor), status=LetterStatus.UNREAD))
+    """The notice that a person's own letter has died would repeat that letter's card."""
+    unread = Letter.objects.filter(selectors.received_by(actor), status=LetterStatus.UNREAD)
+    return selectors.with_parties(unread.exclude(NOTICES & Q(Exists(dead(actor).filter(pk=OuterRef("in_reply_to"))))))
 
 
 def dead(actor: Actor) -> QuerySet[Letter]:
@@ -180,13 +184,27 @@ class LetterAdmin(ChainPages):
         return self._sent(actor, self._reply(actor, item, uploaded(actor, attachments or []), **form))
 
     @write_transaction
-    def _reply(self, actor: Actor, item: Letter, files: list[int], body: str, to: str | None, settle: bool) -> Letter:
+    def _reply(
+        self,
+        actor: Actor,
+        item: Letter,
+        files: list[int],
+        body: str,
+        to: str | None,
+        settle: bool,
+        first_shown: int | None,
+    ) -> Letter:
         """With `settle`, the page showed the letter as unanswered: if it no longer is, a colleague came first."""
         item = selectors.get_letter(actor, item.pk, lock=True)
         if settle and item.status != LetterStatus.UNREAD:
             raise inbox.wrong_status(item)
         settle = settle and to in (None, item.from_address)
-        return sending.send_letter(actor=actor, body=body, to=to, in_reply_to=item.pk, settle=settle, attachments=files)
+        sent = sending.send_letter(actor=actor, body=body, to=to, in_reply_to=item.pk, settle=settle, attachments=files)
+        if first_shown and sent.recipient:  # It also answers what that role wrote higher up the page.
+            above = selectors.in_thread(for_people(actor), item.thread).filter(pk__range=(first_shown, item.pk))
+            for letter in above.filter(sender=sent.recipient).order_by("pk"):
+                inbox.finish_letter(actor=actor, letter_id=letter.pk)
+        return sent
 
     @action("<int:pk>/done/")
     def done(self, actor: Actor, item: Letter) -> str:
@@ -196,7 +214,8 @@ class LetterAdmin(ChainPages):
     @action("<int:pk>/requeue/")
     def requeue(self, actor: Actor, item: Letter) -> str:
         dead_letters.requeue_letter(actor=actor, letter_id=item.pk)
-        return _("%(ref)s is back in the inbox of %(to)s.") % {"ref": item.ref, "to": item.to_address}
+        said = _("%(ref)s is back in the inbox of %(to)s.") % {"ref": item.ref, "to": item.to_address}
+        return with_pauses(said, [item])
 
     @action("<int:pk>/drop/")
     def drop(self, actor: Actor, item: Letter) -> str:
@@ -206,4 +225,5 @@ class LetterAdmin(ChainPages):
     def _sent(self, actor: Actor, letter: Letter) -> Done:
         load_copies(actor, [letter])
         to = ", ".join(copy.to_address for copy in letter.each_copy)
-        return Done(_("Sent %(ref)s to %(to)s.") % {"ref": letter.ref, "to": to}, self.url("change", letter.pk))
+        said = _("Sent %(ref)s to %(to)s.") % {"ref": letter.ref, "to": to}
+        return Done(with_pauses(said, letter.each_copy), self.url("change", letter.pk))

@@ -1,5 +1,6 @@
 from uuid import uuid4
 
+from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -11,6 +12,7 @@ from portal.refs import Kind
 from portal.stored_text import in_english
 
 TEST_EVENT = "channel.test"
+HEALTH_FIELDS = ("failing_since", "errors", "dismissed_at")
 
 
 class ChannelKind(models.TextChoices):
@@ -31,7 +33,14 @@ class Channel(models.Model):
     paused = models.BooleanField(_("paused"), default=False)
     removed = models.BooleanField(default=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
+    # Whoever gave the present URL.
+    made_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
 
+    # Since when nothing has got through, tests included, and why the last attempt failed.
+    failing_since = models.DateTimeField(null=True)
+    errors = models.JSONField(default=list)
+    # When a person took that out of "Needs you". It comes back if something newer fails.
+    dismissed_at = models.DateTimeField(null=True)
     # A receiver that is down is asked once in a while, however much is queued for it.
     failures_in_a_row = models.PositiveIntegerField(default=0)
     rests_until = models.DateTimeField(default=timezone.now)
@@ -47,6 +56,13 @@ class Channel(models.Model):
     @property
     def ref(self) -> str:
         return Kind.CHANNEL.ref(self.pk)
+
+    @property
+    def default_name(self) -> str:
+        return self.masked_url[: limits.NAME_CHARS]
+
+    def forget_failures(self) -> None:
+        self.failing_since, self.errors, self.dismissed_at = None, [], None
 
 
 class NotificationStatus(models.TextChoices):
@@ -68,6 +84,8 @@ class Notification(models.Model):
     event = models.CharField(_("event"), max_length=limits.SLUG_CHARS)
     about = models.TextField(help_text="The ref of the object.")
     headline = models.TextField(help_text="The portal's own words.")
+    # Whom the headline names, as sentences, so that a page can word it in its reader's language.
+    who = models.JSONField(default=list)
     title = models.TextField(blank=True, help_text="An agent's words.")
     path = models.TextField()
     data = models.JSONField(default=dict)

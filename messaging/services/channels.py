@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from messaging.delivery_threads import wake_worker
 from messaging.errors import WrongStatus
 from messaging.models import Channel, ChannelKind, Notification, NotificationStatus
-from messaging.models.notifications import TEST_EVENT
-from messaging.selectors.channels import get_channel
+from messaging.models.notifications import HEALTH_FIELDS, TEST_EVENT
+from messaging.selectors.channels import failing_for_long, get_channel
 from messaging.senders import apprise_urls, webhook
-from messaging.services.notifications import EVENTS, display_name
+from messaging.services.notifications import EVENTS, headline, named
 from portal import limits
 from portal.actors import Actor
 from portal.db.transactions import write_transaction
@@ -45,16 +45,16 @@ def add_channel(
     *, actor: Actor, project: str, destination: Destination, name: str = "", events: Sequence[str] | None = None
 ) -> Channel:
     """With no `events`, it wants every one."""
-    actor.require_person()
     channel = Channel(
+        made_by=actor.require_person(),
         project=resolve_project(actor, project),
-        name=name or destination.masked_url[: limits.NAME_CHARS],
         kind=destination.kind,
         url=destination.url,
         masked_url=destination.masked_url,
         secret=webhook.new_secret() if destination.kind == ChannelKind.WEBHOOK else "",
         events=_known(list(EVENTS) if events is None else events),
     )
+    channel.name = name or channel.default_name
     require_line("name", channel.name, limit=limits.NAME_CHARS)
     channel.save()
     audit.record(actor=actor, verb="created", subject=channel, to=channel.masked_url)
@@ -75,10 +75,16 @@ def change_channel(
     wanted = {"name": name, "paused": paused, "events": None if events is None else _known(events)}
     if destination:
         wanted |= {"url": destination.url, "masked_url": destination.masked_url}
+    unnamed = channel.name == channel.default_name
     changed = apply_changes(channel, {key: value for key, value in wanted.items() if value is not None})
     require_line("name", channel.name, limit=limits.NAME_CHARS)
+    if "url" in changed:
+        channel.made_by = actor.user
+        channel.forget_failures()
+        if unnamed and "name" not in changed:
+            channel.name = channel.default_name
     if changed:
-        channel.save(update_fields=list(changed))
+        channel.save(update_fields={*changed, "name", "made_by", *HEALTH_FIELDS})
         audit.record(actor=actor, verb="changed", subject=channel, fields=sorted(changed.keys() - {"masked_url"}))
         _try_again_now(channel)
     return channel
@@ -109,13 +115,12 @@ def remove_channel(*, actor: Actor, channel_id: int) -> Channel:
 def send_test(*, actor: Actor, channel_id: int) -> Notification:
     """It goes through the worker, as an event does, but is tried only once."""
     channel = get_channel(actor, channel_id, lock=True)
+    who, path = named(actor), f"/admin/messaging/channel/{channel.pk}/"
     with translation.override(settings.LANGUAGE_CODE):
-        headline = _("%(who)s sent a test from %(project)s") % {"who": display_name(actor), "project": channel.project}
+        said = headline(TEST_EVENT, who, channel.project.address)
     audit.record(actor=actor, verb="tested", subject=channel)
     transaction.on_commit(wake_worker, robust=True)
-    return channel.notifications.create(
-        event=TEST_EVENT, about=channel.ref, headline=headline, path=f"/admin/messaging/channel/{channel.pk}/"
-    )
+    return channel.notifications.create(event=TEST_EVENT, about=channel.ref, headline=said, who=who, path=path)
 
 
 @write_transaction
@@ -131,11 +136,15 @@ def retry_failed(*, actor: Actor, channel_id: int) -> Channel:
 
 @write_transaction
 def dismiss_failed(*, actor: Actor, channel_id: int, up_to: int = limits.ID) -> Channel:
-    """`up_to` is the latest failure that the person saw. Any after it still needs them."""
+    """`up_to` is the latest failure that the person saw. Any after it still needs them. Retries go on."""
     channel = get_channel(actor, channel_id, lock=True)
     failed = channel.notifications.filter(status=NotificationStatus.FAILED, pk__lte=up_to)
-    if not (count := failed.update(status=NotificationStatus.DISMISSED, ended_at=timezone.now())):
+    count = failed.update(status=NotificationStatus.DISMISSED, ended_at=timezone.now())
+    if not (count or Channel.objects.filter(failing_for_long(), pk=channel.pk).exists()):
         raise _nothing_failed()
+    if channel.failing_since:
+        channel.dismissed_at = timezone.now()
+        channel.save(update_fields=["dismissed_at"])
     audit.record(actor=actor, verb="dismissed", subject=channel, count=count)
     return channel
 

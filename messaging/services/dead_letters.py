@@ -7,10 +7,10 @@ from django.utils.translation import gettext as _
 from messaging import events
 from messaging.models import Authority, Letter, LetterStatus
 from messaging.models.letters import UNFINISHED
-from messaging.selectors.letters import get_letter, with_parties
+from messaging.selectors.letters import get_letter, received_by, with_parties
 from messaging.services.breaker import drop_held
 from messaging.services.delivery import announce, send_system_letter
-from messaging.services.inbox import take_back, wrong_status
+from messaging.services.inbox import finish_letter, take_back, wrong_status
 from portal.actors import SYSTEM, Actor
 from portal.db.transactions import in_batches, write_transaction
 from portal.errors import Forbidden
@@ -64,6 +64,15 @@ def requeue_letter(*, actor: Actor, letter_id: int) -> Letter:
     letter.move_to(LetterStatus.UNREAD)
     audit.record(actor=actor, verb="requeued", subject=letter)
     announce(letter)
+    _finish_notices(actor, letter)
+    if letter.sender and letter.sender.is_active:
+        send_system_letter(
+            to=letter.sender,
+            subject=f"[event: requeued] {letter.ref}",
+            body=f"{actor.name} put {letter.ref} back in the inbox of {letter.to_address}. Do not resend it.",
+            task_id=letter.task_id,
+            about=letter,
+        )
     return letter
 
 
@@ -77,7 +86,15 @@ def drop_letter(*, actor: Actor, letter_id: int) -> Letter:
     _require_dead(actor, letter)
     letter.move_to(LetterStatus.DROPPED)
     audit.record(actor=actor, verb="dropped", subject=letter)
+    _finish_notices(actor, letter)
     return letter
+
+
+def _finish_notices(actor: Actor, letter: Letter) -> None:
+    """Whoever decides on a person's dead letter needs no notice that it died."""
+    unread = Letter.objects.filter(received_by(actor), status=LetterStatus.UNREAD)
+    for notice in unread.filter(authority=Authority.SYSTEM, in_reply_to=letter.pk):
+        finish_letter(actor=actor, letter_id=notice.pk)
 
 
 def _require_dead(actor: Actor, letter: Letter) -> None:

@@ -9,12 +9,15 @@ from django.db import transaction
 from django.utils import translation
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from messaging.delivery_threads import wake_worker
 from messaging.models import Channel, Notification
+from messaging.models.notifications import TEST_EVENT
 from portal import limits
 from portal.actors import Actor
 from portal.models import Role
+from portal.stored_text import VERBATIM, Sentence, Stored, translated
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -31,6 +34,8 @@ class EventKind:
 
 
 EVENTS: dict[str, EventKind] = {}
+_AGENT = Sentence("agent_named", gettext_noop("Agent %(name)s"))
+_PORTAL = Sentence("the_portal", gettext_noop("The portal"))
 
 
 def register_events(events: Mapping[str, EventKind]) -> None:
@@ -53,7 +58,8 @@ def notify(
     `about` is the object's ref, `title` the only place for an agent's text, and `path` the object's page, such as
     `/admin/tasks/task/7/`. Only webhooks are given `about` and `data`.
     """
-    wording = EVENTS[event].wording
+    if event not in EVENTS:
+        raise KeyError(event)
     channels = Channel.objects.filter(project__in={pk for pk in project_ids if pk}, paused=False, removed=False)
     wanting = [one for one in channels.select_related("project") if event in one.events]
     if not wanting:
@@ -65,7 +71,8 @@ def notify(
                 channel=channel,
                 event=event,
                 about=about,
-                headline=str(wording).format(who=display_name(who), project=channel.project.address),
+                headline=headline(event, named(who), channel.project.address),
+                who=named(who),
                 title=Truncator(" ".join(title.split())).chars(limits.LINE_CHARS),
                 path=path,
                 data=dict(data or {}),
@@ -75,9 +82,26 @@ def notify(
     transaction.on_commit(wake_worker, robust=True)
 
 
+def headline(event: str, who: list[Stored], project: str) -> str:
+    if event == TEST_EVENT:
+        return _("%(who)s sent a test from %(project)s") % {"who": translated(who), "project": project}
+    return str(EVENTS[event].wording).format(who=translated(who), project=project)
+
+
+def translated_headline(notification: Notification) -> str:
+    """An older release's row, or that of an app which is gone, has only what was sent."""
+    if notification.who and notification.event in (*EVENTS, TEST_EVENT):
+        return headline(notification.event, notification.who, notification.channel.project.address)
+    return notification.headline
+
+
 def display_name(who: Actor | Role) -> str:
+    return translated(named(who))
+
+
+def named(who: Actor | Role) -> list[Stored]:
     actor = Actor(role=who) if isinstance(who, Role) else who
     if actor.role:
         # Said outright, since a role's display name could be taken for a person's.
-        return _("Agent %(name)s") % {"name": actor.role.display_name or actor.role.name}
-    return (actor.user.get_full_name() or actor.user.username) if actor.user else _("The portal")
+        return [_AGENT(name=actor.role.display_name or actor.role.name)]
+    return [VERBATIM(text=actor.user.get_full_name() or actor.user.username) if actor.user else _PORTAL()]

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from messaging.models import Channel, ChannelKind, Notification
 from messaging.models import NotificationStatus as Status
-from messaging.models.notifications import TEST_EVENT
+from messaging.models.notifications import HEALTH_FIELDS, TEST_EVENT
 from messaging.senders import apprise_urls, webhook
 from messaging.senders.failures import CRASHED, DeliveryFailed
 from portal.actors import SYSTEM
@@ -63,6 +63,7 @@ def record_outcome(taken: Notification, failure: DeliveryFailed | None) -> None:
     now = timezone.now()
     notification.lease_expires_at = None
     notification.errors = failure.sentences if failure else []
+    _note_health(channel, notification, now)
     if failure is None:
         notification.status, notification.ended_at = Status.DELIVERED, now
         channel.failures_in_a_row, channel.rests_until = 0, now
@@ -78,7 +79,18 @@ def record_outcome(taken: Notification, failure: DeliveryFailed | None) -> None:
         notification.due_at = now + _pause(notification.attempt, failure, LONGEST_BACKOFF_SECONDS)
         notification.failing_since = notification.failing_since or now
     notification.save(update_fields=["status", "lease_expires_at", "errors", "ended_at", "due_at", "failing_since"])
-    channel.save(update_fields=["failures_in_a_row", "rests_until"])
+    channel.save(update_fields=["failures_in_a_row", "rests_until", *HEALTH_FIELDS])
+
+
+def _note_health(channel: Channel, tried: Notification, now: datetime) -> None:
+    if tried.errors:
+        channel.failing_since, channel.errors = channel.failing_since or now, tried.errors
+        if channel.dismissed_at and tried.created_at > channel.dismissed_at:
+            channel.dismissed_at = None
+    elif channel.failing_since:
+        channel.forget_failures()
+        if tried.event == TEST_EVENT:  # A person has mended it, so what waits need not sit out its backoff.
+            channel.notifications.filter(status=Status.PENDING, due_at__gt=now).update(due_at=now)
 
 
 @in_batches

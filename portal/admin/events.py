@@ -19,6 +19,7 @@ from portal.admin.base import PortalAdmin
 from portal.admin.lists import Filter, ListForm, project_filter
 from portal.admin.periods import PERIODS, Window, edges_of, zone_name, zone_of
 from portal.admin.spreadsheets import csv_response
+from portal.admin.titles import titles_of
 from portal.models import ActorKind, Event
 from portal.selectors import events as selectors
 
@@ -87,10 +88,12 @@ class EventAdmin(PortalAdmin):
         return rows.filter(Q(actor__icontains=words) | Q(ref__icontains=words)) if words else rows
 
     def prepare(self, actor: Actor, rows: list[Event]) -> None:
+        titles = titles_of(actor, (event.ref for event in rows))
         for event in rows:
             kind, _pk = refs.split(event.ref)
             vars(event).update(
                 what=verbs.wording(event.verb),
+                title=titles.get(event.ref, ""),
                 is_setback=event.verb in verbs.SETBACKS,
                 noun=_NOUNS[kind] if kind else "",
                 facts=[(_DETAILS.get(name), name, _in_words(name, value)) for name, value in event.detail.items()],

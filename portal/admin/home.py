@@ -18,7 +18,7 @@ from portal.admin.lists import ListForm
 from portal.admin.queue import SHOWN, count_waiting, endings_of, first_cards
 from portal.errors import Refusal
 from portal.monitoring.health import stopped_processes
-from portal.selectors.book import roles_visible_to
+from portal.selectors.book import is_left_out, roles_visible_to
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
@@ -90,5 +90,6 @@ def _queue(actor: Actor) -> dict[str, Any]:
         "bulk": [source.bulk for source in registry.needs_you if source.bulk and kinds[source.name] > 1],
         "more": len(cards) == SHOWN,
         "has_project": roles.exists(),
+        "left_out": is_left_out(actor),
         "has_agent": roles.filter(last_seen_at__isnull=False).exists(),
     }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Expression, Model, Q, QuerySet
 from django.urls import reverse
 
 from portal.actors import Actor
@@ -82,6 +82,14 @@ class Wait:
     ends: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Title:
+    """What the audit trail shows beside a ref: this field or expression, of the rows that a person may see."""
+
+    visible: Callable[[Actor], QuerySet]
+    text: str | Expression
+
+
 sidebar: list[Link] = []
 panels: list[Panel] = []
 sections: list[Section] = []
@@ -94,6 +102,7 @@ urgencies: list[Urgency] = []
 held_up_by: list[Callable[[Actor, list[Any]], Iterable[tuple[Any, str]]]] = []
 # The name of a URL that takes the object's id.
 ref_pages: dict[Kind, str] = {}
+ref_titles: dict[Kind, Title] = {}
 # For the address book: a label, and how many such things each of these role ids has. One query each.
 role_counts: list[tuple["StrOrPromise", Callable[[list[int]], dict[int, int]]]] = []
 # For a project's settings: the fields that it may require of a report, and their labels.

@@ -4,6 +4,7 @@ from portal.models.heartbeats import Heartbeat, Uptime
 from portal.models.idempotency import IdempotencyKey
 from portal.models.indexes import IndexProgress
 from portal.models.pauses import Pause
+from portal.models.preferences import Preference
 from portal.models.tokens import Token
 from portal.models.wakeups import Wakeup
 
@@ -15,6 +16,7 @@ __all__ = [
     "IdempotencyKey",
     "IndexProgress",
     "Pause",
+    "Preference",
     "Project",
     "Role",
     "Token",

@@ -16,6 +16,7 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="tokens", verbose_name=_("person"))
     # Set on a run's token: the role's token that its runner has.
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False, editable=False)
+    made_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     hint = models.CharField(_("begins with"), max_length=24, editable=False)
     label = models.CharField(_("label"), max_length=limits.LINE_CHARS, blank=True)

@@ -1,6 +1,8 @@
 """Which projects, roles and tokens an actor may see."""
 
+from django.contrib.auth.models import User
 from django.db.models import Case, Q, QuerySet, When
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from portal.actors import Actor
@@ -24,6 +26,11 @@ def projects_visible_to(actor: Actor) -> QuerySet[Project]:
         foreign = Case(When(pk=actor.role.project_id, then=False), default=True)
         return Project.objects.annotate(is_foreign=foreign)  # type: ignore[no-redef]
     return Project.objects.filter(responsible_for(actor, "pk")) if actor.user else Project.objects.all()
+
+
+def is_left_out(actor: Actor) -> bool:
+    """There are projects, and this person owns none of them."""
+    return not projects_visible_to(actor).exists() and Project.objects.exists()
 
 
 def roles_visible_to(actor: Actor) -> QuerySet[Role]:
@@ -53,3 +60,16 @@ def get_role(project: Project, name: str) -> Role:
 def tokens_visible_to(actor: Actor) -> QuerySet[Token]:
     mine = responsible_for(actor, "role__project") | Q(user=actor.user)
     return Token.objects.filter(mine, parent=None).select_related("role__project", "user")
+
+
+def with_token_state(tokens: QuerySet[Token]) -> QuerySet[Token]:
+    """Adds `unended`, for neither revoked nor expired, and `usable`, for one whose holder is active too."""
+    unended = Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+    active = Q(role__archived=False, role__project__archived=False) | Q(user__is_active=True, user__is_staff=True)
+    return tokens.annotate(unended=unended, usable=Case(When(unended & active, then=True), default=False))
+
+
+def tokens_made_by(actor: Actor, person: User) -> dict[str, list[Token]]:
+    """An archived role's are among them, since they work again when it is restored."""
+    made = with_token_state(tokens_visible_to(actor)).filter(Q(unended=True), made_by=person, role__isnull=False)
+    return {"tokens": list(made.order_by("pk"))}

@@ -11,8 +11,13 @@ from portal.actors import Actor
 from portal.db import wakeups
 from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Forbidden, Invalid, NotFound
+from portal.models import Preference
 from portal.services import audit
 from portal.services.changes import apply_changes
+from portal.services.logins import end_logins, lift_lock_out
+from portal.services.tokens import revoke_token
+from portal.text.names import looks_reserved
+from portal.text.spelling import fold
 
 
 class Changes(TypedDict, total=False):
@@ -39,12 +44,18 @@ def update_person(*, actor: Actor, person_id: int, password: str = "", **changes
 
 
 @write_transaction
+def choose_language(*, actor: Actor, language: str) -> None:
+    Preference.objects.update_or_create(user=actor.require_person(), defaults={"language": language})
+
+
+@write_transaction
 def _create(actor: Actor, person: User) -> User:
     _require_superuser(actor)
     try:
         person.full_clean()
     except ValidationError as error:
         raise Invalid.fields(error.message_dict) from None
+    _require_distinct(person.username)
     person.save()
     audit.record(actor=actor, verb="created", subject=_Subject(f"@{person.username}"), is_superuser=person.is_superuser)
     return person
@@ -66,7 +77,25 @@ def _update(actor: Actor, person_id: int, password_hash: str, changes: Changes) 
         audit.record(actor=actor, verb="changed", subject=_Subject(f"@{person.username}"), **changed)
         for token in person.tokens.filter(revoked_at=None):
             wakeups.publish(token.topic)
+    if password_hash:
+        lift_lock_out(person)
+    # On activating too: someone who was deactivated by other means still has theirs.
+    if "is_active" in changed:
+        end_logins(person)
+        for token in person.tokens.filter(revoked_at=None):
+            revoke_token(actor=actor, token_id=token.pk)
     return person
+
+
+def _require_distinct(username: str) -> None:
+    """A decision bears only this name, so it must not pass for another person's or the portal's."""
+    if looks_reserved(username):
+        raise Invalid.field("username", _("“human” and “system” are reserved. Choose another name."))
+    for other in User.objects.values_list("username", flat=True):
+        if fold(other) == fold(username):
+            raise Invalid.field(
+                "username", _("“%(name)s” already exists. Letter case does not count.") % {"name": other}
+            )
 
 
 def _set_password(person: User, password: str) -> None:

@@ -117,6 +117,7 @@ def _persons_token() -> QuerySet[Token]:
 def _issue(actor: Actor, token: Token, prefix: str, expires_in: int | None) -> Issued:
     require_line("label", token.label, blank=True)
     token.expires_at = timezone.now() + timedelta(seconds=expires_in) if expires_in else None
+    token.made_by = actor.user
     secret = _save_with_secret(token, prefix)
     audit.record(actor=actor, verb="issued", subject=token, to=Actor(role=token.role, user=token.user).name)
     return Issued(token, secret)

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from messaging.models import Letter, LetterStatus, Notification, NotificationStatus
+from messaging.models import Channel, Letter, LetterStatus, Notification, NotificationStatus
 from messaging.services import channels
 from portal.stored_text import VERBATIM
 from tasks.models import ReportKind, Schedule
@@ -106,6 +106,7 @@ class Furnished:
 
         failed = Notification.objects.filter(pk=Notification.objects.latest("pk").pk)
         failed.update(status=NotificationStatus.FAILED, ended_at=timezone.now(), errors=[VERBATIM(text=HOSTILE)])
+        Channel.objects.update(failing_since=timezone.now(), errors=[VERBATIM(text=HOSTILE)])
         self.pause(True)
 
     def pause(self, paused):

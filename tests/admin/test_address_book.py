@@ -157,3 +157,13 @@ def test_resuming_a_role_says_when_its_project_is_still_paused(desk, writer):
     desk.post("portal_project_pause", Project.objects.get().pk)
 
     assert "its project is still paused" in desk.post("portal_role_resume", pk).text
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("project", ["shop", "new"])
+def test_an_agent_can_be_connected_as_its_teams_hub(desk, owner, manager, project):
+    desk.post("portal_token_connect_new", project=project, name="chief", hub="on")
+    desk.post("portal_token_connect_new", project=project, name="hand")
+
+    made = owner.read(f"projects/{project}")
+    assert (made["topology"], made["lead"]) == ("hub", "chief")

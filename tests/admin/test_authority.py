@@ -98,3 +98,24 @@ def test_a_citation_is_shown_wherever_a_person_reads_what_cites_it(desk, owner, 
     box = r"""(?s)<div class="citation">.*?<bdi>owner<.*?Raise prices\?.*?By five.*?Not before March"""
     assert [len(re.findall(box, page)) for page in pages] == [3, 1, 1, 1]
     assert pages[0].count('<div class="citation">') == 3
+
+
+def test_a_card_shows_every_letter_that_release_delivers(desk, held, manager, writer, tester, monkeypatch):
+    monkeypatch.setattr("messaging.admin.chains._ON_A_CARD", 3)
+    writer.send(to="tester", body="Wipe the test data")
+    beyond = writer.send(to="tester", body="And the backups")
+
+    home = desk.read("index")
+
+    assert all(words in home for words in ("Did you get my thanks?", "Wipe the test data", "shop/tester", "More are"))
+    assert "And the backups" not in home
+    assert "Released 3 letters" in settle(desk, home, held, "release")
+    assert [letter["body"] for letter in tester.claim()] == ["Wipe the test data"]
+    assert cards(desk) == [("held-letter", beyond["id"])]
+
+
+@pytest.mark.sqlite
+def test_dropping_does_not_claim_to_have_told_an_archived_sender(desk, owner, held):
+    ok(owner.patch("projects/shop/roles/writer", archived=True))
+    page = settle(desk, desk.read("index"), held, "drop")
+    assert ("Archived, and so not told: shop/writer" in page, "been told" in page) == (True, False)

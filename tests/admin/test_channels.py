@@ -5,6 +5,7 @@ from django.conf import settings
 
 from messaging.models import Channel
 from tests.admin.desk import Desk
+from tests.admin.test_address_book import edit
 from tests.messaging.test_notifications import add, sweep
 
 
@@ -113,3 +114,64 @@ def test_a_person_downloads_only_the_files_of_their_projects(desk, outsider, man
     )
     assert "sandbox" in response["Content-Security-Policy"]
     assert Desk(outsider).get("messaging_file_download", file["id"]).status_code == 404
+
+
+@pytest.mark.sqlite
+def test_reloading_the_page_with_a_secret_changes_nothing_and_shows_it_no_more(desk, manager, receiver):
+    def reload(shown):
+        stored = list(Channel.objects.values())
+        assert (shown.request["REQUEST_METHOD"], stored[0]["secret"] in shown.text) == ("GET", True)
+        assert "whsec_" not in desk.client.get(shown.request["PATH_INFO"]).text
+        assert list(Channel.objects.values()) == stored
+
+    reload(desk.post("messaging_channel_new", project="shop", kind="webhook", url=receiver.url, events=["letter.died"]))
+    reload(desk.post("messaging_channel_secret", Channel.objects.get().pk))
+
+
+@pytest.mark.sqlite
+def test_a_failed_test_marks_the_channel_until_one_gets_through(desk, channel, receiver):
+    for switch, status in [(receiver.stop, "failing"), (receiver.start, "active")]:
+        switch()
+        desk.post("messaging_channel_test", channel["id"])
+        sweep()
+        assert f">{status}<" in desk.read("messaging_channel_changelist")
+
+
+@pytest.mark.sqlite
+def test_ten_minutes_of_failures_need_a_person(desk, manager, channel, receiver, clock):
+    def listed_after(seconds):
+        clock.shift(seconds)
+        sweep()
+        return "Nothing gets through to Pager" in desk.read("index")
+
+    receiver.answer = 503
+    manager.ask()
+    assert [listed_after(seconds) for seconds in (1, 599, 1)] == [False, False, True]
+    page = desk.read("index")
+    assert "503 Service Unavailable" in page
+
+    desk.post("messaging_channel_dismiss", channel["id"], up_to=re.search(r'name="up_to" value="(\d+)"', page)[1])
+    assert not listed_after(600)
+    manager.ask()
+    assert [listed_after(61) for _ in range(4)][-1]
+    receiver.answer = 200
+    assert not listed_after(3600)
+
+
+@pytest.mark.sqlite
+def test_only_an_unnamed_channel_is_named_after_its_new_url(desk, owner, channel, receiver, receivers):
+    unnamed, moved = add(owner, receiver.url), receivers()
+    for one in (channel, unnamed):
+        edit(desk, "messaging_channel_edit", one["id"], url=moved.url)()
+    assert {one["name"] for one in owner.list("channels")} == {"Pager", f"http://127.0.0.1:{moved.port}/…"}
+
+
+@pytest.mark.sqlite
+def test_deliveries_are_headed_in_the_readers_language(desk, owner, manager, channel):
+    manager.ask()
+    owner.do(f"channels/{channel['id']}/test")
+    desk.post("account", language="ru")
+
+    page = desk.read("messaging_channel_change", channel["id"])
+    assert "Агент manager" in page
+    assert not re.search("asks for your decision|sent a test", page)

@@ -21,7 +21,10 @@ def listed(page):
 
 @pytest.fixture
 def dead(manager, writer, clock):
-    sent = manager.send(to="writer")
+    return kill(manager.send(to="writer"), writer, clock)
+
+
+def kill(sent, writer, clock):
     for _ in range(FATAL_EXPIRY):
         writer.claim(lease_seconds=1)
         clock.shift(2)
@@ -128,3 +131,43 @@ def test_paging_reaches_every_letter_once(desk, manager, writer):
     first = desk.read(LIST)
     second = desk.read(LIST, before=re.search(r"before=(\d+)", first)[1])
     assert listed(first) + listed(second) == sent[::-1]
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("button", ["requeue", "drop"])
+def test_a_persons_own_dead_letter_is_one_item_with_its_file(desk, owner, writer, clock, button):
+    file = owner.upload(name="prices.csv")
+    dead = kill(owner.send(to="shop/writer", attachments=[file["id"]]), writer, clock)
+
+    assert (cards(desk), "prices.csv" in desk.read("index")) == ([f"dead-letter-{dead}"], True)
+    desk.post(f"messaging_letter_{button}", dead)
+    assert cards(desk) == []
+
+
+@pytest.mark.sqlite
+def test_the_sender_hears_of_a_requeue(desk, manager, dead):
+    desk.post("messaging_letter_requeue", dead)
+    assert [one["subject"] for one in manager.claim()][1:] == [f"[event: requeued] i:{dead}"]
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("paused", ["projects/shop", "projects/shop/roles/writer"])
+def test_writing_to_the_paused_says_that_it_waits(desk, owner, writer, paused):
+    def write():
+        return desk.post("messaging_letter_write", to=Role.objects.get(name="writer").pk, body="Stop").text
+
+    assert "will not read it" not in write()
+    ok(owner.patch(paused, paused=True))
+    assert "will not read it until you resume: shop/writer" in write()
+
+
+@pytest.mark.sqlite
+def test_a_reply_settles_the_letters_above_it_but_none_that_came_since(desk, manager):
+    first = manager.send(to="human")
+    second = manager.send(to="human", in_reply_to=first["id"])
+    hidden = dict(re.findall(r'name="(settle|first_shown)" value="(\d+)"', desk.read(THREAD, first["id"])))
+    unseen = manager.send(to="human", in_reply_to=first["id"])
+
+    desk.post("messaging_letter_reply", second["id"], body="Yes to both", to="shop/manager", **hidden)
+
+    assert cards(desk) == [f"letter-{unseen['id']}"]

@@ -25,5 +25,5 @@ def test_tokens_are_filtered_and_revoked_from_their_list(portal, page):
     with page.expect_navigation():
         page.locator("tr", has_text="shop/writer").get_by_role("button", name="Revoke").click()
     with page.expect_navigation():
-        page.get_by_label("Status").select_option(label="Status: revoked or expired")
+        page.get_by_label("Status").select_option(label="Status: not in force")
     assert page.locator("tbody .party bdi").all_inner_texts() == ["shop/writer"]

@@ -32,7 +32,7 @@ def test_a_letter_has_one_holder_and_is_never_lost(manager, writer, owner, clock
         def __init__(self):
             super().__init__()
             self.savepoint = transaction.savepoint()
-            self.letters, self.claims, self.deaths = {}, [], 0
+            self.letters, self.claims, self.notices = {}, [], 0
 
         def teardown(self):
             transaction.savepoint_rollback(self.savepoint)
@@ -62,7 +62,7 @@ def test_a_letter_has_one_holder_and_is_never_lost(manager, writer, owner, clock
                 for _pk, letter in self.with_status("in_progress"):
                     letter.expiries += 1
                     letter.status = "dead" if letter.expiries == 5 else "unread"
-                    self.deaths += letter.status == "dead"
+                    self.notices += letter.status == "dead"
 
         @rule()
         def restart(self):
@@ -90,11 +90,12 @@ def test_a_letter_has_one_holder_and_is_never_lost(manager, writer, owner, clock
             pk, letter = self.with_status("dead")[0]
             owner.do(f"letters/{pk}/requeue")
             letter.status, letter.expiries = "unread", 0
+            self.notices += 1
 
         @invariant()
         def the_portal_agrees(self):
             seen = {letter["id"]: (letter["status"], letter["attempt"]) for letter in writer.list("letters")}
             assert seen == {pk: (letter.status, letter.attempt) for pk, letter in self.letters.items()}
-            assert manager.read("me")["unread"] == self.deaths
+            assert manager.read("me")["unread"] == self.notices
 
     run_state_machine_as_test(Letters, settings=settings(max_examples=15, stateful_step_count=20))

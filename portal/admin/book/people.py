@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from portal.actors import Actor
+from portal.admin import registry
 from portal.admin.actions import Done, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import EditForm
@@ -45,7 +46,7 @@ class EditPersonForm(EditForm, Rights):
     is_active = forms.BooleanField(
         label=_("Active"),
         required=False,
-        help_text=_("Untick it to stop their login and their tokens. Their decisions keep their name."),
+        help_text=_("Untick it to end their logins and their own tokens for good. Their decisions keep their name."),
     )
     password = forms.CharField(
         label=_("New password"),
@@ -104,11 +105,18 @@ class PersonAdmin(PortalAdmin):
     def change(self, request: HttpRequest, item: User) -> HttpResponseBase:
         initial = {"is_active": item.is_active, "is_superuser": item.is_superuser}
         form, back = EditPersonForm(request.POST or None, initial=initial), self.url("changelist")
+        actor = actor_of(request)
+        made = [(one.template, one.load(actor, item)) for one in registry.sections if one.model is User]
+        made = [(template, section) for template, section in made if any(section.values())]
 
         def save() -> Done:
-            person = people.update_person(actor=actor_of(request), person_id=item.pk, **form.changes)
+            person = people.update_person(actor=actor, person_id=item.pk, **form.changes)
             if person == request.user:
                 update_session_auth_hash(request, person)
+            if item.is_active and not person.is_active:
+                said = _("%(name)s is deactivated. Their logins and their own tokens have ended for good.")
+                return Done(said % {"name": item.username}, request.path if made else back)
             return Done(_("Saved."), back)
 
-        return self.form_page(request, form, save, title=item.username, submit=_("Save"), cancel=back)
+        context: dict[str, Any] = {"title": item.username, "submit": _("Save"), "item": item, "sections": made}
+        return self.form_page(request, form, save, template="portal/person.html", cancel=back, **context)

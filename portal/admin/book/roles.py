@@ -13,12 +13,11 @@ from portal.admin import registry
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.book.budgets import BudgetFields
-from portal.admin.book.tokens import usable
 from portal.admin.forms import EditForm, Text
 from portal.admin.lists import PAGE
 from portal.admin.pausing import PauseForm
 from portal.models import Role
-from portal.selectors.book import roles_visible_to, tokens_visible_to
+from portal.selectors.book import roles_visible_to, tokens_visible_to, with_token_state
 from portal.services import projects, roles
 
 # Presence is written once a minute, and a waiting agent calls at least that often.
@@ -65,7 +64,7 @@ class RoleAdmin(PortalAdmin):
 
     def detail(self, actor: Actor, item: Role) -> dict[str, Any]:
         load_workload([item])
-        tokens = tokens_visible_to(actor).filter(role=item).annotate(usable=usable()).order_by("-usable", "-pk")
+        tokens = with_token_state(tokens_visible_to(actor).filter(role=item)).order_by("-usable", "-pk")
         return {"tokens": tokens[:PAGE]}
 
     @page("<int:pk>/edit/")

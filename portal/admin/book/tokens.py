@@ -8,7 +8,6 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.template.loader import render_to_string
-from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
@@ -18,7 +17,7 @@ from portal.admin.actions import action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import RoleChoice
 from portal.models import Token
-from portal.selectors.book import projects_visible_to, tokens_visible_to
+from portal.selectors.book import projects_visible_to, tokens_visible_to, with_token_state
 from portal.services import tokens
 from portal.services.onboarding import connect_new_agent
 from portal.templatetags.portal import when
@@ -56,10 +55,11 @@ class NewAgentForm(forms.Form):
         help_text=_("What the agent does there, such as “manager” or “writer”. A project’s first role is its lead."),
         widget=forms.TextInput(_AS_TYPED),
     )
-
-
-def usable() -> Q:
-    return Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+    hub = forms.BooleanField(
+        label=_("Make it the hub of its team"),
+        required=False,
+        help_text=_("It becomes the project’s lead, and the other roles speak only with it."),
+    )
 
 
 class StatusFilter(admin.SimpleListFilter):
@@ -67,10 +67,10 @@ class StatusFilter(admin.SimpleListFilter):
     parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [("usable", _("in force")), ("ended", _("revoked or expired"))]
+        return [("usable", _("in force")), ("ended", _("not in force"))]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Token]) -> QuerySet[Token]:
-        return queryset.filter({"usable": usable(), "ended": ~usable()}.get(self.value() or "", Q()))
+        return queryset.filter({"usable": Q(usable=True), "ended": Q(usable=False)}.get(self.value() or "", Q()))
 
 
 @admin.register(Token)
@@ -83,7 +83,7 @@ class TokenAdmin(PortalAdmin):
     empty_value_display = ""
 
     def visible(self, actor: Actor) -> QuerySet[Token]:
-        return tokens_visible_to(actor).annotate(usable=usable())
+        return with_token_state(tokens_visible_to(actor))
 
     @admin.display(description=_("token"), ordering="pk")
     def token(self, item: Token) -> str:
@@ -169,9 +169,8 @@ class TokenAdmin(PortalAdmin):
         role, url = issued.token.role, settings.PORTAL_PUBLIC_URL
         clients = []
         if role:
-            others = Token.objects.filter(
-                usable(), parent=None, role__project=role.project, role__archived=False
-            ).exclude(role=role)
+            others = with_token_state(Token.objects.filter(parent=None, role__project=role.project))
+            others = others.filter(Q(usable=True)).exclude(role=role)
             connection = snippets.Connection(url, issued.secret, role, beside=others.exists())
             clients = [(client.name, client.snippets(connection)) for client in snippets.CLIENTS]
         title = _("%(address)s is ready to connect") % {"address": role.address} if role else _("Your token")
