@@ -47,6 +47,8 @@ def first_held(actor: Actor) -> QuerySet[Letter]:
 
 def load_held(actor: Actor, firsts: list[Letter]) -> None:
     """Give each card the letters that its buttons act on, and the id of the last."""
+    if not firsts:
+        return
     held = selectors.letters_visible_to(actor).filter(
         status=LetterStatus.HELD, chain_root__in=[first.chain for first in firsts]
     )

@@ -4,6 +4,7 @@ import pytest
 from django.conf import settings
 
 from messaging.models import Channel
+from messaging.selectors.channels import failing_channels
 from tests.admin.desk import Desk
 from tests.admin.test_address_book import edit
 from tests.messaging.test_notifications import add, sweep
@@ -138,19 +139,25 @@ def test_a_failed_test_marks_the_channel_until_one_gets_through(desk, channel, r
 
 
 @pytest.mark.sqlite
-def test_ten_minutes_of_failures_need_a_person(desk, manager, channel, receiver, clock):
+def test_ten_minutes_of_failures_need_a_person(desk, owner, manager, channel, receiver, clock):
     def listed_after(seconds):
         clock.shift(seconds)
         sweep()
-        return "Nothing gets through to Pager" in desk.read("index")
+        return failing_channels(owner.actor).exists()
 
     receiver.answer = 503
     manager.ask()
     assert [listed_after(seconds) for seconds in (1, 599, 1)] == [False, False, True]
     page = desk.read("index")
+    assert "Nothing gets through to Pager" in page
     assert "503 Service Unavailable" in page
 
-    desk.post("messaging_channel_dismiss", channel["id"], up_to=re.search(r'name="up_to" value="(\d+)"', page)[1])
+    desk.post(
+        "messaging_channel_dismiss",
+        channel["id"],
+        follow=False,
+        up_to=re.search(r'name="up_to" value="(\d+)"', page)[1],
+    )
     assert not listed_after(600)
     manager.ask()
     assert [listed_after(61) for _ in range(4)][-1]

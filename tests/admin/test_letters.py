@@ -139,9 +139,9 @@ def test_a_persons_own_dead_letter_is_one_item_with_its_file(desk, owner, writer
     file = owner.upload(name="prices.csv")
     dead = kill(owner.send(to="shop/writer", attachments=[file["id"]]), writer, clock)
 
-    assert (cards(desk), "prices.csv" in desk.read("index")) == ([f"dead-letter-{dead}"], True)
-    desk.post(f"messaging_letter_{button}", dead)
-    assert cards(desk) == []
+    home = desk.get("index")
+    assert ([card.item.pk for card in home.context["cards"]], "prices.csv" in home.text) == ([dead], True)
+    assert desk.post(f"messaging_letter_{button}", dead).context["cards"] == []
 
 
 @pytest.mark.sqlite
