@@ -8,6 +8,7 @@ FEW, MANY = 1_000, 100_000
 # Those that wait or are not yet due are older and more urgent than the ready ones, so a scan would meet them all first.
 FILL = """
 from datetime import timedelta
+from django.db import connection
 from django.utils import timezone
 from portal.models import Role
 from portal.db.transactions import write_transaction
@@ -31,6 +32,8 @@ def fill(total):
         add(min(10, total - 4 * sixth - start), parent=waiting[start // 10])
 
 fill({total})
+if connection.vendor == "postgresql":  # It would do this by itself within a minute.
+    connection.cursor().execute("ANALYZE")
 """
 
 
