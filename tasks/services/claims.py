@@ -1,6 +1,7 @@
 """Taking a task, keeping it and giving it back."""
 
 from datetime import timedelta
+from itertools import product
 
 from django.utils import timezone
 
@@ -32,8 +33,10 @@ def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS, finish_notic
         return None
     # Compare the queues' first tasks without locking them, since other claimers skip a locked task.
     heads = [(head, queue) for queue in ready_queues(role) if (head := queue.values_list("priority", "id").first())]
-    for _head, queue in sorted(heads, key=lambda pair: pair[0]):
-        if task := with_parties(queue).select_for_update(of=["self"], skip_locked=True, no_key=True).first():
+    heads.sort(key=lambda pair: pair[0])
+    # If all are locked, wait for one. Its holder may be an edit or a sweep, which leaves it ready and wakes nobody.
+    for skip_locked, (_head, queue) in product((True, False), heads):
+        if task := with_parties(queue).select_for_update(of=["self"], skip_locked=skip_locked, no_key=True).first():
             if lock_and_find_obstacle(task, role):  # Reserved a moment ago. The queues now leave it out.
                 return claim_next(actor=actor, lease_seconds=lease_seconds, finish_notices=finish_notices)
             return _hand_to(actor, role, task, lease_seconds, finish_notices)

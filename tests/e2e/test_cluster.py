@@ -137,6 +137,18 @@ def test_with_redis_stopped_letters_still_flow_and_recovery_follows_later(portal
     eventually(lambda: writer.get(f"/letters/{held['id']}").json()["status"] == "unread")
 
 
+def test_a_ready_task_that_is_locked_for_a_moment_is_still_handed_out(portal, project):
+    lead, writer = portal.team(project, "lead", "writer")
+    task = lead.post("/tasks", json={"title": "Fix"}).json()
+    url = portal.environment["PORTAL_DATABASE_URL"]
+    with ThreadPoolExecutor() as pool, psycopg.connect(url) as sweep:
+        sweep.execute("SELECT 1 FROM tasks_task WHERE id = %s FOR NO KEY UPDATE", [task["id"]])
+        claiming = pool.submit(writer.post, "/tasks/claim")
+        held_up = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+        eventually(lambda: claiming.done() or sweep.execute(held_up).fetchone())
+    assert [got["id"] for got in claiming.result().json()["results"]] == [task["id"]]
+
+
 def test_a_deadlock_is_retried_and_the_caller_never_knows(portal, project):
     lead, writer = portal.team(project, "lead", "writer")
     letter = lead.post("/letters", json={"to": "writer", "body": "x"}).json()
