@@ -8,6 +8,8 @@ from portal.monitoring.health import record_heartbeat
 from tests.admin.desk import Desk
 from tests.cast import Caller, ok
 
+pytestmark = pytest.mark.slow
+
 
 def secret_in(response):
     return re.search(r"portal_(?:role|person)_\w{48}", response.text)[0]

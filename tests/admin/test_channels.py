@@ -9,6 +9,8 @@ from tests.admin.desk import Desk
 from tests.admin.test_address_book import edit
 from tests.messaging.test_notifications import add, sweep
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def channel(owner, manager, receiver):

@@ -8,6 +8,9 @@ from portal.models import Role
 from tests.admin.desk import Desk, url
 from tests.cast import ok
 
+pytestmark = pytest.mark.slow
+
+
 THREAD, LIST = "messaging_letter_change", "messaging_letter_changelist"
 
 

@@ -14,6 +14,8 @@ from tests.admin.test_address_book import edit
 from tests.cast import ok
 from tests.messaging.test_notifications import add
 
+pytestmark = pytest.mark.slow
+
 
 def log_in(username, password):
     return Client().post(url("login"), {"username": username, "password": password})

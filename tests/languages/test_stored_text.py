@@ -14,6 +14,9 @@ from tests.messaging.test_notifications import add, sweep
 from tests.tasks.board import create, decide, hand_in, last_letter, read
 from tests.tasks.test_admin import filled_in
 
+pytestmark = pytest.mark.slow
+
+
 FOREIGN = re.compile("[\u0400-\u04ff\u4e00-\u9fff]")
 
 

@@ -8,6 +8,9 @@ from messaging.models import Letter, Notification
 from tests.admin.desk import Desk
 from tests.cast import ok
 
+pytestmark = pytest.mark.slow
+
+
 ANSWERS = {
     "a fresh letter": lambda letter: {"to": "shop/*"},
     "a reply with copies": lambda letter: {"in_reply_to": letter["id"], "cc": ["shop/*"]},

@@ -3,6 +3,8 @@ import pytest
 from tests.admin.desk import Desk
 from tests.cast import ok, refused
 
+pytestmark = pytest.mark.slow
+
 
 def found(caller, q, **query):
     return [hit["ref"] for hit in caller.list("search", q=q, **query)]

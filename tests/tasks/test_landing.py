@@ -21,6 +21,8 @@ from tests.tasks.changes import (
     start_run,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def due(role, kind="to_land"):
     return [one["id"] for one in role.read("me/changes")[kind]]
