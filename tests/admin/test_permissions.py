@@ -4,6 +4,9 @@ import pytest
 
 from tests.runs.permissions import PUSH, allow, at_work, confirmation_of, may
 
+pytestmark = pytest.mark.slow
+
+
 DECIDE = "messaging_confirmation_decide"
 
 

@@ -10,6 +10,9 @@ from tests.admin.desk import url
 from tests.cast import ok
 from tests.runs.desk import start
 
+pytestmark = pytest.mark.slow
+
+
 TRIED = {
     "max_runs_per_day": [-1, 0, 7, 10**6, 10**10, 1.5],
     "max_tokens_per_day": [-1, 0, 10**12, 10**19],

@@ -2,12 +2,16 @@
 
 import re
 
+import pytest
 from django.utils.html import strip_tags
 
 from portal.models import Project, Role
 from tests.admin.desk import Desk, url
 from tests.cast import ok
 from tests.runs.desk import ask_to_start, let_lease_pass, start, why_not
+
+pytestmark = pytest.mark.slow
+
 
 TEAM = "runs_runnerstate_changelist"
 

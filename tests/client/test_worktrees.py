@@ -17,7 +17,7 @@ from portal.client.git.repository import GitError, Repository
 from portal.client.runner.git_options import GitOptions
 from portal.client.runner.workplace import ready
 
-pytestmark = pytest.mark.sqlite
+pytestmark = [pytest.mark.slow, pytest.mark.sqlite]
 
 TASK = {"id": 7, "ref": "#7", "title": "Fix login", "attempt": 1, "created_at": "2026-01-02T03:04:05.678Z"}
 BRANCH = "portal/7-fix-login"
@@ -286,7 +286,6 @@ def killed_at(step, work):
     return bool(status)
 
 
-@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_kill_at_any_step_loses_nothing(checkout):
     checkout.git("switch", "--create", "mine")

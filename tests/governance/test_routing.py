@@ -6,6 +6,9 @@ from portal.models import Event, IdempotencyKey
 from tests.cast import ok, refused
 from tests.governance.notes import closed_task, in_force, new_task, remember, told
 
+pytestmark = pytest.mark.slow
+
+
 # fmt: off
 ROUTING = [
     # type                  from an agent          scope      from a person

@@ -15,6 +15,9 @@ from portal.celery import app
 from portal.models import Event, IdempotencyKey
 from tests.cast import ok, refused
 
+pytestmark = pytest.mark.slow
+
+
 DAY = 24 * 3600
 
 

@@ -6,6 +6,8 @@ from tests.governance.notes import remember
 from tests.runs.desk import let_lease_pass, start, sweep, why_not
 from tests.tasks.board import act, create, hand_in, read
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def plan(owner, manager, writer, tester):

@@ -7,6 +7,8 @@ from tests.runs.desk import start, sweep, why_not
 from tests.runs.permissions import at_work, decide, may
 from tests.tasks.board import act, create, hand_in, read
 
+pytestmark = pytest.mark.slow
+
 
 def test_work_that_ends_during_the_leads_turn_resumes_it(owner, manager, writer):
     run = at_work(owner, manager)

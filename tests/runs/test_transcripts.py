@@ -6,6 +6,9 @@ from runs.jobs import forget_old_transcripts
 from tests.cast import ok
 from tests.runs.transcripts import Recording
 
+pytestmark = pytest.mark.slow
+
+
 DAY = 24 * 3600
 
 

@@ -9,6 +9,9 @@ from tests.admin.desk import Desk
 from tests.cast import ok
 from tests.tasks.board import act, create, decide, edit, hand_in, last_letter, let_expire, read
 
+pytestmark = pytest.mark.slow
+
+
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 

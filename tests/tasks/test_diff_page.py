@@ -15,7 +15,7 @@ from tests.admin.desk import Desk
 from tests.tasks.board import act, decide, hand_in, read
 from tests.tasks.changes import COMMIT, DIFF, OTHER, a_change, handed_in
 
-pytestmark = pytest.mark.sqlite
+pytestmark = [pytest.mark.slow, pytest.mark.sqlite]
 POEM = "".join(f"line {number}\n" for number in range(1, 41))
 
 
@@ -98,7 +98,6 @@ def test_nothing_hides_or_poses_as_another_file(desk, manager, writer, diff):
     assert "<ins>&lt;script&gt;<mark>\\x1b</mark>[2K</ins>" in page
 
 
-@pytest.mark.slow
 def test_a_20_mb_diff_comes_in_parts_and_crowds_out_no_other_file(desk, manager, writer):
     count = 2_000_000
     huge = b"diff --git a/big b/big\n@@ -0,0 +1,%d @@\n" % count + b"+12345678\n" * (count - 1) + b"+the end\n"
@@ -115,7 +114,6 @@ def test_a_20_mb_diff_comes_in_parts_and_crowds_out_no_other_file(desk, manager,
     assert shown(last)["big"][1] == [(f"+{count}", "the end")]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["", "long/" * 800], ids=["short names", "long names"])
 def test_every_one_of_many_files_can_be_reached(folder, desk, manager, writer):
     content = b"".join(DIFF.replace(b"login", f"{folder}{one}".encode()) for one in range(130))

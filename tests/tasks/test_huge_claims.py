@@ -6,6 +6,8 @@ from portal.client.mcp.fitting import RESULT_CHARS, fitted, weight
 from tests.cast import ok
 from tests.tasks.board import act, create, hand_in
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("letter", ["x", "字"])
 def test_the_task_itself_a_persons_note_and_the_newest_note_are_cut_last(owner, manager, writer, letter):

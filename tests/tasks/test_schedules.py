@@ -12,6 +12,8 @@ from tasks.models import Schedule, Task
 from tests.cast import ok, refused
 from tests.tasks.board import act
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def at(clock, owner, manager, writer):
