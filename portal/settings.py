@@ -27,6 +27,7 @@ PORTAL_RATE_LIMIT = env.str("PORTAL_RATE_LIMIT", "") or "1200/min"
 
 DEBUG = False
 SECRET_KEY = env.str("PORTAL_SECRET_KEY", "") or secret_key(PORTAL_HOME)
+PORTAL_OLD_SECRET_KEY = env.str("PORTAL_OLD_SECRET_KEY", "")
 ROOT_URLCONF = "portal.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

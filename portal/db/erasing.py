@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 
 from portal import limits
 from portal.actors import Actor
+from portal.db.encrypted import EncryptedTextField
 from portal.errors import Unavailable
 from portal.extensions import ExtensionPoint
 from portal.models import IdempotencyKey, Project
@@ -142,6 +143,8 @@ def _prose_columns() -> dict[type[Model], list[str]]:
 
 
 def _is_prose(field: Any) -> bool:
+    if isinstance(field, EncryptedTextField):
+        return False
     is_line = field.name == "slug" or (isinstance(field, CharField) and (field.max_length or 0) >= limits.LINE_CHARS)
     return (is_line or isinstance(field, TextField | JSONField)) and not field.unique and field.name not in _NOT_PROSE
 
