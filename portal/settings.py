@@ -197,6 +197,7 @@ CELERY_BEAT_SCHEDULE = {
         "tasks.jobs.announce_overdue_tasks",
         "tasks.jobs.fire_due_schedules",
         "tasks.jobs.expire_reservations",
+        "tasks.jobs.unlink_boards",
         "runs.jobs.recover_lost_runs",
     ]
 }

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from tasks.services import firing, recovery, reservations
+from tasks.services import firing, links, recovery, reservations
 
 
 @shared_task
@@ -21,6 +21,11 @@ def announce_overdue_tasks() -> None:
 @shared_task
 def fire_due_schedules() -> None:
     firing.fire_due_schedules()
+
+
+@shared_task
+def unlink_boards() -> None:
+    links.unlink_finished()
 
 
 @shared_task

@@ -20,6 +20,7 @@ from portal.errors import Forbidden
 from portal.models import Role
 from portal.services import audit
 from portal.services.leases import require_latest_attempt
+from portal.services.pausing import claiming_role
 
 LEASE_SECONDS = 900
 # About what a letter takes in JSON besides its subject and body.
@@ -36,7 +37,7 @@ def claim_letters(
     only: Sequence[int] | None = None,
     max_bytes: int | None = None,
 ) -> list[Letter]:
-    role = actor.require_role()
+    role = claiming_role(actor)
     unread = claimable_by(role) if type is None else claimable_by(role).filter(type=type)
     unread = unread if only is None else unread.filter(pk__in=only)
     oldest = unread.select_related("sender__project").select_for_update(of=["self"], skip_locked=True).order_by("id")

@@ -14,7 +14,7 @@ from portal.models import Project, Role
 from portal.selectors.book import get_project
 from portal.services import audit
 from portal.services.changes import Budget, apply_changes, changing_team, settings_changed
-from portal.services.pausing import with_pause_reason
+from portal.services.pausing import wait_for_claims, with_pause_reason
 from portal.services.roles import roles_archived, roles_restored
 from portal.text.checks import require_line, require_text
 from portal.text.names import require_name
@@ -90,6 +90,8 @@ def update_project(
         project, with_pause_reason(project, settings) | ({} if archived is None else {"archived": archived})
     )
     _require_sound(project)
+    if project.paused or project.archived:
+        wait_for_claims(project)
     with changing_team(project, really=lead is not None or "topology" in changed or "archived" in changed):
         project.save()
         if lead is not None and _hand_over(actor, project, lead):

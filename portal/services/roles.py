@@ -13,7 +13,7 @@ from portal.models import Role
 from portal.selectors.book import get_project, get_role
 from portal.services import audit
 from portal.services.changes import Budget, apply_changes, changing_team, settings_changed
-from portal.services.pausing import with_pause_reason
+from portal.services.pausing import wait_for_claims, with_pause_reason
 from portal.text.checks import require_text
 from portal.text.names import require_display_name, require_name
 from portal.text.spelling import fold
@@ -71,6 +71,8 @@ def update_role(*, actor: Actor, project: str, name: str, **changes: Unpack[Chan
     _require_sound(role)
     if role.is_lead and role.archived:
         raise LeadNeeded(_("A project needs its lead. Make another role the lead first, or archive the project."))
+    if role.paused or role.archived:
+        wait_for_claims(role.project)
     if changed:
         role.paused_by_portal = role.paused_by_portal and not changed.keys() & {"paused", "pause_reason"}
         with changing_team(role.project, really="archived" in changed):

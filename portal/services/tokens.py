@@ -94,14 +94,19 @@ def authenticate(secret: str) -> Actor:
         raise _useless("has been revoked")
     if token.expires_at and token.expires_at <= now:
         raise _useless("has expired")
-    if token.role and not token.role.is_active:
-        raise _useless(f"belongs to {token.role.address}, which is archived")
+    if token.role:
+        require_not_archived(token.role)
     if token.user and not (token.user.is_active and token.user.is_staff):
         raise _useless("belongs to someone who is no longer active staff")
     if token.last_used_at is None or now - token.last_used_at >= _SEEN_EVERY:
         with suppress(OperationalError):  # Presence is not worth failing a read for, as on a full disk.
             _note_use(token)
     return Actor(role=token.role, user=token.user, token=token)
+
+
+def require_not_archived(role: Role) -> None:
+    if not role.is_active:
+        raise _useless(f"belongs to {role.address}, which is archived")
 
 
 @Select

@@ -25,15 +25,15 @@ from runs.models import Outcome, Run, RunnerState, RunStatus
 from runs.models.runs import runs_topic
 from runs.selectors.runs import (
     acts_of,
-    get_runners_run,
     letters_held_by,
     tasks_held_by,
     with_what_it_began,
 )
 from runs.selectors.waking import is_waiting, was_given_only_news
+from runs.services.locks import lock_runners_run
 from runs.services.permissions import settle_requests
 from tasks.services.claims import release_task
-from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.locks import lock_tasks
 from tasks.services.recovery import expire_task
 
 STRIKES_TO_PAUSE = 3
@@ -82,8 +82,7 @@ def end_run(
     session: str = "",
 ) -> Run:
     """The runner's last word. Of a run that has ended already, only the usage is taken: it was spent all the same."""
-    lock_board()
-    run = get_runners_run(actor, run_id)
+    run = lock_runners_run(actor, run_id)
     note_usage(run, tokens=tokens, usd=usd, session=session)
     if run.is_live:
         run.error = masked(cut(error, limits.ENTRY_CHARS))[-limits.RUN_ERROR_CHARS :]
@@ -101,7 +100,7 @@ def note_usage(run: Run, *, tokens: int | None, usd: Decimal | None, session: st
 
 
 def end(run: Run, outcome: Outcome, *, actor: Actor = SYSTEM) -> None:
-    """For a run that is live or waiting. The caller holds the board's lock."""
+    """For a run that is live or waiting. The caller holds the lock of its project's board."""
     ending = ENDINGS[outcome]
     got_somewhere = acts_of(run).exclude(verb__in=_CHANGES_NOTHING).exists()
     run.to_resume = outcome == Outcome.CLEAN and is_waiting(with_what_it_began(run))

@@ -17,7 +17,7 @@ from runs.models.runs import lease
 from runs.selectors.runs import get_runners_run, letters_held_by, open_questions, tasks_held_by
 from runs.selectors.waking import is_waiting
 from runs.services.ending import end, note_usage
-from tasks.services.locks import lock_board
+from tasks.services.locks import lock_due
 
 
 def note_runner(role: Role, *, merge: bool) -> None:
@@ -53,8 +53,7 @@ def recover_lost_runs(size: int) -> int:
     silent = Run.objects.filter(status=RunStatus.RUNNING, lease_expires_at__lte=serving.seen_at)
     if not silent.exists():
         return 0
-    lock_board()
-    runs = list(silent.select_related("role__project").select_for_update(of=["self"], no_key=True)[:size])
+    runs = list(Run.objects.filter(pk__in=lock_due(silent, size)).select_related("role__project"))
     for run in runs:
         end(run, Outcome.LOST)
     return len(runs)

@@ -25,8 +25,9 @@ from runs.invisible import spelled_out
 from runs.masking import masked
 from runs.models import Outcome, PermissionCall, PermissionRequest, Run, RunStatus
 from runs.selectors.permissions import open_requests, standing_for
-from runs.selectors.runs import acts_of, get_runners_run, tasks_held_by
-from tasks.services.locks import lock_board
+from runs.selectors.runs import acts_of, tasks_held_by
+from runs.services.locks import lock_runners_run
+from tasks.services.locks import lock_boards
 
 _TOO_LONG = (
     f"This is too long to show to a person whole: the limit is {limits.BODY_CHARS:,} characters. "
@@ -49,8 +50,7 @@ class Verdict:
 
 @write_transaction
 def ask_permission(*, actor: Actor, run_id: int, key: str, call: Call) -> Verdict:
-    lock_board()
-    run = get_runners_run(actor, run_id)
+    run = lock_runners_run(actor, run_id)
     if not run.is_live:
         raise RunEnded(f"{run.ref} has ended, so nothing more is allowed in it. Stop its agent.", status=run.status)
     require_line("call", key)
@@ -80,7 +80,7 @@ def close_revoked(*, actor: Actor, confirmation: Confirmation) -> None:
     """Only an approval that can still allow a call is taken back, so that "revoked" never hides a call that ran."""
     if not confirmation.relayed:
         return
-    lock_board()
+    lock_boards(confirmation.project_id)
     if confirmation.option == confirmations.ALWAYS:
         detail = _("%(ref)s made a standing permission. Remove that instead.")
     elif not PermissionRequest.objects.filter(confirmation=confirmation, closed=False).update(closed=True):

@@ -17,7 +17,7 @@ from portal.services.roles import update_role
 from runs.models import Run, RunStatus
 from runs.selectors.budgets import LIMITS, spent_today
 from runs.selectors.holdups import runner_states_visible_to
-from tasks.services.locks import lock_board
+from tasks.services.locks import lock_boards
 
 
 @write_transaction
@@ -46,7 +46,7 @@ def raise_limit(*, actor: Actor, project: str, role: str, limit: str, to: int | 
 @write_transaction
 def forget_runner(*, actor: Actor, role: Role) -> None:
     """The role is as one that never had a runner, until one serves it again."""
-    lock_board()
+    lock_boards(role.project_id)
     if state := runner_states_visible_to(actor).filter(role=role).first():
         if state.has_runner or Run.objects.filter(role=role, status=RunStatus.RUNNING).exists():
             detail = _("%(address)s has a runner or a live run, so nothing was changed. Stop its runner first.")

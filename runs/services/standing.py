@@ -16,7 +16,7 @@ from portal.text.checks import require_text
 from runs.matching import simple_words
 from runs.models import CallKind, Match, PermissionRequest, StandingPermission
 from runs.selectors.permissions import get_standing
-from tasks.services.locks import lock_board
+from tasks.services.locks import lock_boards
 
 
 @write_transaction
@@ -45,7 +45,8 @@ def allow_always(*, actor: Actor, confirmation: Confirmation) -> None:
 
 @write_transaction
 def remove_standing(*, actor: Actor, permission_id: int) -> StandingPermission:
-    lock_board()  # Calls are answered under it, so none is allowed after this commits.
+    # Calls are answered under it, so none is allowed after this commits.
+    lock_boards(get_standing(actor, permission_id).project_id)
     standing = get_standing(actor, permission_id)
     if standing.removed_at is None:
         standing.removed_at = timezone.now()
@@ -61,8 +62,8 @@ def remove_if_erased(*, actor: Actor, row: Model) -> None:
 
 
 def _add(actor: Actor, holder: Role | Project, command: str, match: str) -> StandingPermission:
-    lock_board()
     role, project = (holder, holder.project) if isinstance(holder, Role) else (None, holder)
+    lock_boards(project.pk)
     standing, created = StandingPermission.objects.get_or_create(
         project=project,
         role=role,

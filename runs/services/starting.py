@@ -16,6 +16,7 @@ from portal.db.transactions import write_transaction
 from portal.errors import Conflict
 from portal.models import Event, Role
 from portal.services import audit
+from portal.services.pausing import hold_off_pausing
 from portal.services.tokens import issue_child_token, revoke_child_token
 from portal.text.checks import require_slug
 from runs import events
@@ -30,7 +31,7 @@ from runs.services.leases import note_runner
 from tasks.errors import RunnerOnly
 from tasks.models import Task
 from tasks.services.claims import claim_task
-from tasks.services.locks import lock_board
+from tasks.services.locks import lock_boards
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ def _may_have_work(role: Role, waiting_at: datetime | None) -> bool:
 
 @write_transaction
 def _start(actor: Actor, runner: Runner, *, look: bool, waiting_at: datetime | None) -> Started | NotStarted:
-    lock_board()  # Every start and end takes it, so racing runners see each other's runs and spending.
+    home = actor.require_role().project_id
+    hold_off_pausing(home)
+    lock_boards(home)  # Every start and end takes it, so racing runners see each other's runs and spending.
     role = Role.objects.select_related("project", "runner_state").get(pk=actor.require_role().pk)
     if live := Run.objects.filter(role=role, status=RunStatus.RUNNING).select_related("role__project").first():
         if live.runner != runner.name:

@@ -14,7 +14,7 @@ from tasks.hooks import Expected
 from tasks.models import Task, TaskStatus
 from tasks.models.changes import RUNNER_GONE, RUNNER_SILENT
 from tasks.services.landing import hold_up
-from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.locks import lock_due, lock_tasks
 
 _PATIENCE = timedelta(hours=1)
 
@@ -52,9 +52,8 @@ def notice_stranded_changes(size: int) -> int:
     }
     count = 0
     for cause, due in causes.items():
-        if due.exists():
-            lock_board()
-            for task in lock_tasks(list(due.values_list("pk", flat=True)[: size - count])):
+        if count < size and due.exists():
+            for task in lock_tasks(lock_due(due, size - count)):
                 hold_up(SYSTEM, task, cause)
                 count += 1
     return count

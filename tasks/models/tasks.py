@@ -268,6 +268,19 @@ class Dependency(models.Model):
         return f"{Kind.TASK.ref(self.task_id)} → {Kind.TASK.ref(self.needs_id)}"
 
 
+class BoardLink(models.Model):
+    """A move on one of these projects' boards can reach the other's. Each pair is stored both ways round."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    other = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="board_link_once", fields=["project", "other"])]
+
+    def __str__(self) -> str:
+        return f"{self.project_id} → {self.other_id}"
+
+
 class ApprovalRequest(models.Model):
     """A confirmation that was asked about a proposed task, and the wording that the task had then."""
 

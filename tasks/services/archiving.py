@@ -11,13 +11,13 @@ from tasks.models import Task, TaskStatus
 from tasks.selectors.archiving import tasks_resting_on
 from tasks.services.blocking import true_reasons
 from tasks.services.decisions import why_nobody_can_do
-from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.locks import lock_boards, lock_tasks
 from tasks.services.steps import strand
 
 
 def block_tasks_of(*, actor: Actor, roles: list[Role]) -> None:
     """Work that is already handed in stays with its reviewer."""
-    lock_board()
+    lock_boards(*{role.project_id for role in roles})
     if actor.user:  # The sweep repeats this for every archived role, and changes none.
         correct_reasons(actor=actor, roles=roles)
     gone = {role.project_id for role in roles if role.project.archived}
@@ -29,7 +29,7 @@ def block_tasks_of(*, actor: Actor, roles: list[Role]) -> None:
 
 def correct_reasons(*, actor: Actor, roles: list[Role]) -> None:
     """Tasks that are blocked already stay so, for a reason that is true now."""
-    lock_board()
+    lock_boards(*{role.project_id for role in roles})
     near = Q(assignee__in=roles) | Q(worker__in=roles) | Q(project__in={one.project_id for one in roles if one.is_lead})
     for task in lock_tasks(list(Task.objects.filter(near, status=TaskStatus.BLOCKED).values_list("pk", flat=True))):
         if (reasons := true_reasons(task, if_none=blocked_reasons.RESTORED())) != task.blocked_reasons:

@@ -12,6 +12,7 @@ from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Forbidden
 from portal.models import Event, Project, Role
 from portal.services import audit
+from portal.services.pausing import claiming_role
 from tasks import moves
 from tasks.errors import AlreadyClaimed, AtCapacity, NotReady, Paused, not_holder, wrong_status
 from tasks.hooks import check_claim
@@ -28,7 +29,7 @@ LEASE_SECONDS = 3600
 
 @write_transaction
 def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS, finish_notices: bool = False) -> Task | None:
-    role = actor.require_role()
+    role = claiming_role(actor)
     if role.pause or not _reserve_capacity(role.project):
         return None
     # Compare the queues' first tasks without locking them, since other claimers skip a locked task.
@@ -45,7 +46,7 @@ def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS, finish_notic
 
 @write_transaction
 def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS, finish_notices: bool = False) -> Task:
-    role = actor.require_role()
+    role = claiming_role(actor)
     has_capacity = _reserve_capacity(role.project)
     task = get_task(actor, task_id, lock=True)
     if task.project_id != role.project_id:

@@ -1,7 +1,9 @@
 """Creating a task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
+from typing import Any
 
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
@@ -11,7 +13,7 @@ from messaging.services.files import attach, files_to_attach
 from portal.actors import Actor
 from portal.db import wakeups
 from portal.db.transactions import write_transaction
-from portal.errors import Invalid
+from portal.errors import Invalid, Refusal
 from portal.models import Project, Role, Topology
 from portal.selectors.addresses import resolve_project
 from portal.text.checks import require_body, require_line, require_slug
@@ -20,9 +22,10 @@ from tasks import moves
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import board_topic
 from tasks.paths import clean_paths
-from tasks.services.dependencies import require_awaitable, set_dependencies
+from tasks.services.dependencies import require_awaitable, require_few_dependencies, set_dependencies
 from tasks.services.lifecycle import alert
-from tasks.services.locks import lock_board
+from tasks.services.links import link_boards
+from tasks.services.locks import lock_boards
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
 from tasks.services.permissions import require_not_member
 from tasks.services.reviewers import require_fit_reviewer, resolve_reviewer
@@ -58,7 +61,8 @@ def create_task(
     paths: Sequence[str] = (),
 ) -> Task:
     require_not_member(actor)
-    lock_board()
+    require_few_dependencies(depends_on)
+    lock_boards_for(actor, [{"project": project, "assignee": assignee}], parent, depends_on)
     above = lock_parent(actor, parent) if parent else None
     home, taker = _destination(actor, project, assignee, above)
     deadline = moment_of("deadline", deadline, home)
@@ -93,6 +97,8 @@ def create_task(
     citations = citable(actor, cites)
     require_awaitable(actor, depends_on)
 
+    if above:
+        link_boards(home.pk, [above.project_id])
     task.save(force_insert=True)
     attach(task, files)
     cite(task, citations)
@@ -112,6 +118,16 @@ def create_task(
     if above and above.holder and above.project.max_active_tasks is not None:
         wakeups.publish(board_topic(above.project_id))  # It no longer takes a place.
     return task
+
+
+def lock_boards_for(actor: Actor, forms: Iterable[Mapping[str, Any]], parent: int | None, needs: Iterable[int]) -> None:
+    """All that these new tasks touch, in one go. A wrong address is refused later, when it is read under the lock."""
+    homes = set()
+    for project, assignee in {(form.get("project"), form.get("assignee")) for form in forms}:
+        if project or assignee or not parent:
+            with suppress(Refusal):
+                homes.add(_destination(actor, project, assignee, None)[0].pk)
+    lock_boards(*homes, tasks=[*needs, *filter(None, [parent])])
 
 
 def slug_from(title: str) -> str:

@@ -1,4 +1,4 @@
-"""What a task waits on. Callers hold the board's lock, so two edits cannot each add half of a cycle."""
+"""What a task waits on. Callers hold the boards' locks, so two edits cannot each add half of a cycle."""
 
 from collections import defaultdict, deque
 from collections.abc import Collection
@@ -12,7 +12,9 @@ from portal.errors import Invalid
 from portal.refs import Kind
 from tasks.errors import DependencyCycle
 from tasks.models import Dependency, Task, TaskStatus
+from tasks.models.tasks import UNFINISHED
 from tasks.selectors.tasks import tasks_visible_to, whole_tasks
+from tasks.services.links import link_boards
 
 _SHOWN_STEPS = 12
 # The ORM has no recursive queries, and one query per link would make a long chain slow.
@@ -32,10 +34,13 @@ _LINKS_BEHIND = """
 """
 
 
-def require_awaitable(actor: Actor, wanted: Collection[int], *, had: Collection[int] = ()) -> None:
+def require_few_dependencies(wanted: Collection[int]) -> None:
     if len(set(wanted)) > limits.DEPENDENCIES:
         message = _("A task depends on at most %(limit)s others.") % {"limit": limits.DEPENDENCIES}
         raise Invalid.field("depends_on", message)
+
+
+def require_awaitable(actor: Actor, wanted: Collection[int], *, had: Collection[int] = ()) -> None:
     added = set(wanted) - set(had)
     statuses = dict(tasks_visible_to(actor).filter(pk__in=added).values_list("pk", "status"))
     for pk in sorted(added):
@@ -49,6 +54,8 @@ def require_awaitable(actor: Actor, wanted: Collection[int], *, had: Collection[
 def set_dependencies(task: Task, wanted: Collection[int], *, had: Collection[int] = ()) -> None:
     """Replace the task's dependencies and recount `waiting_on`. The caller saves the task."""
     if added := set(wanted) - set(had):
+        unfinished = Task.objects.filter(pk__in=added, status__in=UNFINISHED)
+        link_boards(task.project_id, unfinished.values_list("project", flat=True))
         _require_no_cycle(task, added)
     task.dependencies.filter(needs__in=set(had) - set(wanted)).delete()
     Dependency.objects.bulk_create(Dependency(task=task, needs_id=pk) for pk in sorted(added))

@@ -24,8 +24,9 @@ from tasks.paths import clean_paths
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.blocking import true_reasons
 from tasks.services.commissioning import require_valid_text, slug_from
-from tasks.services.dependencies import mark_unseen, require_awaitable, set_dependencies
+from tasks.services.dependencies import mark_unseen, require_awaitable, require_few_dependencies, set_dependencies
 from tasks.services.lifecycle import announce
+from tasks.services.locks import lock_boards
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
 from tasks.services.permissions import lock_for
 from tasks.services.reviewers import pass_review_on, require_fit_reviewer, require_may_change_reviewer, resolve_reviewer
@@ -60,6 +61,9 @@ class Changes(TypedDict, total=False):
 
 @write_transaction
 def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **changes: Unpack[Changes]) -> Task:
+    if needs := changes.get("depends_on"):
+        require_few_dependencies(needs)
+        lock_boards(tasks=[task_id, *needs])
     task = lock_for(moves.EDIT, actor, task_id)
     if task.is_finished:
         raise wrong_status(task)

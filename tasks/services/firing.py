@@ -13,7 +13,7 @@ from portal.services import audit
 from portal.stored_text import Stored
 from tasks.models import Schedule
 from tasks.models.schedules import ARCHIVED, PAUSED, PERSON_GONE, REFUSED, UNFINISHED
-from tasks.services.locks import lock_board
+from tasks.services.locks import lock_boards
 from tasks.services.schedules import make_task
 
 log = logging.getLogger(__name__)
@@ -23,13 +23,14 @@ def fire_due_schedules() -> None:
     due = Schedule.objects.filter(next_at__lte=timezone.now())
 
     def fire_batch(pks: list[int]) -> None:
-        lock_board()
+        lock_boards(*due.filter(pk__in=pks).values_list("project", flat=True))
         # Read again under the lock: another beat may have come first.
         for schedule in due.filter(pk__in=pks).select_related("project", "person", "last_task").order_by("pk"):
             _fire(schedule)
             schedule.save()
 
-    for_each_batch(due, fire_batch, size=10)
+    for project in set(due.values_list("project", flat=True)):
+        for_each_batch(due.filter(project=project), fire_batch, size=10)
 
 
 def _fire(schedule: Schedule) -> None:

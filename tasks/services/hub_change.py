@@ -7,13 +7,13 @@ from portal.models import Role
 from portal.services import audit
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import UNFINISHED
-from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.locks import lock_boards, lock_tasks
 
 
 def hand_over(*, actor: Actor, old: Role, new: Role) -> None:
     if not new.is_hub:
         return
-    lock_board()
+    lock_boards(new.project_id)
     # Its own work is with a person already, and stays there.
     own_work = Q(status=TaskStatus.SUBMITTED, worker=old, commissioner=F("worker"))
     its_tasks = Task.objects.filter(Q(commissioner=old) | Q(reviewer=old), status__in=UNFINISHED).exclude(own_work)

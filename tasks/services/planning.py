@@ -12,8 +12,7 @@ from portal.errors import Invalid, Refusal
 from portal.refs import Kind
 from tasks.errors import DependencyCycle
 from tasks.models import Task
-from tasks.services.commissioning import create_task
-from tasks.services.locks import lock_board
+from tasks.services.commissioning import create_task, lock_boards_for
 from tasks.services.permissions import require_not_member
 from tasks.services.subtasks import lock_parent
 
@@ -28,7 +27,7 @@ def create_plan(*, actor: Actor, steps: Sequence[Step], parent: int | None = Non
     places = _places_by_key(steps)
     needs = [_needs(place, step, places) for place, step in enumerate(steps)]
     _require_no_cycle(steps, [others for others, _tasks in needs])
-    lock_board()
+    lock_boards_for(actor, steps, parent, {pk for _others, tasks in needs for pk in tasks})
     if parent:
         lock_parent(actor, parent)  # Here a refusal is not blamed on the first step.
     made: dict[int, Task] = {}

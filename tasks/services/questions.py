@@ -13,7 +13,7 @@ from tasks.selectors.proposals import at_stake
 from tasks.selectors.tasks import whole_tasks
 from tasks.services.claims import start_lease
 from tasks.services.decisions import open_proposed
-from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.locks import lock_tasks
 from tasks.services.steps import make_move, mark_claim_lost
 from tasks.services.subtasks import pass_approval_down
 
@@ -29,7 +29,6 @@ def note_request_for_approval(confirmation: Confirmation) -> None:
 def act_on_the_answer(*, actor: Actor, confirmation: Confirmation) -> None:
     if confirmation.task_id is None:
         return
-    lock_board()
     for task in lock_tasks([confirmation.task_id]):
         if _held_up_by(task, confirmation):
             start_lease(task, task.lease_seconds)
@@ -49,7 +48,6 @@ def take_approval_back(*, actor: Actor, confirmation: Confirmation) -> None:
     """A task that it opened needs approval again, unless its work has been handed in."""
     if confirmation.task_id is None:
         return
-    lock_board()
     for task in lock_tasks([confirmation.task_id]):
         approval = Event.objects.filter(ref=task.ref, verb=moves.APPROVE.verb).order_by("pk").last()
         rests_on_it = task.approved_by_id and approval and approval.detail.get("confirmation") == confirmation.ref

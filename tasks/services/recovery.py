@@ -11,7 +11,7 @@ from tasks.models import Task, TaskStatus
 from tasks.models.tasks import board_topic
 from tasks.selectors.tasks import questions_holding_the_lease, waits_for_steps
 from tasks.services.lifecycle import alert, announce, people_of
-from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.locks import lock_due, lock_tasks
 from tasks.services.steps import make_move, mark_claim_lost, record_move
 
 PARKING_EXPIRY = 3
@@ -63,5 +63,4 @@ def offer_postponed_tasks(size: int) -> int:
 
 
 def _lock_batch(due: QuerySet[Task], size: int) -> list[Task]:
-    lock_board()
-    return lock_tasks(list(due.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)[:size]))
+    return lock_tasks(lock_due(due, size))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from portal.actors import SYSTEM, Actor
@@ -12,9 +13,10 @@ from portal.selectors.addresses import means_human, require_active, resolve_role
 from portal.services.contact import may_reach
 from portal.text.spelling import fold
 from tasks.models import Review, Task, TaskStatus
+from tasks.models.tasks import UNFINISHED
 from tasks.selectors.tasks import reviewers_around, reviewing_role
 from tasks.services.lifecycle import alert, announce
-from tasks.services.locks import lock_board, lock_tasks
+from tasks.services.locks import lock_boards, lock_tasks
 from tasks.services.steps import wake_reviewer
 
 
@@ -70,7 +72,8 @@ def pass_review_on(actor: Actor, task: Task) -> None:
 @contextmanager
 def passing_reviews_on(project: Project) -> Iterator[None]:
     """Tells whoever has come to review submitted work through a change to this project's team."""
-    lock_board()
+    given_out = Task.objects.filter(Q(origin=project) | Q(reviewer__project=project), status__in=UNFINISHED)
+    lock_boards(project.pk, *given_out.values_list("project", flat=True).distinct())
     before = reviewers_around(project)
     yield
     passed = [pk for pk, reviewer in reviewers_around(project).items() if reviewer != before.get(pk, reviewer)]

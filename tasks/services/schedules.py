@@ -1,4 +1,4 @@
-"""Making, changing and removing schedules. The board's lock guards them all."""
+"""Making, changing and removing schedules. A project's are guarded by its board's lock."""
 
 from collections.abc import Mapping
 from datetime import date, datetime
@@ -21,7 +21,7 @@ from tasks.cron import require_cron
 from tasks.models import Schedule, Task
 from tasks.selectors.schedules import get_schedule
 from tasks.services.commissioning import create_task
-from tasks.services.locks import lock_board
+from tasks.services.locks import lock_boards
 from tasks.times import TIME_FIELDS
 
 
@@ -30,8 +30,8 @@ def create_schedule(
     *, actor: Actor, project: str, cron: str, task: Mapping[str, Any], paused: bool = False
 ) -> Schedule:
     person, line = actor.require_person(), require_cron(cron)
-    lock_board()
     home = resolve_project(actor, project)
+    lock_boards(home.pk)
     schedule = Schedule(project=home, person=person, cron=line, template=_as_template(task, home))
     _require_makeable(schedule)
     if not paused:
@@ -52,8 +52,7 @@ def update_schedule(
 ) -> Schedule:
     """`task` holds only the fields to change. Whoever changes or resumes a schedule answers for its tasks."""
     person = actor.require_person()
-    lock_board()
-    schedule = get_schedule(actor, schedule_id)
+    schedule = _lock_schedule(actor, schedule_id)
     was_paused = schedule.paused
     paused = was_paused if paused is None else paused
     line = schedule.cron if cron is None else require_cron(cron)
@@ -79,8 +78,7 @@ def update_schedule(
 @write_transaction
 def remove_schedule(*, actor: Actor, schedule_id: int) -> Schedule:
     """The tasks that it made stay."""
-    lock_board()
-    schedule = get_schedule(actor, schedule_id)
+    schedule = _lock_schedule(actor, schedule_id)
     audit.record(actor=actor, verb="removed", subject=schedule, cron=schedule.cron)
     Schedule.objects.filter(pk=schedule.pk).delete()
     schedule.next_at = None
@@ -89,7 +87,7 @@ def remove_schedule(*, actor: Actor, schedule_id: int) -> Schedule:
 
 def follow_timezone(project: Project) -> None:
     """A time that is already due is still owed."""
-    lock_board()
+    lock_boards(project.pk)
     for schedule in project.schedules.filter(next_at__gt=timezone.now()):
         schedule.aim_at_next_time()
         schedule.save(update_fields=["next_at"])
@@ -100,6 +98,11 @@ def make_task(schedule: Schedule) -> Task:
     for name in fields.keys() & TIME_FIELDS:
         fields[name] = parse_date(fields[name]) or datetime.fromisoformat(fields[name])
     return create_task(actor=Actor(user=schedule.person), project=schedule.project.address, **fields)
+
+
+def _lock_schedule(actor: Actor, schedule_id: int) -> Schedule:
+    lock_boards(get_schedule(actor, schedule_id).project_id)
+    return get_schedule(actor, schedule_id)
 
 
 def _as_template(task: Mapping[str, Any], project: Project) -> dict[str, Any]:
