@@ -2,20 +2,21 @@ from celery import shared_task
 
 from messaging import delivery_threads
 from messaging.services import confirmations, dead_letters, handover, outbox, uploads
+from portal.celery import LongJob
 
 
-@shared_task
+@shared_task(base=LongJob)
 def recover_stale_letters() -> None:
     dead_letters.recover_stale_letters()
     handover.pass_on_late_letters()
 
 
-@shared_task
+@shared_task(base=LongJob)
 def expire_confirmations() -> None:
     confirmations.expire_confirmations()
 
 
-@shared_task
+@shared_task(base=LongJob)
 def remove_unattached_files() -> None:
     uploads.remove_unattached()
 
@@ -25,6 +26,6 @@ def deliver_notifications() -> None:
     delivery_threads.dispatch(outbox.channels_with_work(), outbox.deliver_due)
 
 
-@shared_task
+@shared_task(base=LongJob)
 def forget_old_notifications() -> None:
     outbox.forget_old()

@@ -2,9 +2,10 @@
 
 import os
 import sys
+import threading
 from typing import Any
 
-from celery import Celery
+from celery import Celery, Task
 from celery.signals import worker_ready
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
@@ -17,6 +18,22 @@ sys.path[:] = _path
 app.set_default()  # The current app is per thread, and requests run on a pool.
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks(related_name="jobs")
+
+
+class LongJob(Task):
+    """A sweep that goes on until nothing is left. What beat sends meanwhile must not fill the worker's pool."""
+
+    def __init__(self) -> None:
+        self._running = threading.Lock()
+
+    def __call__(self) -> None:
+        if self.request.called_directly:
+            self.run()
+        elif self._running.acquire(blocking=False):
+            try:
+                self.run()
+            finally:
+                self._running.release()
 
 
 @app.task(name="portal.worker_heartbeat")

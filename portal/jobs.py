@@ -1,11 +1,17 @@
 from celery import shared_task
 from django.conf import settings
 
-from portal.db import reindexing, wakeups
+from portal.celery import LongJob
+from portal.db import follow_ups, reindexing, wakeups
 from portal.services import idempotency, retention, roles
 
 
-@shared_task
+@shared_task(base=LongJob)
+def finish_follow_ups() -> None:
+    follow_ups.finish_all()
+
+
+@shared_task(base=LongJob)
 def forget_idempotency_keys() -> None:
     idempotency.forget_old()
 
@@ -20,7 +26,7 @@ def settle_archived_roles() -> None:
     roles.settle_archived_roles()
 
 
-@shared_task
+@shared_task(base=LongJob)
 def apply_retention() -> None:
     retention.apply_retention()
 

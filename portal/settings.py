@@ -182,6 +182,7 @@ CELERY_BEAT_SCHEDULER = "portal.runtime.beat:SweepScheduler"
 CELERY_BEAT_SCHEDULE = {
     job: {"task": job, "schedule": PORTAL_SWEEP_SECONDS, "options": {"expires": max(PORTAL_SWEEP_SECONDS * 2, 10)}}
     for job in [
+        "portal.jobs.finish_follow_ups",
         "portal.jobs.forget_idempotency_keys",
         "portal.jobs.forget_wakeups",
         "portal.jobs.rebuild_indexes",

@@ -16,7 +16,8 @@ from governance.services.routing import Proposal, judge
 from governance.services.writing import open_candidate
 from portal.actors import SYSTEM, Actor
 from portal.db import search
-from portal.db.transactions import in_batches, take_advisory_lock, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
+from portal.db.turns import in_batches
 from portal.services import audit
 from tasks.models import Task
 

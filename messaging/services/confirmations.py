@@ -21,7 +21,8 @@ from messaging.services.files import attach, files_to_attach
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
-from portal.db.transactions import in_batches, take_advisory_lock, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
+from portal.db.turns import in_batches
 from portal.errors import Forbidden, Invalid
 from portal.extensions import ExtensionPoint
 from portal.models import Role

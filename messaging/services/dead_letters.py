@@ -12,7 +12,8 @@ from messaging.services.breaker import drop_held
 from messaging.services.delivery import announce, send_system_letter
 from messaging.services.inbox import finish_letter, take_back, wrong_status
 from portal.actors import SYSTEM, Actor
-from portal.db.transactions import in_batches, write_transaction
+from portal.db.transactions import write_transaction
+from portal.db.turns import in_batches
 from portal.errors import Forbidden
 from portal.models import Role
 from portal.selectors.addresses import require_active

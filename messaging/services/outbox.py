@@ -14,7 +14,8 @@ from messaging.models.notifications import HEALTH_FIELDS, TEST_EVENT
 from messaging.senders import apprise_urls, webhook
 from messaging.senders.failures import CRASHED, DeliveryFailed
 from portal.actors import SYSTEM
-from portal.db.transactions import in_batches, write_transaction
+from portal.db.transactions import write_transaction
+from portal.db.turns import in_batches
 from portal.services import audit
 
 log = logging.getLogger(__name__)

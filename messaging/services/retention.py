@@ -5,7 +5,7 @@ from messaging.models import File, Letter, LetterStatus
 from messaging.services.files import letting_go
 from portal.actors import SYSTEM
 from portal.db import search
-from portal.db.transactions import for_each_batch
+from portal.db.turns import for_each_batch
 from portal.models import Project
 from portal.services import audit
 from portal.services.retention import past_retention

@@ -14,7 +14,8 @@ from messaging.storage import DurableStorage, attachments, storage_name
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import search
-from portal.db.transactions import in_batches, write_transaction
+from portal.db.transactions import write_transaction
+from portal.db.turns import in_batches
 from portal.errors import DiskUnavailable, TooLarge
 from portal.services import audit
 from portal.text.checks import require_line

@@ -5,17 +5,18 @@ An index's name says how it cuts text. A new name, as after an upgrade, is built
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from django.db.models import Model
 
 from portal import limits
-from portal.db.transactions import PAUSE_SECONDS, take_advisory_lock, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
+from portal.db.turns import TURN_SECONDS, in_a_turn
 from portal.models import IndexProgress
 
 Reindex = Callable[[Sequence[int]], None]
 
 _ROWS = 25
-_TRANSACTION_SECONDS = 0.1
 _INDEXES: dict[str, tuple[type[Model], Reindex]] = {}
 
 
@@ -33,8 +34,10 @@ def catch_up(*, seconds: float) -> None:
     """Work for about this long at most. Each short transaction keeps its progress, and lets other writers in."""
     end = time.monotonic() + seconds
     names = unfinished()
-    while names and (names := _advance(names)) and time.monotonic() < end:
-        time.sleep(PAUSE_SECONDS)
+    while names:
+        names = in_a_turn(partial(_advance, names))
+        if time.monotonic() >= end:
+            break
 
 
 @write_transaction
@@ -42,14 +45,13 @@ def start_over() -> None:
     IndexProgress.objects.all().delete()
 
 
-@write_transaction
 def _advance(names: list[str]) -> list[str]:
     """The indexes take turns, so that a small one does not wait for a large one. Returns those still unfinished."""
     take_advisory_lock("reindexing")
     # What an earlier version built is being overwritten, so going back to that version must build it again.
     IndexProgress.objects.exclude(name__in=_INDEXES).delete()
     below = dict(IndexProgress.objects.values_list("name", "below"))
-    turns, end = list(names), time.monotonic() + _TRANSACTION_SECONDS
+    turns, end = list(names), time.monotonic() + TURN_SECONDS
     while turns:
         model, reindex = _INDEXES[name := turns.pop(0)]
         left = model._base_manager.filter(pk__lt=below.get(name, limits.ID)).order_by("-pk")

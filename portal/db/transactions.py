@@ -1,33 +1,60 @@
 """The one way to write to the database."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from django.db import OperationalError, connection, transaction
-from django.db.models import QuerySet
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _LOCK_SECONDS = 20
 _DEADLOCK, _DEADLOCK_RETRIES = "40P01", 3
-_BATCH = 100
-# Longer than SQLite's longest retry interval, so that a writer in another process gets in between batches.
-PAUSE_SECONDS = 0.11
 # SQLite has one writer at a time and makes the others sleep and retry. Queuing here is fair and immediate.
 _sqlite_writer = threading.RLock()
+
+
+@dataclass(slots=True)
+class Write:
+    """What the services in one transaction share."""
+
+    # To call after the commit, once the lock is free.
+    afterwards: list[Callable[[], None]] = field(default_factory=list)
+    # For `portal.db.follow_ups`: how much it has done in this transaction, and the ids of the rows that it has left.
+    spent: float = 0
+    left_over: list[int] = field(default_factory=list)
+
+
+_write: ContextVar[Write | None] = ContextVar("write", default=None)
+
+
+def current_write() -> Write:
+    write = _write.get()
+    assert write, "Call this inside a write_transaction."
+    return write
 
 
 def write_transaction(function: Callable[P, R]) -> Callable[P, R]:
     """All of the function's writes commit together, or none do."""
 
     def once(*args: P.args, **kwargs: P.kwargs) -> R:
-        with _sqlite_write_lock(), transaction.atomic():
-            return function(*args, **kwargs)
+        if _write.get():
+            with transaction.atomic():
+                return function(*args, **kwargs)
+        outside = _write.set(write := Write())
+        try:
+            with _sqlite_write_lock(), transaction.atomic():
+                result = function(*args, **kwargs)
+        finally:
+            _write.reset(outside)
+        for call in write.afterwards:
+            call()
+        return result
 
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -54,33 +81,6 @@ def _sqlite_write_lock() -> Iterator[None]:
             _sqlite_writer.release()
     else:
         raise OperationalError("timed out waiting for a turn to write")
-
-
-def in_batches(sweep: Callable[[int], int]) -> Callable[[], int]:
-    """For a sweep that handles up to so many rows and says how many it did: repeat it until none are left.
-
-    Each batch is a transaction of its own, so a large backlog does not keep other writers waiting.
-    """
-    batch = write_transaction(sweep)
-
-    def run() -> int:
-        total = 0
-        while (done := batch(_BATCH)) == _BATCH:
-            total += done
-            time.sleep(PAUSE_SECONDS)
-        return total + done
-
-    return run
-
-
-def for_each_batch(rows: QuerySet, write: Callable[[list[int]], None], *, size: int = _BATCH) -> None:
-    """For rows that take long to find and cannot stop matching: only writing a batch of their ids is a transaction."""
-    ids, last = rows.order_by("pk").values_list("pk", flat=True), 0
-    while batch := list(ids.filter(pk__gt=last)[:size]):
-        if last:
-            time.sleep(PAUSE_SECONDS)
-        write_transaction(write)(batch)
-        last = batch[-1]
 
 
 def take_advisory_lock(name: str) -> None:

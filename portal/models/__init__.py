@@ -1,5 +1,6 @@
 from portal.models.book import HumanContact, Project, Role, Topology
 from portal.models.events import ActorKind, Event
+from portal.models.follow_ups import FollowUp
 from portal.models.heartbeats import Heartbeat, Uptime
 from portal.models.idempotency import IdempotencyKey
 from portal.models.indexes import IndexProgress
@@ -11,6 +12,7 @@ from portal.models.wakeups import Wakeup
 __all__ = [
     "ActorKind",
     "Event",
+    "FollowUp",
     "Heartbeat",
     "HumanContact",
     "IdempotencyKey",

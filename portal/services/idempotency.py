@@ -11,9 +11,12 @@ from django.utils import timezone
 from portal import limits
 from portal.db.prepared import Select, Slot
 from portal.db.transactions import take_advisory_lock, write_transaction
+from portal.db.turns import in_a_turn
 from portal.errors import IdempotencyConflict
 from portal.models import Event, IdempotencyKey, Token
 from portal.text.checks import require_text
+
+_FORGOTTEN_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,11 +72,10 @@ def answer_repeat(
     return answer
 
 
-@write_transaction
 def forget_old() -> None:
     old = IdempotencyKey.objects.filter(created_at__lte=_oldest_kept())
-    # Bounded, so that the backlog after a long stop does not keep other writers waiting.
-    IdempotencyKey.objects.filter(pk__in=old.values("pk")[:20_000]).delete()
+    while pks := list(old.values_list("pk", flat=True)[:_FORGOTTEN_AT_ONCE]):
+        in_a_turn(IdempotencyKey.objects.filter(pk__in=pks).delete)
 
 
 def _lock_kept(token: Token, key: str, seconds: int) -> IdempotencyKey | None:

@@ -8,7 +8,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from portal.actors import SYSTEM
-from portal.db.transactions import for_each_batch
+from portal.db.turns import for_each_batch
 from portal.extensions import ExtensionPoint
 from portal.models import Event, Project
 from portal.refs import Kind

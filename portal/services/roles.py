@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from portal import limits
 from portal.actors import SYSTEM, Actor
-from portal.db import wakeups
+from portal.db import follow_ups, wakeups
 from portal.db.transactions import write_transaction
 from portal.errors import AlreadyExists, Conflict
 from portal.extensions import ExtensionPoint
@@ -97,7 +97,7 @@ def pause_by_portal(role: Role) -> None:
 def settle_archived_roles() -> None:
     """On PostgreSQL a letter or task can be written to a role in the very instant that it is archived."""
     archived = Role.objects.filter(Q(archived=True) | Q(project__archived=True)).select_related("project")
-    if roles := list(archived):
+    if (roles := list(archived)) and not follow_ups.are_under_way():
         roles_archived(actor=SYSTEM, roles=roles)
 
 

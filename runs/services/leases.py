@@ -9,7 +9,8 @@ from django.utils import timezone
 from messaging.models import Letter, LetterStatus
 from portal import limits
 from portal.actors import Actor
-from portal.db.transactions import in_batches, write_transaction
+from portal.db.transactions import write_transaction
+from portal.db.turns import in_batches
 from portal.models import Role
 from portal.monitoring import uptime
 from runs.models import Outcome, Run, RunnerState, RunStatus

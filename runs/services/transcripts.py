@@ -14,6 +14,7 @@ from portal import limits
 from portal.actors import Actor
 from portal.db.prepared import Select, Slot
 from portal.db.transactions import take_advisory_lock, write_transaction
+from portal.db.turns import in_a_turn
 from portal.errors import Invalid
 from portal.models import Project
 from portal.text.printed import cut
@@ -108,4 +109,4 @@ def _forget(entries: QuerySet[TranscriptEntry], cutoff: datetime) -> None:
     """A transcript goes whole, in a transaction of its own."""
     old = entries.filter(created_at__lt=cutoff, run__ended_at__lt=cutoff)
     for run_id in list(old.values_list("run", flat=True).distinct()):
-        write_transaction(TranscriptEntry.objects.filter(run=run_id).delete)()
+        in_a_turn(TranscriptEntry.objects.filter(run=run_id).delete)

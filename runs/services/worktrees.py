@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import Q
 
 from portal.actors import SYSTEM, Actor
-from portal.db.transactions import in_batches
+from portal.db.turns import in_batches
 from portal.monitoring import uptime
 from runs.errors import InAWorktree
 from runs.models import Run, RunnerState

@@ -6,7 +6,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from portal.actors import SYSTEM, Actor
-from portal.db.transactions import for_each_batch
+from portal.db.turns import for_each_batch
 from portal.errors import Crashed, Refusal
 from portal.selectors.book import projects_visible_to
 from portal.services import audit

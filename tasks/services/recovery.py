@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from portal.actors import SYSTEM
 from portal.db import wakeups
-from portal.db.transactions import in_batches
+from portal.db.turns import in_batches
 from tasks import blocked_reasons, moves
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import board_topic

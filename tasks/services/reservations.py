@@ -10,7 +10,8 @@ from django.utils import timezone
 from messaging.services.delivery import send_system_letter
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
-from portal.db.transactions import for_each_batch, in_batches, take_advisory_lock, write_transaction
+from portal.db.transactions import take_advisory_lock, write_transaction
+from portal.db.turns import for_each_batch, in_batches
 from portal.errors import Conflict, Forbidden, Invalid
 from portal.models import Project, Role
 from portal.refs import Kind

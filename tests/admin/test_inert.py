@@ -41,7 +41,7 @@ NO_FREE_TEXT = {
     "Token": "digest hint",
     "TranscriptEntry": "call",
 }
-NEVER_SHOWN = {"IdempotencyKey", "ImportedMessage", "LooseContent", "Wakeup", "WantedKey"}
+NEVER_SHOWN = {"FollowUp", "IdempotencyKey", "ImportedMessage", "LooseContent", "Wakeup", "WantedKey"}
 NEVER_SHOWN |= {"EntryTerms", "IndexProgress", "Posting"}
 
 

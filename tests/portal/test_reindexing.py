@@ -15,7 +15,7 @@ def test_a_lost_index_is_built_again_step_by_step_while_people_write(owner, mana
     EntryTerms.objects.all().delete()
     monkeypatch.setattr(reindexing, "_ROWS", 2)
     with monkeypatch.context() as hurried:
-        hurried.setattr(reindexing, "_TRANSACTION_SECONDS", 0)
+        hurried.setattr(reindexing, "TURN_SECONDS", 0)
         reindexing.catch_up(seconds=0)
     assert writer.list("letters", q="счет") == letters[:2:-1]
 
