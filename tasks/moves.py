@@ -31,6 +31,7 @@ class By(Enum):
     REVIEWER = auto()  # Or a person.
     COMMISSIONER = auto()  # Or the project's lead, or a person.
     PERSON = auto()
+    APPROVER = auto()  # A person of the project that raised the escalation.
     PORTAL = auto()
 
 
@@ -43,8 +44,7 @@ class Button:
     style: str = ""
     key: str = ""
     needs_words: bool = False
-    # Statuses that allow the move, but in which the button is left out: everywhere, or only in "Needs you".
-    hidden_in: Sequence[Status] = ()
+    # Statuses that allow the move, but in which "Needs you" leaves the button out.
     page_only_in: Sequence[Status] = ()
     # Whether to show it for this task, whose reports are loaded.
     shown: Callable[[Task], bool] = lambda task: True
@@ -143,7 +143,7 @@ BLOCK = Move(
 
 APPROVE = Move(
     action="approve",
-    by=By.PERSON,
+    by=By.APPROVER,
     sources=[Status.PROPOSED],
     targets=[Status.OPEN],
     verb="approved",
@@ -163,7 +163,7 @@ UNAPPROVE = Move(
 )
 REJECT = Move(
     action="reject",
-    by=By.PERSON,
+    by=By.APPROVER,
     sources=[Status.PROPOSED],
     targets=[Status.CANCELLED],
     verb="rejected",
@@ -248,8 +248,8 @@ CANCEL = Move(
         done=_("Cancelled %(task)s."),
         icon="close",
         style="danger",
-        hidden_in=[Status.PROPOSED],
         page_only_in=[Status.SUBMITTED],
+        shown=lambda task: task.status != Status.PROPOSED or task.is_for_others_to_approve,
     ),
 )
 

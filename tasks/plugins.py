@@ -109,17 +109,17 @@ def plug_into_admin() -> None:
     registry.needs_you += [
         registry.Source(
             name=name,
-            waiting=queue.waiting(condition),
+            waiting=waiting,
             template="tasks/card.html",
             since="moved_at",
             prepare=queue.load_whole,
             endings=by_status(tasks.whole_tasks),
         )
-        for name, condition in {
-            "proposed-task": Q(status=TaskStatus.PROPOSED),
-            "task-to-review": UNDER_REVIEW & tasks.awaits_a_persons_review(),
-            "held-up-task": Q(status=TaskStatus.SUBMITTED) & ~Q(landing_waits_for=""),
-            "parked-task": Q(status=TaskStatus.BLOCKED, parked=True),
+        for name, waiting in {
+            "proposed-task": lambda actor: tasks.with_parties(proposals.proposed_to(actor)),
+            "task-to-review": queue.waiting(UNDER_REVIEW & tasks.awaits_a_persons_review()),
+            "held-up-task": queue.waiting(Q(status=TaskStatus.SUBMITTED) & ~Q(landing_waits_for="")),
+            "parked-task": queue.waiting(Q(status=TaskStatus.BLOCKED, parked=True)),
         }.items()
     ]
     registry.urgencies += urgency.URGENCIES

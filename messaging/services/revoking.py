@@ -8,8 +8,9 @@ from django.utils.translation import gettext as _
 from messaging import events
 from messaging.errors import WrongStatus
 from messaging.models import Confirmation, ConfirmationStatus, Letter
+from messaging.selectors.citations import confirmations_shown_to
 from messaging.selectors.confirmations import get_confirmation
-from messaging.services.delivery import deliver
+from messaging.services.delivery import deliver, send_system_letter
 from portal import limits
 from portal.actors import Actor
 from portal.db.transactions import write_transaction
@@ -47,7 +48,11 @@ def revoke(*, actor: Actor, confirmation_id: int, reason: str) -> Confirmation:
     audit.record(actor=actor, verb="revoked", subject=confirmation)
     confirmation_revoked(actor=actor, confirmation=confirmation)
     for to, task_id in _to_tell(confirmation).items():
-        deliver(actor=actor, to=to, letter=_letter(confirmation, task_id))
+        if isinstance(to, Project) or confirmations_shown_to(Actor(role=to)).filter(pk=confirmation.pk).exists():
+            deliver(actor=actor, to=to, letter=_letter(confirmation, task_id))
+        else:  # It knows of the approval only through a task, so it is told only the status.
+            body = f"{confirmation.ref}, on which this task rested, is no longer an approval. Stop what rests on it."
+            send_system_letter(to=to, subject=f"[event: revoked] {confirmation.ref}", body=body, task_id=task_id)
     events.confirmation_ended(actor=actor, confirmation=confirmation)
     return confirmation
 

@@ -9,7 +9,7 @@ from portal.errors import Conflict
 from tasks.admin.timeline import latest_step
 from tasks.errors import StaleStamp
 from tasks.models import Task
-from tasks.moves import MOVES, Button
+from tasks.moves import MOVES, Button, By
 from tasks.services import decisions
 
 _BUTTONS = {move.action: (move, move.button) for move in MOVES if move.button}
@@ -26,7 +26,7 @@ def buttons_for(task: Task, *, on_card: bool) -> dict[str, Button]:
         action: button
         for action, (move, button) in _BUTTONS.items()
         if task.status in move.sources
-        and task.status not in button.hidden_in
+        and not (move.by == By.APPROVER and task.is_for_others_to_approve)
         and not (on_card and task.status in button.page_only_in)
         and button.shown(task)
     }

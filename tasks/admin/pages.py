@@ -30,6 +30,7 @@ from tasks.admin.tree import tree_of
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS
 from tasks.selectors.handover import latest_notes
+from tasks.selectors.proposals import may_approve
 from tasks.selectors.tasks import questions_holding_the_lease, reviewing_role, whole_tasks, with_parties
 from tasks.services.commissioning import create_task
 from tasks.services.editing import WORDING, edit_task
@@ -86,6 +87,7 @@ class TaskAdmin(PortalAdmin):
         return self.list_page(request)
 
     def detail(self, actor: Actor, item: Task) -> dict[str, Any]:
+        item.is_for_others_to_approve = item.needs_approval and not may_approve(actor, item)
         load_whole([item])
         shown = limits.DEFAULT_PAGE
         letters = with_correspondents(letters_visible_to(actor).filter(task_id=item.pk)).defer("body")

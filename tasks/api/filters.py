@@ -6,8 +6,9 @@ from portal.refs import Kind
 from portal.selectors.addresses import means_human, resolve_role
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS
+from tasks.privacy import seen_whole_by
 from tasks.selectors.plans import known_as_a_step_of
-from tasks.selectors.tasks import overdue, ready, seen_whole_by
+from tasks.selectors.tasks import overdue, ready
 
 Tasks = QuerySet[Task]
 

@@ -17,9 +17,8 @@ from tasks.api.handover import HintSerializer, NoteSerializer
 from tasks.api.inputs import TextOrList
 from tasks.models import ReportKind, Review, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
+from tasks.privacy import CARD, card_of
 from tasks.selectors.tasks import awaits_a_peers_review, awaits_a_persons_review
-
-CARD = ("id", "ref", "number", "slug", "project", "status")
 
 
 class ReportSerializer(WithFiles):
@@ -60,7 +59,7 @@ class WithCard(Output):
     id = serializers.IntegerField()
     ref = Text()
     number = serializers.IntegerField(source="pk")
-    slug = Text()
+    slug = Text(help_text="On a card it is `task-7`, with no word of the title.")
     project = Text()
     status = serializers.ChoiceField(TaskStatus.values)
 
@@ -69,8 +68,7 @@ class SubtaskSerializer(WithCard):
     title = Text(required=False, help_text="Absent if you see only its card.")
 
     def to_representation(self, instance: Task) -> dict[str, Any]:
-        shown = super().to_representation(instance)
-        return {name: shown[name] for name in CARD} if instance.is_card else shown
+        return card_of(instance) if instance.is_card else super().to_representation(instance)
 
 
 class TaskSerializer(WithCard, WithFiles, WithCitations):
@@ -143,10 +141,7 @@ class TaskSerializer(WithCard, WithFiles, WithCitations):
                 task.reviewed_by = None if task.reviewer and task.reviewer.is_member else task.reviewer
 
     def to_representation(self, instance: Task) -> dict[str, Any]:
-        if instance.is_card:
-            card = {name: self.fields[name] for name in CARD}
-            return {name: field.to_representation(field.get_attribute(instance)) for name, field in card.items()}
-        return super().to_representation(instance)
+        return card_of(instance) if instance.is_card else super().to_representation(instance)
 
 
 class ClaimedTaskSerializer(ClaimSerializer):

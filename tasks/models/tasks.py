@@ -65,6 +65,8 @@ class Task(CarriesFiles, CitesDecisions):
     # The role that reviews it, if the review is a peer's.
     reviewer = models.ForeignKey(Role, models.PROTECT, null=True, related_name="+", db_index=False)
     escalation = models.BooleanField(_("escalation"), default=False)
+    # The commissioner's project raised the escalation, and not the task's own.
+    escalated_by_origin = models.BooleanField(default=False, db_default=False)
     approved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
 
     # A role commissioned it, or a person did.
@@ -115,8 +117,10 @@ class Task(CarriesFiles, CitesDecisions):
     landing_failures = models.PositiveSmallIntegerField(default=0, db_default=0)
     landed_commit = models.CharField(max_length=64, blank=True, default="", db_default="")
 
-    # Set by `tasks_visible_to` on a task of which the reader may know only the number, slug, project and status.
+    # Set by `tasks_visible_to` on a task of which the reader may know only the card.
     is_card = False
+    # Set by the admin on a proposed task that its reader cannot approve.
+    is_for_others_to_approve = False
 
     class Meta:
         verbose_name = _("task")
@@ -167,7 +171,7 @@ class Task(CarriesFiles, CitesDecisions):
         ]
 
     def __str__(self) -> str:
-        return f"{self.ref} ({self.slug})"
+        return self.ref if self.is_card else f"{self.ref} ({self.slug})"
 
     @property
     def ref(self) -> str:
@@ -225,6 +229,11 @@ class Task(CarriesFiles, CitesDecisions):
     @property
     def needs_approval(self) -> bool:
         return self.escalation and self.approved_by_id is None
+
+    @property
+    def approving_project(self) -> Project:
+        """Only the people of the project that raised an escalation decide on it."""
+        return self.origin if self.escalated_by_origin and self.origin else self.project
 
     @property
     def blocked_reason(self) -> str:

@@ -10,11 +10,11 @@ from portal import limits
 from portal.actors import Actor
 from portal.errors import Forbidden
 from portal.models import ActorKind, Event
-from portal.services.contact import may_reach
 from tasks import moves
 from tasks.hooks import Hint, hints_kept_for
 from tasks.models import Dependency, Note, Report, ReportKind, Task, TaskStatus
-from tasks.selectors.history import audible_to, reports_visible_to
+from tasks.privacy import audible_to, may_hear
+from tasks.selectors.history import reports_visible_to
 from tasks.selectors.tasks import get_task, held_by
 
 
@@ -105,5 +105,6 @@ def _hints(task: Task) -> list[Hint]:
         return []
     claims = Event.objects.filter(ref=task.ref, verb=moves.CLAIM.verb, actor_kind=ActorKind.ROLE)
     holders = {task.worker.address, *claims.values_list("actor", flat=True)}
-    passed_on = [hint for hint in kept if hint.author.address in holders and may_reach(hint.author, task.worker)]
+    of_holders = [hint for hint in kept if hint.author.address in holders]
+    passed_on = [hint for hint in of_holders if may_hear(task.worker, Actor(role=hint.author))]
     return passed_on[-limits.HINTS_CARRIED :]

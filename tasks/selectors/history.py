@@ -1,20 +1,12 @@
-"""Reports and remarks. Through a task, nobody reads the words of a role that could not have written to them."""
+"""Reports and remarks."""
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
 from portal.actors import Actor
 from portal.models import Role
 from tasks.models import Remark, Report
-from tasks.selectors.tasks import member_at, whole_tasks
-
-
-def audible_to(actor: Actor) -> Q:
-    role = actor.role
-    if role is None:
-        return Q()
-    if role.is_member:
-        return Q(author=None) | Q(author=role) | Q(author__project=role.project_id, author__is_lead=True)
-    return Q(author=None) | ~member_at("author") | (Q(author__project=role.project_id) if role.is_lead else Q())
+from tasks.privacy import audible_to
+from tasks.selectors.tasks import whole_tasks
 
 
 def reports_visible_to(actor: Actor) -> QuerySet[Report]:

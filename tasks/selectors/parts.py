@@ -9,7 +9,7 @@ from portal.actors import Actor
 from portal.models import Role
 from portal.selectors.matches import Part
 from tasks.models import Note, Remark, Report
-from tasks.selectors.history import audible_to
+from tasks.privacy import audible_to
 
 
 def _audible(role: Role | None) -> Q:

@@ -3,7 +3,8 @@
 from django.db.models import Prefetch, Q
 
 from portal.actors import Actor
-from tasks.selectors.tasks import knows_task, seen_whole_by, tasks_visible_to, whole_tasks
+from tasks.privacy import seen_whole_by
+from tasks.selectors.tasks import knows_task, tasks_visible_to, whole_tasks
 
 
 def relatives_for(actor: Actor) -> list[Prefetch]:

@@ -6,9 +6,10 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from messaging.models import Authority, Confirmation, ConfirmationStatus, Letter, LetterStatus
+from portal.actors import Actor
 from portal.models import Role
 from tasks.models import LostClaim, Remark, Task
-from tasks.selectors.tasks import held_by, questions_holding_the_lease, waits_for_steps
+from tasks.selectors.tasks import held_by, questions_holding_the_lease, waits_for_steps, whole_tasks
 
 MOST = 20
 _LOSS_IS_NEWS_FOR = timedelta(hours=24)
@@ -19,7 +20,8 @@ def lost_claims(role: Role) -> list[LostClaim]:
     recent = LostClaim.objects.filter(role=role, created_at__gte=timezone.now() - _LOSS_IS_NEWS_FOR)
     if not recent.exists():  # Nearly always, and far cheaper to ask than the query below.
         return []
-    reasons = Remark.objects.filter(task=OuterRef("task"), action="cancelled", person__isnull=False)
+    still_its_own = Exists(whole_tasks(Actor(role=role)).filter(pk=OuterRef("task")))
+    reasons = Remark.objects.filter(still_its_own, task=OuterRef("task"), action="cancelled", person__isnull=False)
     claimed_again = Q(task__worker=role, task__attempt__gt=F("attempt"))
     return list(
         recent.exclude(claimed_again).annotate(words=Subquery(reasons.values("text")[:1])).order_by("-id")[:MOST]

@@ -11,23 +11,12 @@ from django.utils.translation import gettext as _
 from messaging.models import Confirmation, ConfirmationStatus
 from portal.actors import Actor
 from portal.errors import NotFound
-from portal.models import Project, Role, Topology
+from portal.models import Project, Role
 from portal.refs import Kind
-from portal.selectors.book import responsible_for
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import READY, READY_WHEN_DUE, UNDER_REVIEW, UNFINISHED
+from tasks.privacy import member_at, seen_whole_by
 from tasks.selectors.reservations import paths_are_free
-
-
-def seen_whole_by(actor: Actor) -> Q:
-    role = actor.role
-    if role is None:
-        return responsible_for(actor, "project", "origin")
-    if role.is_member:
-        # It keeps sight of what it took before its project became a hub team.
-        return Q(assignee=role) | Q(assignee=None, worker=role)
-    notified = Task.notify.through.objects.filter(task=OuterRef("pk"), role=role)
-    return Q(project=role.project_id) | Q(commissioner=role) | Q(reviewer=role) | Q(Exists(notified))
 
 
 def whole_tasks(actor: Actor) -> QuerySet[Task]:
@@ -35,7 +24,7 @@ def whole_tasks(actor: Actor) -> QuerySet[Task]:
 
 
 def tasks_visible_to(actor: Actor) -> QuerySet[Task]:
-    """With `is_card` set on those of which the actor may know only the number, slug, project and status."""
+    """With `is_card` set on those of which the actor may know only the card."""
     if actor.role is None or actor.role.is_member:
         return whole_tasks(actor)
     return Task.objects.annotate(is_card=Case(When(seen_whole_by(actor), then=False), default=True))  # type: ignore[no-redef]
@@ -100,10 +89,6 @@ def held_by(role: Role) -> QuerySet[Task]:
 
 def overdue() -> Q:
     return Q(deadline__lte=timezone.now(), status__in=UNFINISHED)
-
-
-def member_at(field: str) -> Q:
-    return Q(**{f"{field}__project__topology": Topology.HUB, f"{field}__is_lead": False})
 
 
 def awaits_a_peers_review() -> Q:

@@ -65,7 +65,7 @@ def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS
         limit = role.project.max_active_tasks
         raise AtCapacity(f"{task.project} may hold {limit} at once. Wait for one to end.", max_active_tasks=limit)
     if held := lock_and_find_obstacle(task, role):
-        raise Reserved(role, held, task.paths, f"{task.ref} needs them. Take another task meanwhile.")
+        raise Reserved(actor, held, task.paths, f"{task.ref} needs them. Take another task meanwhile.")
     return _hand_to(actor, role, task, lease_seconds, finish_notices)
 
 

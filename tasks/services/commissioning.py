@@ -88,6 +88,7 @@ def create_task(
         escalation=escalation,
         status=TaskStatus.PROPOSED if escalation else TaskStatus.OPEN,
     )
+    task.escalated_by_origin = escalation and task.origin_id is not None
     task.postpone(moment_of("not_before", not_before, home))
     require_valid_text(task)
     notified, task.notify_people = resolve_notify(actor, notify, task)

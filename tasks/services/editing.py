@@ -25,6 +25,7 @@ from tasks.selectors.tasks import reviewing_role
 from tasks.services.blocking import true_reasons
 from tasks.services.commissioning import require_valid_text, slug_from
 from tasks.services.dependencies import mark_unseen, require_awaitable, require_few_dependencies, set_dependencies
+from tasks.services.escalations import raise_escalation, require_may_approve
 from tasks.services.lifecycle import announce
 from tasks.services.locks import lock_boards
 from tasks.services.parties import require_hub_rules, resolve_assignee, resolve_notify
@@ -78,11 +79,15 @@ def edit_task(*, actor: Actor, task_id: int, revision: int | None = None, **chan
     was_ready, was_proposed = task.is_ready, task.status == TaskStatus.PROPOSED
     old_reviewer = reviewing_role(task) if task.status == TaskStatus.SUBMITTED else None
 
-    changed = _apply(actor, task, wanted)
+    raised_anew = changes.get("escalation") and raise_escalation(actor, task)
+    was_an_escalation = task.escalation
+    changed = _apply(actor, task, wanted) | ({"escalation"} if raised_anew else set())
     if not changed:
         return task
     if task.waits_for_runner and changed & {"review", "reviewer"}:
         raise wrong_status(task, _("Its review cannot change while it waits for its runner. Return the work first."))
+    if actor.user and was_an_escalation and (not task.escalation or (task.approved_by_id and changed & WORDING)):
+        require_may_approve(actor, task)  # Either would do what only an approval does.
     if changed & WORDING:
         _save_new_wording(actor, task)
     if "deadline" in changed:

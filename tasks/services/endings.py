@@ -5,7 +5,7 @@ from collections import defaultdict
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
 from portal.refs import Kind
-from tasks import blocked_reasons, moves
+from tasks import blocked_reasons, moves, privacy
 from tasks.hooks import task_ended
 from tasks.models import Dependency, Task
 from tasks.models.tasks import UNFINISHED, board_topic
@@ -37,20 +37,24 @@ def cancel(actor: Actor, task: Task, move: Move, *, field: str, words: str) -> N
     mark_claim_lost(task)
     make_move(actor, task, move, words=words)
     steps = lock_unfinished_steps(task)
+    by = {task.pk: actor} | privacy.as_known_on(actor, [step.pk for step in steps])
     for step in steps:
         mark_claim_lost(step)
-        record_move(actor, step, moves.CANCEL)
+        record_move(by[step.pk], step, moves.CANCEL)
         # Without the parent's number or the actor's words: a step has readers who do not see its parent.
-        announce(actor, step, moves.CANCEL.event, fact="The task that it is a step of was cancelled.")
+        announce(by[step.pk], step, moves.CANCEL.event, fact="The task that it is a step of was cancelled.")
     # Only now, or a step that waits on another would be blocked just before it is cancelled.
-    for dependent, needs in _lock_dependents([task, *steps]):
-        why = words if task.pk in needs else ""
+    dependents = _lock_dependents([task, *steps])
+    direct = [dependent.pk for dependent, needs in dependents if task.pk in needs]
+    quoting = privacy.may_be_quoted_on(task, direct) if direct and words else set()
+    for dependent, needs in dependents:
+        why = words if dependent.pk in quoting else ""
         add_remark(actor, dependent, moves.STRAND, field, why)
         reasons = [blocked_reasons.DEPENDENCY_CANCELLED(ref=Kind.TASK.ref(pk)) for pk in needs]
         strand(dependent, *reasons, words=why, speaker=actor)
     note_end_of_step(task)
     for ended in (task, *steps):
-        task_ended(actor=actor, task=ended)
+        task_ended(actor=by[ended.pk], task=ended)
 
 
 def _lock_dependents(tasks: list[Task]) -> list[tuple[Task, list[int]]]:

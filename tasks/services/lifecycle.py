@@ -9,7 +9,7 @@ from messaging.services.delivery import send_system_letter
 from messaging.services.notifications import notify
 from portal.actors import Actor
 from portal.models import Project, Role
-from portal.services.contact import may_reach
+from tasks import privacy
 from tasks.events import LIFECYCLE, Party
 from tasks.models import Task
 from tasks.selectors.tasks import reviewing_role
@@ -39,10 +39,11 @@ def announce(
             for listener in _listeners(party, actor, task):
                 if listener not in told and _may_be_told(listener, task, event):
                     told.add(listener)
-                    headline = LIFECYCLE[event].letter.format(who=_name(actor, listener), task=task)
+                    slug = privacy.blank_slug(task) if privacy.is_shut_out(listener, task) else task.slug
+                    headline = LIFECYCLE[event].letter.format(who=_name(actor, listener), task=f"{task.ref} ({slug})")
                     send_system_letter(
                         to=listener,
-                        subject=f"[event: {event}] {task.ref} {task.slug}",
+                        subject=f"[event: {event}] {task.ref} {slug}",
                         body=f"{headline} {fact}".strip() + _quote(speaker or actor, words, listener),
                         task_id=task.pk,
                         to_lead=_is_told_as_lead(listener, party, task),
@@ -51,11 +52,11 @@ def announce(
 
 
 def alert(actor: Actor, task: Task, event: str) -> None:
-    """Queue the event for the channels of the task's project and its commissioner's."""
+    """Queue the event for the channels of the task's project and its commissioner's. A proposal is its approvers'."""
     assignee = task.assignee.address if task.assignee else None
     notify(
         event=f"task.{event}",
-        project_ids=[task.project_id, task.origin_id],
+        project_ids=[task.approving_project.pk] if event == "proposed" else [task.project_id, task.origin_id],
         who=actor,
         about=task.ref,
         title=task.title,
@@ -100,23 +101,18 @@ def _may_be_told(listener: Listener, task: Task, event: str) -> bool:
     if isinstance(listener, Project):
         return True
     # A member hears only of its own tasks, and of the edit that takes one from it.
-    own = listener == (task.assignee or task.worker) or event == "changed"
-    return listener.is_active and (own or not listener.is_member)
-
-
-def _may_hear_from(listener: Listener, speaker: Actor) -> bool:
-    return isinstance(listener, Project) or speaker.role is None or may_reach(speaker.role, listener)
+    return listener.is_active and (event == "changed" or not privacy.is_shut_out(listener, task))
 
 
 def _name(actor: Actor, listener: Listener) -> str:
     if actor.user:
         return f"{actor.name} (a person)"
-    return "The portal" if actor.role is None else actor.address if _may_hear_from(listener, actor) else "An agent"
+    return "The portal" if actor.role is None else actor.address if privacy.may_hear(listener, actor) else "An agent"
 
 
 def _quote(speaker: Actor, words: str, listener: Listener) -> str:
     """On one line and in quotes, so that nobody's words borrow the authority of the portal's letter."""
-    if not words.strip() or not _may_hear_from(listener, speaker):
+    if not words.strip() or not privacy.may_hear(listener, speaker):
         return ""
     # Django's own ellipsis follows the language of the person who clicked.
     excerpt = Truncator(" ".join(words.split())).chars(_QUOTE_CHARS, "…")

@@ -9,6 +9,7 @@ from tasks.errors import RunnerOnly, not_holder
 from tasks.models import Report, ReportKind, Review, Task, TaskStatus
 from tasks.moves import By, Move
 from tasks.selectors.tasks import reviewing_role
+from tasks.services.escalations import require_may_approve
 from tasks.services.locks import lock_task
 
 
@@ -25,6 +26,9 @@ def require_may_make(move: Move, actor: Actor, task: Task, *, attempt: int | Non
             actor.require_role()
         case By.PERSON:
             actor.require_person()
+        case By.APPROVER:
+            actor.require_person()
+            require_may_approve(actor, task)
         case By.HOLDER:
             _require_latest_claim(actor, task, attempt)
         case By.RUNNER:

@@ -19,10 +19,10 @@ from tasks.services.subtasks import pass_approval_down
 
 
 def note_request_for_approval(confirmation: Confirmation) -> None:
-    """Only a question asked about a task that was already proposed, and that its deciders may read, can open it."""
+    """Only a question asked about a task that was already proposed, and in the project that raised it, can open it."""
     if confirmation.task_id and not (confirmation.relayed or confirmation.is_open_question):
         task = whole_tasks(Actor(role=confirmation.asker)).filter(pk=confirmation.task_id).first()
-        if task and task.needs_approval and confirmation.project_id in (task.project_id, task.origin_id):
+        if task and task.needs_approval and confirmation.project == task.approving_project:
             ApprovalRequest.objects.create(confirmation=confirmation, task=task, revision=task.revision)
 
 

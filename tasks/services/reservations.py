@@ -21,7 +21,14 @@ from tasks.errors import wrong_status
 from tasks.models import HeldKey, Reservation, Task
 from tasks.models.tasks import board_topic
 from tasks.paths import clean_paths, keys_held, keys_wanted
-from tasks.selectors.reservations import as_seen_by, get_reservation, held_against, lineage_of, overlapping
+from tasks.selectors.reservations import (
+    as_seen_by,
+    get_reservation,
+    held_against,
+    lineage_of,
+    overlapping,
+    reservations_visible_to,
+)
 from tasks.selectors.tasks import whole_tasks
 
 LEASE_SECONDS = 3600
@@ -30,8 +37,13 @@ LEASE_SECONDS = 3600
 class Reserved(Conflict):
     code = "reserved"
 
-    def __init__(self, reader: Role | None, held: Reservation, wanted: Sequence[str], advice: str) -> None:
-        seen, keys = as_seen_by(reader, held), keys_wanted(held.project_id, wanted)
+    def __init__(self, reader: Actor, held: Reservation, wanted: Sequence[str], advice: str) -> None:
+        if not reservations_visible_to(reader).filter(pk=held.pk).exists():  # It gave the task from another project.
+            unknown = dict.fromkeys(["reservation", "holder", "task", "lease_expires_at"])
+            detail = f"Another role holds some of {_named(wanted)}. {advice}"
+            super().__init__(detail, paths=list(wanted), reason="", **unknown)
+            return
+        seen, keys = as_seen_by(reader.role, held), keys_wanted(held.project_id, wanted)
         paths = [path for path in held.paths if keys & keys_held(held.project_id, [path])]
         end = seen.lease_expires_at and seen.lease_expires_at.isoformat().replace("+00:00", "Z")
         task = f" for {Kind.TASK.ref(seen.task)}" if seen.task else ""
@@ -69,7 +81,7 @@ def _reserve(actor: Actor, paths: list[str], task_id: int | None, reason: str, l
     task = _task_to_reserve_for(actor, role, task_id) if task_id else None
     lock_paths(role.project_id)
     if held := held_against(role, paths).first():
-        raise Reserved(role, held, paths, "Nothing was reserved. Work on something else, or ask for them.")
+        raise Reserved(actor, held, paths, "Nothing was reserved. Work on something else, or ask for them.")
     expires_at = timezone.now() + timedelta(seconds=lease_seconds)
     own = overlapping(role.project_id, paths[:1]).filter(role=role, task=task, by_claim=False)
     if same := own.filter(paths=paths).select_for_update(of=["self"]).first():

@@ -46,7 +46,7 @@ def follow_edit(actor: Actor, task: Task) -> None:
     end_reservations(_of(task).filter(by_claim=True))
     if task.paths and task.worker and task.status in _KEEPING:
         if held := in_the_way_of(task, task.worker.pk):
-            raise Reserved(actor.role, held, task.paths, f"{task.ref} was not changed.")
+            raise Reserved(actor, held, task.paths, f"{task.ref} was not changed.")
         hold(task.worker, task.paths, task, by_claim=True)
 
 

@@ -62,7 +62,7 @@ def test_cancelling_blocks_what_waits_and_unblocking_drops_only_that_dependency(
     act(manager, "cancel", doomed, reason="The vendor closed")
 
     assert doomed["ref"] in read(editor, task)["blocked_reason"]
-    assert (events(editor, task), "The vendor closed" in last_letter(editor)["body"]) == (["blocked"], True)
+    assert (events(editor, task), "The vendor closed" in last_letter(editor)["body"]) == (["blocked"], False)
     unblocked = act(editor, "unblock", task)
     assert (unblocked["status"], unblocked["depends_on"], unblocked["ready"]) == ("open", [other["id"]], False)
     hand_in(manager, other)

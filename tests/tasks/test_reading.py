@@ -15,7 +15,7 @@ def test_a_role_with_no_part_in_a_task_sees_only_its_card(manager, writer, edito
         "id": task["id"],
         "ref": task["ref"],
         "number": task["id"],
-        "slug": "plan",
+        "slug": f"task-{task['id']}",
         "project": "shop",
         "status": "closed",
     }
