@@ -30,6 +30,10 @@ EVENTS = {
         wording=_("A letter in {project} was never finished and needs you"),
         needs_person=True,
     ),
+    "digest.daily": EventKind(
+        label=_("Each morning: what was finished, what went wrong and what was spent"),
+        wording=_("The day in {project}"),
+    ),
 }
 
 

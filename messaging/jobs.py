@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from messaging import delivery_threads
-from messaging.services import confirmations, dead_letters, handover, outbox, uploads
+from messaging.services import confirmations, dead_letters, digests, handover, outbox, uploads
 from portal.celery import LongJob
 
 
@@ -19,6 +19,11 @@ def expire_confirmations() -> None:
 @shared_task(base=LongJob)
 def remove_unattached_files() -> None:
     uploads.remove_unattached()
+
+
+@shared_task
+def send_daily_digests() -> None:
+    digests.send_due_digests()
 
 
 @shared_task

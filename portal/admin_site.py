@@ -12,11 +12,11 @@ _STOCK_PAGES = {"login", "logout", "password_change", "password_change_done"}
 
 class PortalSite(UnfoldAdminSite):
     def get_urls(self) -> list[Any]:
-        from portal.admin import account, home, imports
+        from portal.admin import account, home, imports, summary
 
         stock = [url for url in super().get_urls() if not isinstance(url, URLPattern) or url.name in _STOCK_PAGES]
         own = {"": home.index, "queue/": home.queue, "search/": home.search, "import/": imports.imports}
-        own["account/"] = account.account
+        own |= {"account/": account.account, "visit/": summary.visit}
         return [path(route, self.admin_view(view), name=view.__name__) for route, view in own.items()] + stock
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from portal.imports import kinds
 from portal.refs import Kind
+from portal.selectors import digest
 from portal.selectors.book import tokens_made_by, tokens_visible_to
 from portal.services.importing import BOOK
 
@@ -15,6 +16,7 @@ API_ROUTES = "portal.api.routes"
 
 def plug_in() -> None:
     kinds.register(BOOK)
+    digest.lines_about.register(digest.setbacks)
 
 
 def plug_into_admin() -> None:

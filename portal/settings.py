@@ -190,6 +190,7 @@ CELERY_BEAT_SCHEDULE = {
         "governance.jobs.consolidate_memory",
         "messaging.jobs.recover_stale_letters",
         "messaging.jobs.expire_confirmations",
+        "messaging.jobs.send_daily_digests",
         "messaging.jobs.deliver_notifications",
         "messaging.jobs.forget_old_notifications",
         "messaging.jobs.remove_unattached_files",

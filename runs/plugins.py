@@ -10,11 +10,13 @@ from portal.db.erasing import text_erased
 from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
 from portal.refs import Kind
+from portal.selectors.digest import lines_about
 from portal.services.changes import settings_changed
 from portal.services.retention import forget_before
 from portal.services.roles import roles_archived
 from portal.services.tokens import token_revoked
 from runs import events, metrics
+from runs.selectors import digest
 from runs.services import permissions, standing, stopping, transcripts, worktrees
 from tasks.hooks import check_claim, claim_lost, expected_of
 from tasks.models import Task
@@ -25,6 +27,7 @@ API_ROUTES = "runs.api.routes"
 def plug_in() -> None:
     register_events(events.EVENTS)
     gauges_for.register(metrics.gauges)
+    lines_about.register(digest.spending)
     settings_changed.register(stopping.follow_settings)
     roles_archived.register(stopping.stop_runs_of)
     token_revoked.register(stopping.stop_runs_started_with)

@@ -15,6 +15,7 @@ from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
 from portal.refs import Kind
 from portal.selectors import matches, search
+from portal.selectors.digest import lines_about
 from portal.selectors.work import work_for
 from portal.services.changes import around_team_change
 from portal.services.projects import check_project, lead_changed, timezone_changed
@@ -25,7 +26,7 @@ from tasks import events, metrics, moves
 from tasks.models import Note, Remark, Report, ReportKind, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS, UNDER_REVIEW
-from tasks.selectors import handover, history, proposals, tasks, work
+from tasks.selectors import digest, handover, history, proposals, tasks, work
 from tasks.selectors.parts import PARTS_OF_A_TASK
 from tasks.services import archiving, erasing, hub_change, questions, reports, reservations, reviewers, schedules
 
@@ -37,6 +38,7 @@ def plug_in() -> None:
     board.task_statuses.register(tasks.task_statuses)
     board.opens_a_task.register(proposals.opened_by)
     gauges_for.register(metrics.gauges)
+    lines_about.register(digest.closed_tasks)
     work_for.register(work.tasks_to_claim)
     work_for.register(work.tasks_to_review)
     keep_indexed(Task, *TEXT_FIELDS, slot=2)

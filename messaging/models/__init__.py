@@ -1,5 +1,6 @@
 from messaging.models.citations import CitesDecisions
 from messaging.models.confirmations import Confirmation, ConfirmationStatus
+from messaging.models.digests import DailyDigest
 from messaging.models.files import CarriesFiles, File, LooseContent
 from messaging.models.imports import ImportedMessage
 from messaging.models.letters import Authority, Letter, LetterStatus
@@ -13,6 +14,7 @@ __all__ = [
     "CitesDecisions",
     "Confirmation",
     "ConfirmationStatus",
+    "DailyDigest",
     "File",
     "ImportedMessage",
     "Letter",

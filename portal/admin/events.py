@@ -16,7 +16,7 @@ from portal.actors import Actor
 from portal.admin import registry
 from portal.admin.actions import actor_of, page
 from portal.admin.base import PortalAdmin
-from portal.admin.lists import Filter, ListForm, project_filter
+from portal.admin.lists import Filter, ListForm, project_filter, since_filter
 from portal.admin.periods import PERIODS, Window, edges_of, zone_name, zone_of
 from portal.admin.spreadsheets import csv_response
 from portal.admin.titles import titles_of
@@ -64,6 +64,7 @@ class EventAdmin(PortalAdmin):
     project_fields = selectors.PROJECT_FIELDS
     filters = [
         _PERIOD,
+        since_filter(selectors.since),
         _PROJECT,
         Filter("actor_kind", _("By anyone"), ActorKind.choices),
         Filter("verb", _("Any action"), _verb_choices),

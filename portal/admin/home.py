@@ -16,6 +16,7 @@ from portal.admin.base import PortalAdmin
 from portal.admin.forms import add_refusal
 from portal.admin.lists import ListForm
 from portal.admin.queue import SHOWN, count_waiting, endings_of, first_cards
+from portal.admin.summary import summary_for
 from portal.errors import Refusal
 from portal.monitoring.health import stopped_processes
 from portal.selectors.book import is_left_out, roles_visible_to
@@ -38,7 +39,9 @@ def frame(request: HttpRequest) -> dict[str, Any]:
 
 def index(request: HttpRequest) -> HttpResponseBase:
     context = admin.site.each_context(request) | _queue(actor_of(request))
-    return TemplateResponse(request, "portal/home.html", context | {"title": _("Needs you")})
+    return TemplateResponse(
+        request, "portal/home.html", context | summary_for(actor_of(request)) | {"title": _("Needs you")}
+    )
 
 
 def queue(request: HttpRequest) -> HttpResponseBase:

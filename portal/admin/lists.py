@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
+from django.utils.timesince import timesince
 from django.utils.translation import gettext_lazy as _
 
 from portal import limits
@@ -42,15 +44,33 @@ def project_filter(*fields: str) -> Filter:
     )
 
 
+@dataclass(frozen=True)
+class Since(Filter):
+    """Only a link sets it, to a moment. The page then shows it as a drop-down, with which to lift it."""
+
+
+def since_filter(narrow: Callable[[datetime], Q]) -> Filter:
+    return Since("since", _("Any time"), [], lambda moment: narrow(forms.DateTimeField().clean(moment)))
+
+
+def _as_choice(moment: str) -> list[tuple[str, str]]:
+    try:
+        start = forms.DateTimeField().clean(moment).astimezone(UTC)
+    except (forms.ValidationError, OverflowError):
+        return []
+    return [(moment, _("The last %(time)s") % {"time": timesince(start)})]
+
+
 class ListForm(forms.Form):
     q = forms.CharField(label=_("Search"), required=False, max_length=limits.LINE_CHARS)
     before = forms.IntegerField(required=False, min_value=1, max_value=limits.ID)
 
     def __init__(self, data: QueryDict, actor: Actor, filters: Sequence[Filter]) -> None:
         super().__init__(data)
-        self.filters = filters
-        for one in filters:
+        self.filters = [one for one in filters if not isinstance(one, Since) or data.get(one.name)]
+        for one in self.filters:
             choices = one.choices(actor) if callable(one.choices) else one.choices
+            choices = _as_choice(str(data[one.name])) if isinstance(one, Since) else choices
             self.fields[one.name] = forms.ChoiceField(
                 choices=[("", one.any_label), *choices],
                 required=False,

@@ -7,6 +7,7 @@ from portal.models.indexes import IndexProgress
 from portal.models.pauses import Pause
 from portal.models.preferences import Preference
 from portal.models.tokens import Token
+from portal.models.visits import Visit
 from portal.models.wakeups import Wakeup
 
 __all__ = [
@@ -24,5 +25,6 @@ __all__ = [
     "Token",
     "Topology",
     "Uptime",
+    "Visit",
     "Wakeup",
 ]

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBadRequest, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils import timezone
@@ -17,7 +17,7 @@ from portal.actors import Actor
 from portal.admin.actions import action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import Text
-from portal.admin.lists import Filter, project_filter
+from portal.admin.lists import Filter, project_filter, since_filter
 from portal.db.search import matching
 from portal.models import Role
 from portal.selectors.book import projects_visible_to
@@ -53,6 +53,7 @@ class RunAdmin(PortalAdmin):
         project_filter("project"),
         Filter("role", _("Any role"), _roles),
         Filter("status", _("Any status"), RunStatus.choices),
+        since_filter(lambda start: Q(ended_at__gt=start)),
     ]
     # Never the transcript or the error.
     search_fields = ["task__title", "role__name", "program"]

@@ -1,11 +1,9 @@
 """Spending in words, and where it shows outside Team: a role's, a project's and a task's page, and Activity."""
 
 from collections import defaultdict
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from django.db.models import Case, Sum, When
-from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
@@ -15,19 +13,13 @@ from portal.admin import charts
 from portal.admin.periods import Window
 from portal.models import Project, Role
 from portal.selectors.book import projects_visible_to, roles_visible_to
+from runs.dollars import in_dollars
 from runs.models import Run
 from runs.selectors.budgets import LIMITS, Spending, spending_by, spending_from, spent_today, sums
 from runs.selectors.runs import runs_visible_to
 from tasks.models import Task
 
 _CHARTED_ROLES = 6
-
-
-def in_dollars(amount: Decimal | float) -> str:
-    """Less than a cent must not read as nothing."""
-    exact = Decimal(str(amount))
-    places = max(2, -exact.adjusted()) if exact else 2
-    return "$" + number_format(round(exact, places), places, force_grouping=True)
 
 
 class Figure(NamedTuple):

@@ -85,6 +85,7 @@ class Run(models.Model):
         indexes = [
             models.Index(name="run_by_role", fields=["role", "started_at"]),
             models.Index(name="run_by_project", fields=["project", "started_at"]),
+            models.Index(name="run_by_end", fields=["ended_at"]),
             models.Index(name="run_by_status", fields=["status", "id"]),
             models.Index(name="run_to_resume", fields=["role"], condition=Q(to_resume=True)),
         ]

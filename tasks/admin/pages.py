@@ -17,7 +17,7 @@ from portal.admin import searching
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import Text, add_refusal
-from portal.admin.lists import Filter, ListForm, project_filter
+from portal.admin.lists import Filter, ListForm, project_filter, since_filter
 from portal.errors import Refusal
 from portal.selectors.book import roles_visible_to
 from tasks.admin import decisions, diffs
@@ -57,7 +57,11 @@ class TaskAdmin(PortalAdmin):
     row_template = "tasks/row.html"
     list_template = "tasks/list.html"
     detail_template = "tasks/task.html"
-    filters = [Filter("status", _("Any status"), TaskStatus.choices), *BOARD_FILTERS]
+    filters = [
+        Filter("status", _("Any status"), TaskStatus.choices),
+        *BOARD_FILTERS,
+        since_filter(lambda start: Q(moved_at__gt=start)),
+    ]
     search_fields = TEXT_FIELDS
     project_fields = ["project", "origin"]
 
