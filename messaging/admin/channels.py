@@ -11,6 +11,7 @@ from messaging.admin.channel_forms import ChannelForm, DismissForm, NewChannelFo
 from messaging.models import Channel, ChannelKind
 from messaging.models.notifications import TEST_EVENT
 from messaging.selectors.channels import channels_visible_to, with_failures
+from messaging.senders.failures import WRONG_KEY
 from messaging.services import channels
 from messaging.services.notifications import EVENTS, translated_headline
 from portal.actors import Actor
@@ -51,6 +52,7 @@ class ChannelAdmin(PortalAdmin):
             events=[EVENTS[name].label for name in item.events if name in EVENTS],
             deliveries=[(one, translated_headline(one)) for one in deliveries],
             test=test,
+            wrong_key=[WRONG_KEY()] if item.needs_another_key else [],
             awaited=awaited,
         )
         if awaited:

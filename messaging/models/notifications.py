@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from portal import limits
+from portal.db.encrypted import EncryptedTextField, Undecrypted
 from portal.models import Project
 from portal.refs import Kind
 from portal.stored_text import in_english
@@ -26,9 +27,9 @@ class Channel(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="channels", verbose_name=_("project"))
     name = models.CharField(_("name"), max_length=limits.NAME_CHARS)
     kind = models.CharField(_("kind"), max_length=8, choices=ChannelKind)
-    url = models.TextField()
+    url = EncryptedTextField()
     masked_url = models.TextField(_("destination"))
-    secret = models.TextField(blank=True, help_text="Signs a webhook's requests.")
+    secret = EncryptedTextField(blank=True, help_text="Signs a webhook's requests.")
     events = models.JSONField(_("events"), default=list)
     paused = models.BooleanField(_("paused"), default=False)
     removed = models.BooleanField(default=False)
@@ -60,6 +61,10 @@ class Channel(models.Model):
     @property
     def default_name(self) -> str:
         return self.masked_url[: limits.NAME_CHARS]
+
+    @property
+    def needs_another_key(self) -> bool:
+        return isinstance(self.url, Undecrypted) or isinstance(self.secret, Undecrypted)
 
     def forget_failures(self) -> None:
         self.failing_since, self.errors, self.dismissed_at = None, [], None

@@ -19,6 +19,13 @@ _REDIRECTED = Sentence("redirected", gettext_noop("Redirects are not followed: g
 _MAIL_ANSWERED = Sentence("smtp_answer", gettext_noop("The mail server answered %(code)s."))
 _CHECK_LOGIN = Sentence("check_login", gettext_noop("Check the user name and the password."))
 _REFUSED = Sentence("refused_with_code", gettext_noop("The service refused it with the error code %(code)s."))
+WRONG_KEY = Sentence(
+    "wrong_secret_key",
+    gettext_noop(
+        "The portal's secret key has changed, so it cannot read this channel's secrets. Set PORTAL_OLD_SECRET_KEY to "
+        "the earlier key and restart. Or enter the URL again and, for a webhook, make a new signing secret."
+    ),
+)
 
 # DingTalk's and WeCom's codes for "busy" and "too fast".
 _ERRCODES_WORTH_A_RETRY = {"-1", "45009", "130101", "410100"}

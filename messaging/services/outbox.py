@@ -12,7 +12,7 @@ from messaging.models import Channel, ChannelKind, Notification
 from messaging.models import NotificationStatus as Status
 from messaging.models.notifications import HEALTH_FIELDS, TEST_EVENT
 from messaging.senders import apprise_urls, webhook
-from messaging.senders.failures import CRASHED, DeliveryFailed
+from messaging.senders.failures import CRASHED, WRONG_KEY, DeliveryFailed
 from portal.actors import SYSTEM
 from portal.db.transactions import write_transaction
 from portal.db.turns import in_batches
@@ -119,6 +119,8 @@ def _try_to_send(notification: Notification) -> DeliveryFailed | None:
     if not connection.in_atomic_block and connection.vendor != "sqlite":
         connection.close()  # Receivers that hang must not use up the database server's connections.
     try:
+        if notification.channel.needs_another_key:
+            raise DeliveryFailed(WRONG_KEY())
         SENDERS[notification.channel.kind](notification)
     except DeliveryFailed as failure:
         log.warning("%s did not get %s: %s", notification.channel.ref, notification, failure.reason)

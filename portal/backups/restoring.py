@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,11 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from portal.backups import FILES, FORMAT, MANIFEST, SEARCH_INDEX, BackupError, lasting_models, sequences, table_entry
+from portal.backups.secret_columns import with_secrets
 from portal.backups.upgrades import applied_migrations, require_known
 from portal.db import reindexing, search
+from portal.db.encrypted import decrypt, known_keys
+from portal.db.rekeying import check_stored_secrets
 from portal.db.transactions import write_transaction
 from portal.models import Event, Project
 from portal.refs import Kind
@@ -37,11 +41,13 @@ def restore_backup(path: Path) -> dict[str, Any]:
             _require_empty()
             apps = _migrate_to({(app, name) for app, name in manifest["migrations"]})
             _restore_files(archive)
-            _restore_rows(archive, manifest["tables"], lasting_models(apps))
+            keys = [key, *known_keys()] if (key := manifest.get("key")) else known_keys()
+            _restore_rows(archive, manifest["tables"], lasting_models(apps), keys)
     except (BadZipFile, KeyError, ValueError, EOFError, zlib.error) as error:
         raise BackupError(f"{path} is damaged, or is not a backup: {error}. Nothing was restored.") from error
     call_command("migrate", interactive=False, verbosity=0)
     reindexing.start_over()
+    check_stored_secrets()
     return manifest
 
 
@@ -81,7 +87,7 @@ def _restore_files(archive: ZipFile) -> None:
 
 
 @write_transaction
-def _restore_rows(archive: ZipFile, tables: dict[str, Any], models: list[Any]) -> None:
+def _restore_rows(archive: ZipFile, tables: dict[str, Any], models: list[Any], keys: list[str]) -> None:
     """Foreign keys are checked at the commit, so the order of the tables does not matter."""
     with connection.cursor() as cursor:
         for table in ["django_session", "django_admin_log", *(model._meta.db_table for model in models)]:
@@ -89,9 +95,10 @@ def _restore_rows(archive: ZipFile, tables: dict[str, Any], models: list[Any]) -
     for model in models:
         table = tables[model._meta.label_lower]
         fields = [model._meta.get_field(column) for column in table["columns"]]
+        decrypted = with_secrets(partial(decrypt, keys=keys), fields)
         rows = (
             model(**{field.attname: field.to_python(value) for field, value in zip(fields, row, strict=True)})
-            for row in _lines(archive, table_entry(model))
+            for row in map(decrypted, _lines(archive, table_entry(model)))
         )
         while batch := list(islice(rows, _BATCH)):
             model._base_manager.bulk_create(batch)

@@ -2,10 +2,12 @@
 
 import json
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -28,11 +30,13 @@ from portal.backups import (
     stored_names,
     table_entry,
 )
+from portal.backups.secret_columns import with_secrets
 from portal.backups.upgrades import applied_migrations, pending_migrations
 from portal.db import search
+from portal.db.encrypted import derive_key, encrypt
 
 
-def write_backup(path: Path) -> dict[str, Any]:
+def write_backup(path: Path, *, with_key: bool = True) -> dict[str, Any]:
     """Returns the manifest. The file appears whole or not at all, readable by its owner only."""
     if path.exists() and not _is_backup(path):
         raise BackupError(f"{path} exists and is not a backup. Choose another name.")
@@ -43,7 +47,7 @@ def write_backup(path: Path) -> dict[str, Any]:
         draft.touch(0o600)
         with draft.open("wb") as file:
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                manifest = _fill(archive)
+                manifest = _fill(archive, derive_key(secrets.token_hex()) if with_key else None)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -58,14 +62,15 @@ def _is_backup(path: Path) -> bool:
         return False
 
 
-def _fill(archive: ZipFile) -> dict[str, Any]:
+def _fill(archive: ZipFile, key: str | None) -> dict[str, Any]:
     with _snapshot():
         manifest: dict[str, Any] = {
             "format": FORMAT,
             "version": __version__,
             "taken_at": timezone.now().isoformat(),
             "migrations": sorted(applied_migrations()),
-            "tables": {model._meta.label_lower: _write_table(archive, model) for model in lasting_models(apps)},
+            "key": key,
+            "tables": {model._meta.label_lower: _write_table(archive, model, key) for model in lasting_models(apps)},
         }
         _write_lines(archive, SEARCH_INDEX, search.dump())
         names = sorted(set(chain(*stored_names())))
@@ -91,10 +96,11 @@ def _snapshot() -> Iterator[None]:
         connection.close()  # The next one has the usual mode again.
 
 
-def _write_table(archive: ZipFile, model: Any) -> dict[str, Any]:
+def _write_table(archive: ZipFile, model: Any, key: str | None) -> dict[str, Any]:
     columns = [field.attname for field in model._meta.concrete_fields]
     rows = model._base_manager.order_by("pk").values_list(*columns).iterator(500)
-    count = _write_lines(archive, table_entry(model), rows)
+    encrypted = with_secrets(partial(encrypt, key=key), model._meta.concrete_fields)
+    count = _write_lines(archive, table_entry(model), map(encrypted, rows))
     return {"columns": columns, "rows": count, "last_id": sequences.last_id(model)}
 
 

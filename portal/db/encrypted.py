@@ -40,7 +40,7 @@ def plain_text(value: str) -> str:
 
 def derive_key(secret_key: str) -> str:
     """One way: whoever has the result cannot sign a session."""
-    digest = salted_hmac("portal.db.encrypted", "key", secret=secret_key, algorithm="sha256").digest()
+    digest = salted_hmac("portal.db.encrypted", "key", secret=secret_key.strip(), algorithm="sha256").digest()
     return urlsafe_b64encode(digest).decode()
 
 
@@ -49,15 +49,15 @@ def known_keys() -> list[str]:
     secret_keys = [settings.SECRET_KEY, settings.PORTAL_OLD_SECRET_KEY]
     with suppress(OSError):  # It was the key until PORTAL_SECRET_KEY was set.
         secret_keys.append((settings.PORTAL_HOME / "secret_key").read_text())
-    return [derive_key(key) for key in dict.fromkeys(secret_keys) if key]
+    return [derive_key(key) for key in dict.fromkeys(secret_keys) if key.strip()]
 
 
-def encrypt(text: str) -> str:
+def encrypt(text: str, key: str | None = None) -> str:
     from cryptography.fernet import Fernet  # Several megabytes, which a portal with no secrets need not load.
 
     if not text or isinstance(text, Undecrypted):
         return str(text)
-    return _PREFIX + Fernet(derive_key(settings.SECRET_KEY)).encrypt(text.encode()).decode()
+    return _PREFIX + Fernet(key or derive_key(settings.SECRET_KEY)).encrypt(text.encode()).decode()
 
 
 def decrypt(stored: str, keys: Sequence[str] | None = None) -> str:

@@ -12,13 +12,15 @@ from portal.runtime.manage import load_settings
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-def backup(file: Path) -> None:
+@click.option("--without-key", is_flag=True, help="The channels' secrets then open only with this portal's secret key.")
+def backup(file: Path, without_key: bool) -> None:
     """Copy the whole portal into FILE, even while it runs."""
     with _portal():
         from portal.backups.writing import write_backup
 
-        manifest = write_backup(file)
-    click.echo(f"Saved {_contents(manifest)} to {file}. Whoever can read it can read every letter.")
+        manifest = write_backup(file, with_key=not without_key)
+    secrets = ". Keep the secret key too: channels need it" if without_key else " and every channel's secrets"
+    click.echo(f"Saved {_contents(manifest)} to {file}. Whoever can read it can read every letter{secrets}.")
 
 
 @click.command()

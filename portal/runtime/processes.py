@@ -37,6 +37,7 @@ def prepare(typed_command: str) -> None:
     from portal.backups import BackupError
     from portal.backups.upgrades import upgrade
     from portal.db import reindexing
+    from portal.db.rekeying import check_stored_secrets
     from portal.services.rate_limit import parse_rate
 
     try:
@@ -45,6 +46,7 @@ def prepare(typed_command: str) -> None:
             connection.cursor().execute("SET lock_timeout = 0; SELECT pg_advisory_lock(hashtext('portal migrate'))")
         if copy := upgrade():
             click.echo(f"Upgraded the database. A copy from before is in {copy}")
+        check_stored_secrets()
         reindexing.catch_up(seconds=3)  # Enough for a small portal. The worker does the rest.
         call_command("first_admin", typed_command=typed_command)
         connection.close()

@@ -12,6 +12,7 @@ import pytest
 from devtools.demo.scenes import play_all
 from devtools.demo.stage import Stage
 from devtools.servers.portal import Portal, eventually
+from portal.db.encrypted import decrypt
 from tests.e2e.migrated import with_tables
 from tests.e2e.test_durability import inbox
 
@@ -26,7 +27,12 @@ def succeed(finished):
 def tables(path):
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if name.startswith("tables/")]
-        return {name: [json.loads(line) for line in archive.read(name).splitlines()] for name in names}
+        key = json.loads(archive.read("manifest.json"))["key"]
+        rows = {name: map(json.loads, archive.read(name).splitlines()) for name in names}
+        return {
+            name: [[decrypt(value, [key]) if isinstance(value, str) else value for value in row] for row in rows[name]]
+            for name in names
+        }
 
 
 @pytest.fixture(scope="module")
@@ -129,3 +135,28 @@ def test_up_copies_the_database_before_it_migrates_and_refuses_a_newer_one(new_p
         now.commit()
     refused = portal.run("up", "--port", "0")
     assert (refused.returncode, "newer portal" in refused.stderr) == (1, True)
+
+
+@pytest.mark.sqlite
+def test_a_channel_works_on_a_new_machine_with_the_backups_key_or_the_old_portals(new_portal, receiver, tmp_path):
+    source, whole, keyless = new_portal(), tmp_path / "whole.zip", tmp_path / "keyless.zip"
+    source.project("shop")
+    channel = source.person.post("channels", json={"project": "shop", "kind": "webhook", "url": receiver.url}).json()
+    succeed(source.run("backup", str(whole)))
+    succeed(source.run("backup", "--without-key", str(keyless)))
+    source.stop()
+    old_key = (source.home / "secret_key").read_text()
+    for path in (whole, keyless):
+        with zipfile.ZipFile(path) as archive:
+            held = b"".join(map(archive.read, archive.namelist())).decode()
+        assert [text for text in (receiver.url, channel["secret"], old_key) if text in held] == []
+
+    target = with_tables(new_portal(start=False))
+    assert target.run("restore", str(whole)).stderr == ""
+    assert channel["secret"] in target.manage("shell", "-c", "print(Channel.objects.get().secret)")
+
+    target = with_tables(new_portal(start=False))
+    assert "Set PORTAL_OLD_SECRET_KEY" in target.run("restore", str(keyless)).stderr
+    target.environment["PORTAL_OLD_SECRET_KEY"] = old_key
+    target.start().client(source.person_token).post(f"channels/{channel['id']}/test").raise_for_status()
+    assert eventually(lambda: receiver.received)[0].is_signed_with(channel["secret"])

@@ -13,6 +13,7 @@ READ = """
 print(list(Memory.objects.values_list("text", "namespace")))
 print([task.blocked_reason for task in Task.objects.order_by("pk")])
 print([one.error for one in Notification.objects.order_by("pk")])
+print(list(Channel.objects.values_list("url", "secret")))
 """
 
 

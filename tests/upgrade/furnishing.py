@@ -43,8 +43,8 @@ class Furnished:
         self.revoked = post(person, "/tokens", role="shop/writer", label="Old laptop", expires_in=86400)
         answer(person.delete(f"/tokens/{self.revoked['id']}"))
         # Paused, so that no delivery changes between the two readings.
-        channel = post(person, "/channels", project="shop", kind="webhook", url=webhook_url, name="Chat")
-        answer(person.patch(f"/channels/{channel['id']}", json={"paused": True}))
+        self.channel = post(person, "/channels", project="shop", kind="webhook", url=webhook_url, name="Chat")
+        answer(person.patch(f"/channels/{self.channel['id']}", json={"paused": True}))
         book = {"file": ("book.csv", b"address,role\nimported,Came from a spreadsheet")}
         answer(person.post("/imports", data={"kind": "book"}, files=book))
         message = {"id": "msg-00000001", "from": "editor", "type": "task_assign", "subject": "Old", "content": TEXT}

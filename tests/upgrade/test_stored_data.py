@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
@@ -165,6 +166,15 @@ def test_old_letters_and_memory_are_found_by_the_new_search(upgraded):
         != []
     )
     assert "doubloons" in read(writer, "/memory/recall?q=What is the price paid in?")["results"][0]["text"]
+
+
+def test_a_channels_secrets_are_readable_by_the_portal_and_in_none_of_its_databases_files(upgraded):
+    code = "print(*Channel.objects.values_list('url', 'secret').get())"
+    url, secret = upgraded.portal.manage("shell", "-c", code).split()[-2:]
+    assert (url.endswith("/hook"), secret) == (True, upgraded.made.channel["secret"])
+
+    stored = b"".join(file.read_bytes() for file in Path(upgraded.portal.environment["PORTAL_HOME"]).glob("portal.sq*"))
+    assert [text for text in (url, secret) if text.encode() in stored] == []
 
 
 def test_a_revoked_token_stays_revoked(upgraded):
