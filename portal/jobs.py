@@ -3,7 +3,7 @@ from django.conf import settings
 
 from portal.celery import LongJob
 from portal.db import follow_ups, reindexing, wakeups
-from portal.services import idempotency, retention, roles
+from portal.services import idempotency, retention, roles, submissions
 
 
 @shared_task(base=LongJob)
@@ -14,6 +14,7 @@ def finish_follow_ups() -> None:
 @shared_task(base=LongJob)
 def forget_idempotency_keys() -> None:
     idempotency.forget_old()
+    submissions.forget_old()
 
 
 @shared_task

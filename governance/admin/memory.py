@@ -147,6 +147,7 @@ class MemoryAdmin(PortalAdmin):
             forms.Form(request.POST if request.method == "POST" else None),
             save,
             template="governance/erase.html",
+            adds=False,
             title=_("Erase %(ref)s") % {"ref": item.ref},
             item=item,
             reached=erasing.reach_of(actor, item).rows,
@@ -163,7 +164,7 @@ class MemoryAdmin(PortalAdmin):
             return self._in_force(actor, verdict.memory, said % {"ref": verdict.memory.ref})
 
         return self.form_page(
-            request, form, save, title=_("Write to memory"), submit=_("Save"), cancel=self.url("changelist")
+            request, form, save, adds=False, title=_("Write to memory"), submit=_("Save"), cancel=self.url("changelist")
         )
 
     @page("told/")

@@ -7,13 +7,12 @@ from messaging.models import ChannelKind
 from messaging.services.notifications import EVENTS
 from portal import limits
 from portal.actors import Actor
-from portal.admin.forms import EditForm
+from portal.admin.forms import EditForm, SecretInput
 from portal.selectors.book import projects_visible_to
 
 
 def _url_field(*, required: bool, help_text: Any) -> forms.CharField:
-    widget = forms.TextInput({"autocomplete": "off", "spellcheck": "false", "autocapitalize": "off", "dir": "ltr"})
-    return forms.CharField(label=_("URL"), required=required, help_text=help_text, widget=widget)
+    return forms.CharField(label=_("URL"), required=required, help_text=help_text, widget=SecretInput)
 
 
 def _events_field() -> forms.MultipleChoiceField:

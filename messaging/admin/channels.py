@@ -1,6 +1,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed, HttpResponseRedirect
@@ -18,6 +19,7 @@ from portal.actors import Actor
 from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.lists import project_filter
+from portal.admin.repeats import act_once
 from portal.errors import NotFound
 
 RECENT = 30
@@ -97,12 +99,16 @@ class ChannelAdmin(PortalAdmin):
 
     @page("<int:pk>/secret/")
     def secret(self, request: HttpRequest, item: Channel) -> HttpResponseBase:
-        """Not an `action`, whose message would put the secret in a cookie."""
+        """Not an `action`, which has no session to note that the secret is due."""
         if request.method != "POST":
             return HttpResponseNotAllowed(["POST"])
         if item.kind != ChannelKind.WEBHOOK:
             raise NotFound(item.ref)
-        return self._show_secret(request, channels.replace_secret(actor=actor_of(request), channel_id=item.pk))
+
+        def replace() -> HttpResponseBase:
+            return self._show_secret(request, channels.replace_secret(actor=actor_of(request), channel_id=item.pk))
+
+        return act_once(request, forms.Form(), replace, adds=False)
 
     @action("<int:pk>/test/")
     def test(self, actor: Actor, item: Channel) -> Done:

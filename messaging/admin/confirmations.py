@@ -152,10 +152,8 @@ class ConfirmationAdmin(PortalAdmin):
         form = RecordForm(request.POST or None, list(projects.values_list("address", flat=True)))
 
         def save() -> Done:
-            recorded, is_new = confirmations.record_decision_once(actor=actor, **form.cleaned_data)
+            recorded = confirmations.record_decision(actor=actor, **form.cleaned_data)
             said = _("Recorded as %(ref)s. %(who)s has been told.")
-            if not is_new:
-                said = _("You have already recorded this as %(ref)s, so nothing was added.")
             return Done(said % {"ref": recorded.ref, "who": recorded.project.lead}, self.url("change", recorded.pk))
 
         return self.form_page(

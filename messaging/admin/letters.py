@@ -22,7 +22,7 @@ from messaging.services import dead_letters, inbox, sending
 from portal import limits
 from portal.actors import Actor
 from portal.admin.actions import Done, action, actor_of, page
-from portal.admin.forms import FILES_NOT_KEPT, Addresses, ManyFiles, Text
+from portal.admin.forms import Addresses, ManyFiles, Text
 from portal.admin.lists import Filter, project_filter
 from portal.db.transactions import write_transaction
 from portal.refs import Kind
@@ -60,8 +60,6 @@ class WriteForm(forms.Form):
             everyone = (f"{project}/{names.EVERYONE}", _("Everyone in %(project)s") % {"project": project})
             choices += [*addresses.items(), *([everyone] if len(addresses) > 1 else [])]
         self.fields["to"].choices = choices  # type: ignore[attr-defined]
-        if request.FILES:  # Seen only if the form comes back.
-            self.fields["attachments"].help_text = FILES_NOT_KEPT
 
     def clean_to(self) -> str:
         chosen: str = self.cleaned_data["to"]
@@ -71,7 +69,7 @@ class WriteForm(forms.Form):
 class ReplyForm(forms.Form):
     body = Text(label=_("Reply"))
     to = forms.CharField(required=False, empty_value=None, widget=forms.HiddenInput)
-    settle = forms.BooleanField(required=False)
+    settle = forms.BooleanField(required=False, widget=forms.HiddenInput)
     first_shown = forms.IntegerField(required=False, min_value=1, max_value=limits.ID, widget=forms.HiddenInput)
     attachments = forms.Field(label=_("Attach files"), required=False, widget=ManyFiles)
 
@@ -178,7 +176,7 @@ class LetterAdmin(ChainPages):
             request, form, save, title=_("Write a letter"), intro=intro, submit=_("Send"), cancel=self.url("changelist")
         )
 
-    @action("<int:pk>/reply/", form=ReplyForm)
+    @action("<int:pk>/reply/", form=ReplyForm, adds=True)
     @takes_files
     def reply(self, actor: Actor, item: Letter, attachments: list[UploadedFile] | None, **form: Any) -> Done:
         return self._sent(actor, self._reply(actor, item, uploaded(actor, attachments or []), **form))

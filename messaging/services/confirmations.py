@@ -21,7 +21,7 @@ from messaging.services.files import attach, files_to_attach
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
-from portal.db.transactions import take_advisory_lock, write_transaction
+from portal.db.transactions import write_transaction
 from portal.db.turns import in_batches
 from portal.errors import Forbidden, Invalid
 from portal.extensions import ExtensionPoint
@@ -35,7 +35,6 @@ EXPIRES_IN = 14 * 24 * 3600
 ALWAYS = "always"
 Decision = Literal["approve", "reject", "answer"]
 _STATUS_AFTER = {"approve": Status.APPROVED, "reject": Status.REJECTED, "answer": Status.ANSWERED}
-_REPEAT_WITHIN = timedelta(hours=24)
 _AFTER_A_PERMISSION = {
     Status.APPROVED: "The call has not been made. Make it again, unchanged and in the same folder: it is allowed once.",
     Status.REJECTED: "Do not make that call, or do the same by other means. Go on without it, or block your task.",
@@ -192,24 +191,6 @@ def record_decision(*, actor: Actor, project: str, subject: str, body: str = "")
     letter.to_lead = True
     deliver(actor=actor, to=home.lead, letter=letter)
     return confirmation
-
-
-@write_transaction
-def record_decision_once(*, actor: Actor, project: str, subject: str, body: str = "") -> tuple[Confirmation, bool]:
-    """For a form, which Back can send again with no idempotency key. Also says whether the decision is new."""
-    person = actor.require_person()
-    take_advisory_lock(f"decisions of {person.pk}")
-    same = Confirmation.objects.filter(
-        project=resolve_project(actor, project),
-        asker=None,
-        decided_by=person,
-        status=Status.APPROVED,
-        digest=digest_of(subject, body, [], []),
-        expires_at__gte=timezone.now() - _REPEAT_WITHIN,
-    )
-    if earlier := same.first():
-        return earlier, False
-    return record_decision(actor=actor, project=project, subject=subject, body=body), True
 
 
 @write_transaction

@@ -12,17 +12,18 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
 
+from portal import limits
 from portal.actors import Actor
-from portal.admin.forms import FILES_NOT_KEPT, add_refusal, in_words
+from portal.admin import unsent
+from portal.admin.forms import add_refusal, in_words
+from portal.admin.redirects import came_from, local
+from portal.admin.repeats import act_once, draft_of, mark_taken
 from portal.errors import Refusal
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
-
-UNSENT = "unsent"
-_CHOICES = (forms.ChoiceField, forms.MultipleChoiceField)
 
 
 class Done(NamedTuple):
@@ -47,32 +48,36 @@ def page(pattern: str) -> Callable[[Callable[..., HttpResponseBase]], Route]:
     return lambda method: Route(pattern, method)
 
 
-def action(pattern: str, *, form: type[forms.Form] = forms.Form) -> Callable[[Callable[..., str | Done]], Route]:
+def action(
+    pattern: str, *, form: type[forms.Form] = forms.Form, adds: bool = False
+) -> Callable[[Callable[..., str | Done]], Route]:
     """A POST from a button. `def method(self, actor, [obj], **cleaned_data)` calls a service and returns a message.
 
     The person goes on to the form's `next`, or `Done.url`, or back to the page they were on. After a `Refusal` they go
     back and read why, and what they typed is in its form again, or in a box above if that form is gone.
+
+    Sent twice, it acts once. Say `adds` if doing it again would make a second of something: see `repeats`.
     """
 
     def decorate(method: Callable[..., str | Done]) -> Route:
         def view(self: Any, request: HttpRequest, *subject: Any, **parts: Any) -> HttpResponseBase:
             if request.method != "POST":
-                # Logging in again after a button was pressed leads here.
                 return HttpResponseNotAllowed(["POST"], render_to_string("405.html"))
-            back = _local(request, request.headers.get("Referer")) or reverse("admin:index")
+            back = came_from(request) or reverse("admin:index")
             filled = form(request.POST, request.FILES)
+
+            def act() -> HttpResponseBase:
+                result = method(self, actor_of(request), *subject, **parts, **filled.cleaned_data)
+                return go_on(request, result, otherwise=back)
+
             if filled.is_valid():
                 try:
-                    result = method(self, actor_of(request), *subject, **parts, **filled.cleaned_data)
+                    return act_once(request, filled, act, adds=adds)
                 except Refusal as refusal:
                     add_refusal(filled, refusal)
-                else:
-                    return go_on(request, result, otherwise=back)
             messages.error(request, in_words(filled))
-            if request.FILES:
-                messages.warning(request, str(FILES_NOT_KEPT))
-            request.session[UNSENT] = {"action": request.path, "typed": _typed(filled), "chosen": _chosen(filled)}
-            return HttpResponseRedirect(back)
+            tell_of_files(request)
+            return unsent.keep(request, filled, HttpResponseRedirect(back))
 
         vars(view).update(vars(method))  # Such as the limit that `takes_body` set.
         return Route(pattern, view)
@@ -80,25 +85,15 @@ def action(pattern: str, *, form: type[forms.Form] = forms.Form) -> Callable[[Ca
     return decorate
 
 
-def go_on(request: HttpRequest, result: str | Done, *, otherwise: str) -> HttpResponseRedirect:
+def go_on(request: HttpRequest, result: str | Done, *, otherwise: str) -> HttpResponseBase:
     done = result if isinstance(result, Done) else Done(result)
     messages.success(request, str(done.message))
-    return HttpResponseRedirect(_local(request, request.POST.get("next")) or done.url or otherwise)
+    return mark_taken(request, HttpResponseRedirect(local(request, request.POST.get("next")) or done.url or otherwise))
 
 
-def _local(request: HttpRequest, url: str | None) -> str | None:
-    # A bare word would pass as a relative URL, and lead nowhere.
-    whole = url and url.startswith(("/", "http")) and url.isprintable() and len(url) < 2000
-    return url if whole and url_has_allowed_host_and_scheme(url, {request.get_host()}) else None
-
-
-def _typed(form: forms.Form) -> dict[str, str]:
-    return {
-        field.name: field.data
-        for field in form
-        if isinstance(field.field, forms.CharField) and not field.is_hidden and field.data
-    }
-
-
-def _chosen(form: forms.Form) -> dict[str, Any]:
-    return {name: one for name, one in form.cleaned_data.items() if type(form.fields.get(name)) in _CHOICES}
+def tell_of_files(request: HttpRequest) -> None:
+    """For a form that comes back. With a draft, drafts.js names them beside their field."""
+    names = [str(file.name) for field in request.FILES for file in request.FILES.getlist(field)]
+    if names and not draft_of(request):
+        again = _("Choose these files again, since a browser does not keep them:")
+        messages.warning(request, f"{again} {', '.join(names[: limits.ATTACHMENTS])}")

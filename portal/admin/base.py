@@ -22,10 +22,11 @@ from unfold.admin import ModelAdmin
 from portal import limits
 from portal.actors import Actor
 from portal.admin import registry, searching
-from portal.admin.actions import Done, Route, actor_of, go_on
+from portal.admin.actions import Done, Route, actor_of, go_on, tell_of_files
 from portal.admin.changelist import CappedPaginator, ScopedChangeList
-from portal.admin.forms import add_refusal
+from portal.admin.forms import EditForm, add_refusal
 from portal.admin.lists import PAGE, Filter, ListForm
+from portal.admin.repeats import act_once
 from portal.db.transactions import write_transaction
 from portal.errors import Invalid, NotFound, Refusal
 from portal.selectors.book import projects_visible_to
@@ -115,21 +116,27 @@ class PortalAdmin(ModelAdmin):
         save: Callable[[], str | Done | HttpResponseBase],
         *,
         template: str = "portal/form.html",
+        adds: bool = True,
         **context: Any,
     ) -> HttpResponseBase:
         """A page that is one form, built with `request.POST or None`. Give it a `title`, `submit`, and maybe `intro`.
 
-        `save` calls the service. A refusal shows beside its field, and the form stays as it was typed.
+        `save` calls the service. A refusal shows beside its field, and the form stays as it was typed. Sent twice, it
+        acts once. Say `adds=False` if doing it again would make no second of anything, as with an `EditForm`.
         """
+
+        def act() -> HttpResponseBase:
+            result = save()
+            if isinstance(result, HttpResponseBase):
+                return result
+            return go_on(request, result, otherwise=reverse("admin:index"))
+
         if form.is_valid():
             try:
-                result = save()
+                return act_once(request, form, act, adds=adds and not isinstance(form, EditForm))
             except Refusal as refusal:
                 add_refusal(form, refusal)
-            else:
-                if isinstance(result, HttpResponseBase):
-                    return result
-                return go_on(request, result, otherwise=reverse("admin:index"))
+        tell_of_files(request)
         return self.render(request, template, form=form, **context)
 
     def list_page(self, request: HttpRequest) -> HttpResponseBase:
@@ -157,9 +164,12 @@ class PortalAdmin(ModelAdmin):
         return self.render(request, self.list_template, title=self.list_title, pages=self, form=form, **context)
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponseBase:
-        try:
+        def stock() -> HttpResponseBase:
             # Not Unfold's, which keeps the request on this object, where every thread would share it.
-            response: HttpResponseBase = admin.ModelAdmin.changelist_view(self, request, extra_context)
+            return admin.ModelAdmin.changelist_view(self, request, extra_context)
+
+        try:
+            response = act_once(request, forms.Form(), stock, adds=False) if "action" in request.POST else stock()
         except Refusal as refusal:
             if request.method == "GET" and not request.GET:
                 raise

@@ -10,8 +10,6 @@ from portal.actors import Actor
 from portal.errors import Refusal
 from portal.selectors.book import roles_visible_to
 
-FILES_NOT_KEPT = _("Choose the files again: a browser does not keep them.")
-
 
 class Text(forms.CharField):
     """Several lines, with the line ends that an agent expects rather than a browser's CRLF."""
@@ -29,6 +27,18 @@ class Addresses(Text):
 
     def clean(self, value: Any) -> list[str]:
         return [one.strip() for one in re.split(r"[,\n]", super().clean(value)) if one.strip()]
+
+
+class SecretInput(forms.TextInput):
+    """For a secret that the person needs to see as they type it. Like a password, it is never kept as a draft."""
+
+    def __init__(self) -> None:
+        as_typed = {"autocomplete": "off", "spellcheck": "false", "autocapitalize": "off", "dir": "ltr"}
+        super().__init__({"data-secret": True, **as_typed})
+
+
+def is_secret(field: forms.BoundField) -> bool:
+    return isinstance(field.field.widget, forms.PasswordInput) or "data-secret" in field.field.widget.attrs
 
 
 class ManyFiles(forms.FileInput):

@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from portal.actors import Actor
-from portal.admin import registry, searching
-from portal.admin.actions import UNSENT, actor_of
+from portal.admin import registry, searching, unsent
+from portal.admin.actions import actor_of
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import add_refusal
 from portal.admin.lists import ListForm
@@ -33,7 +33,7 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         "waiting": count_waiting(actor),
         "nav": [[pair for pair in links if (pair[0].order < 100) == daily] for daily in (True, False)],
         "nav_current": max((url for _link, url in links if request.path.startswith(url)), key=len, default=""),
-        "unsent": request.session.pop(UNSENT, None),
+        "unsent": unsent.take(request),
     }
 
 

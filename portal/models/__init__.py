@@ -6,6 +6,7 @@ from portal.models.idempotency import IdempotencyKey
 from portal.models.indexes import IndexProgress
 from portal.models.pauses import Pause
 from portal.models.preferences import Preference
+from portal.models.submissions import Submission
 from portal.models.tokens import Token
 from portal.models.visits import Visit
 from portal.models.wakeups import Wakeup
@@ -22,6 +23,7 @@ __all__ = [
     "Preference",
     "Project",
     "Role",
+    "Submission",
     "Token",
     "Topology",
     "Uptime",

@@ -132,7 +132,7 @@ class TaskAdmin(PortalAdmin):
                 return self.render(request, "tasks/diff_page.html", title=item.title, item=item, diff=diff)
         raise Http404
 
-    @action("<int:pk>/note/", form=NoteForm)
+    @action("<int:pk>/note/", form=NoteForm, adds=True)
     def note(self, actor: Actor, item: Task, text: str) -> str:
         if holder := add_note(actor=actor, task_id=item.pk, text=text).task.holder:
             return _("Added your note, and sent it to %(holder)s.") % {"holder": holder}

@@ -42,7 +42,7 @@ NO_FREE_TEXT = {
     "TranscriptEntry": "call",
 }
 NEVER_SHOWN = {"FollowUp", "IdempotencyKey", "ImportedMessage", "LooseContent", "Wakeup", "WantedKey"}
-NEVER_SHOWN |= {"EntryTerms", "IndexProgress", "Posting"}
+NEVER_SHOWN |= {"EntryTerms", "IndexProgress", "Posting", "Submission"}
 
 
 @pytest.fixture

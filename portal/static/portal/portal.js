@@ -1,8 +1,8 @@
 // Behaviour that every page shares. Templates ask for it with data attributes, since inline scripts are forbidden.
 import { enhance, showLocalTimes } from "./enhance.js";
-import "./drafts.js";
 import "./keys.js";
 import "./moments.js";
+import "./drafts.js"; // After moments.js, since a draft has the person's own time.
 
 // Activity counts by the hours and days of this zone.
 document.cookie = `utc_offset=${-new Date().getTimezoneOffset()}; path=/admin/; max-age=31536000; samesite=lax`;
@@ -38,8 +38,7 @@ addEventListener("change", ({ target }) => {
 addEventListener("click", ({ target }) => {
   if (target.closest("[data-copies]")) copy(target.closest("[data-copies]"));
   if (target.closest("[data-ticks-all]")) {
-    for (const box of boxes) box.checked = true;
-    listTicked();
+    for (const box of boxes) if (!box.checked) box.click();
   }
 });
 
