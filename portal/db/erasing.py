@@ -65,7 +65,7 @@ class Sweep:
                 changed.append(row)
         for row in changed:  # Only now, so that nothing which follows from it copies the text again.
             text_erased(actor=self._actor, row=row)
-        for session in Session.objects.all():  # A form that was refused waits there to be shown again.
+        for session in Session.objects.all():  # Long messages wait there, as the first release's refused forms did.
             held = session.get_decoded()
             if (redacted := self._echoed.redact(held)) != held:
                 Session.objects.save(session.session_key, redacted, session.expire_date)

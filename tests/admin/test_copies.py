@@ -53,5 +53,5 @@ def test_a_refused_letter_says_that_its_files_must_be_chosen_again(desk, manager
     answered = desk.post("messaging_letter_reply", asked["id"], body="", attachments=file).text
 
     assert "not in the address book" in written
-    assert all("Choose the files again" in page for page in (written, answered))
+    assert all("Choose these files again" in page for page in (written, answered))
     assert writer.claim() == []

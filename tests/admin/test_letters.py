@@ -156,8 +156,10 @@ def test_the_sender_hears_of_a_requeue(desk, manager, dead):
 @pytest.mark.sqlite
 @pytest.mark.parametrize("paused", ["projects/shop", "projects/shop/roles/writer"])
 def test_writing_to_the_paused_says_that_it_waits(desk, owner, writer, paused):
+    words = iter(["Stop", "Stop now"])
+
     def write():
-        return desk.post("messaging_letter_write", to=Role.objects.get(name="writer").pk, body="Stop").text
+        return desk.post("messaging_letter_write", to=Role.objects.get(name="writer").pk, body=next(words)).text
 
     assert "will not read it" not in write()
     ok(owner.patch(paused, paused=True))

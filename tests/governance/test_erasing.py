@@ -38,7 +38,9 @@ def test_the_text_goes_from_the_entry_its_past_its_evidence_and_every_copy(owner
     remember(tester, "project_fact", f"Note: {SECRET} Knock first.")
     owner.decide(manager.ask(), "reject", feedback=SECRET)
     ok(tester.request("POST", "letters", {"to": "writer", "body": f"Remember:\n> {SECRET}"}, key="fourth"), 201)
-    Desk(owner).post("governance_memory_promote", raw["id"], text=SECRET, follow=False)
+    session = Desk(owner).client.session
+    session.update({"unsent": {"typed": {"text": SECRET}}})  # As the first release kept a refused form.
+    session.save()
     assert {"django_session", "messaging_notification", "portal_idempotencykey", "portal_search"} <= tables_with(WORD)
     assert writer.list("memory/recall", q=WORD)
 
