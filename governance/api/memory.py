@@ -17,7 +17,7 @@ from governance.models import Memory, MemoryClass, Scope, Signal, Source
 from governance.places import Place
 from governance.selectors.memory import first_in_namespaces, get_memory, in_force_for, with_its_past, with_provenance
 from governance.services import importing, review, writing
-from governance.services.routing import Verdict
+from governance.services.routing import Proposal, Verdict
 from portal import limits
 from portal.api.lists import Filters, RefFilter, WordsFilter
 from portal.api.serializers import Input, Line, Output, Ref, Text
@@ -30,12 +30,6 @@ class Placement(Input):
     scope = Choice(Scope.values, required=False)
     project = Line(required=False, help_text="For a person with several projects.")
     role = Line(required=False, help_text="For a person who writes for one role.")
-
-
-class PlacementForm(TypedDict, total=False):
-    scope: str
-    project: str
-    role: str
 
 
 class NewMemory(Placement):
@@ -149,20 +143,26 @@ class RouteMemory(ApiView):
         """The verdict that `POST /memory` would give. Nothing is stored."""
         return writing.dry_run(actor=self.actor, **note)
 
-    def to_keep(self, answer: Any) -> None:
-        return None
+    def only_reads(self, arguments: dict[str, Any]) -> bool:
+        return True
 
 
 class ImportMemory(ApiView):
-    @operation("import_memory", who="any", takes=NewMemoryImport, gives=MemoryImportSerializer)
-    def post(
-        self, items: list[dict[str, str]], dry_run: bool = False, **placement: Unpack[PlacementForm]
-    ) -> importing.Imported:
-        """Turn texts from outside into candidates, all or none. A repeat adds nothing; a refusal gives the `item`."""
-        return importing.import_texts(actor=self.actor, items=items, dry_run=dry_run, **placement)
+    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        self.asked = dict(arguments)
+        dry_run = arguments.pop("dry_run", False)
+        return {"dry_run": dry_run, "proposals": importing.check_texts(actor=self.actor, **arguments)}
 
-    def to_keep(self, answer: Any) -> Any:
-        return None if answer["dry_run"] else answer
+    def fingerprint(self, data: dict[str, Any]) -> Any:
+        return self.asked
+
+    def only_reads(self, arguments: dict[str, Any]) -> bool:
+        return bool(arguments["dry_run"])
+
+    @operation("import_memory", who="any", takes=NewMemoryImport, gives=MemoryImportSerializer)
+    def post(self, proposals: list[Proposal], dry_run: bool) -> importing.Imported:
+        """Turn texts from outside into candidates, all or none. A repeat adds nothing; a refusal gives the `item`."""
+        return importing.import_texts(actor=self.actor, proposals=proposals, dry_run=dry_run)
 
 
 class MemoryDetail(ApiView):

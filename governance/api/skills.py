@@ -100,5 +100,5 @@ class CheckSkill(ApiView):
         """The answer that registering would give. Nothing is stored."""
         return skills.check_contract(actor=self.actor, **contract)
 
-    def to_keep(self, answer: Any) -> None:
-        return None
+    def only_reads(self, arguments: dict[str, Any]) -> bool:
+        return True

@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db import transaction
-
 from governance.exclusions import require_no_secret
-from governance.models import Source
-from governance.services.routing import Note, Proposal, Verdict, check
-from governance.services.writing import keep
+from governance.models import Evidence, Memory, Source
+from governance.places import Place
+from governance.services import store
+from governance.services.routing import Kept, Note, Proposal, Verdict, check, judge
+from governance.services.writing import open_candidates
 from portal import limits
 from portal.actors import Actor
-from portal.db.transactions import write_transaction
+from portal.db import search
+from portal.db.follow_ups import follow_up
+from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Invalid, Refusal
 from portal.text.checks import require_line
 
@@ -30,14 +32,18 @@ class Imported:
         return len(self.results) - self.created
 
 
-def import_texts(
-    *, actor: Actor, items: Sequence[Mapping[str, str]], dry_run: bool = False, **placement: str
-) -> Imported:
-    """An item has `text`, and may have `type`, `key`, `why_it_matters` and a `label` that a refusal calls it by."""
+def check_texts(*, actor: Actor, items: Sequence[Mapping[str, str]], **placement: str) -> list[Proposal]:
+    """An item has `text`, and may have `type`, `key`, `why_it_matters` and a `label` that a refusal calls it by.
+
+    Every text is scanned, so call it outside any transaction.
+    """
     if len(items) > limits.MEMORY_IMPORT_ITEMS:
         raise Invalid.field("items", f"Import at most {limits.MEMORY_IMPORT_ITEMS:,} items at a time.")
-    proposals = [_check_item(actor, number, {**item, **placement}) for number, item in enumerate(items, 1)]
-    return Imported(dry_run, _keep_all(proposals, dry_run=dry_run))
+    return [_check_item(actor, number, {**item, **placement}) for number, item in enumerate(items, 1)]
+
+
+def import_texts(*, actor: Actor, proposals: Sequence[Proposal], dry_run: bool = False) -> Imported:
+    return Imported(dry_run, _judge_all(proposals) if dry_run else _keep_all(actor, proposals))
 
 
 def _check_item(actor: Actor, number: int, item: dict[str, str]) -> Proposal:
@@ -53,14 +59,33 @@ def _check_item(actor: Actor, number: int, item: dict[str, str]) -> Proposal:
         raise
 
 
-@write_transaction
-def _keep_all(proposals: Sequence[Proposal], *, dry_run: bool) -> list[Verdict]:
-    # A dry run writes and rolls back, so that it sees the repeats within the import too.
-    verdicts = [keep(proposal, repeat_counts=False) for proposal in proposals]
-    if dry_run:
-        transaction.set_rollback(True)
-        written = {verdict.memory.pk for verdict in verdicts if verdict.is_new}
-        for verdict in verdicts:
-            if verdict.memory.pk in written:
-                verdict.memory.pk = None
+def _judge_all(proposals: Sequence[Proposal]) -> list[Verdict]:
+    kept, verdicts = Kept(proposals), []
+    for proposal in proposals:
+        verdicts.append(verdict := judge(proposal, kept))
+        if verdict.is_new:
+            kept.add(verdict.memory)
     return verdicts
+
+
+@write_transaction
+def _keep_all(actor: Actor, proposals: Sequence[Proposal]) -> list[Verdict]:
+    """The candidates are stored at once. Cutting their texts up for the indexes takes far longer, and follows."""
+    for name in sorted({proposal.place.lock_name for proposal in proposals}):
+        take_advisory_lock(name)
+    verdicts = _judge_all(proposals)
+    new = [verdict.memory for verdict in verdicts if verdict.is_new]
+    open_candidates(actor=actor, candidates=new)
+    _index(actor, [(candidate.pk, len(candidate.text) + len(candidate.why_it_matters)) for candidate in new])
+    return verdicts
+
+
+@follow_up("index imported memory", weight=lambda item: 2 + item[1] / 200)
+def _index(actor: Actor, ids_and_lengths: Sequence[tuple[int, int]]) -> None:
+    rows = Memory.objects.filter(pk__in=[pk for pk, _length in ids_and_lengths], erased_at=None).order_by("pk")
+    rows = rows.select_related("project", "role")
+    for name in sorted({Place.of(row).lock_name for row in rows.all()}):
+        take_advisory_lock(name)
+    for candidate in rows:
+        store.compare(candidate)
+    search.index([*rows, *Evidence.objects.filter(candidate__in=[row.pk for row in rows])])

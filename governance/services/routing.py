@@ -1,10 +1,11 @@
 """Decides what becomes of a note. Nothing here writes, so the dry run and the write cannot disagree."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
 from governance import policy
@@ -105,9 +106,37 @@ def check(actor: Actor, note: Note) -> Proposal:
     return Proposal(actor, place, memory, reason)
 
 
-def judge(proposal: Proposal) -> Verdict:
+class Kept:
+    """The rows that some proposals could merge with or challenge. Any number of them costs the same few queries."""
+
+    def __init__(self, proposals: Sequence[Proposal]) -> None:
+        same = Memory.objects.filter(
+            digest__in={one.memory.digest for one in proposals},
+            namespace__in={namespace for one in proposals for namespace in one.place.in_view},
+            status__in=[Status.IN_FORCE, *STAGES],
+            memory_class__in=[*policy.LASTING, MemoryClass.CANDIDATES],
+        )
+        rows = list(with_provenance(same))
+        prefetch_related_objects([row for row in rows if row.status == Status.PROMOTED], "promoted_to")
+        self._by_digest: dict[str, list[Memory]] = defaultdict(list)
+        for row in rows:
+            self.add(row)
+        self._by_slot = {row.slot: row for row in _holders([slot for one in proposals for slot in _slots(one)])}
+
+    def add(self, memory: Memory) -> None:
+        """A new candidate, which a later proposal may repeat."""
+        self._by_digest[memory.digest].append(memory)
+
+    def twins(self, proposal: Proposal) -> list[Memory]:
+        return [row for row in self._by_digest[proposal.memory.digest] if row.namespace in proposal.place.in_view]
+
+    def holders(self, proposal: Proposal) -> list[Memory]:
+        return [self._by_slot[slot] for slot in _slots(proposal) if slot in self._by_slot]
+
+
+def judge(proposal: Proposal, kept: Kept | None = None) -> Verdict:
     """Sets the proposal against what is already kept."""
-    verdict = _judge_by_class(proposal)
+    verdict = _judge_by_class(proposal, kept)
     if proposal.actor.user or not verdict.is_new or not (past := taken_away_from(proposal.memory)):
         return verdict
     if past.erased_at:
@@ -136,7 +165,7 @@ _ALREADY_KEPT = "This is already kept, so nothing was added."
 _TAKEN_AS: dict[str, str] = {Status.SUPERSEDED: "replaced", Status.RETIRED: "retired", Status.DISCARDED: "discarded"}
 
 
-def _judge_by_class(proposal: Proposal) -> Verdict:
+def _judge_by_class(proposal: Proposal, kept: Kept | None) -> Verdict:
     memory = proposal.memory
     if memory.memory_class in policy.DATED:
         return _append(proposal)
@@ -144,7 +173,7 @@ def _judge_by_class(proposal: Proposal) -> Verdict:
         return judge_for_person(proposal)
     if memory.memory_class == MemoryClass.STATE:
         return _replace_state(proposal)
-    return _merge(proposal)
+    return _merge(proposal, kept)
 
 
 def _standard_type(actor: Actor, written: str) -> str:
@@ -214,12 +243,9 @@ def _replace_state(proposal: Proposal) -> Verdict:
     return _new(proposal, [])
 
 
-def _merge(proposal: Proposal) -> Verdict:
-    memory, place = proposal.memory, proposal.place
-    known = _same_text(memory, place.in_view).filter(status__in=[Status.IN_FORCE, *STAGES])
-    twins = list(known.filter(memory_class__in=[*policy.LASTING, MemoryClass.CANDIDATES]))
-    slots = [store.slot_of(memory, kind, place, namespace) for namespace in place.in_view for kind in policy.LASTING]
-    holders = [] if memory.challenges else _holders(slots)
+def _merge(proposal: Proposal, kept: Kept | None = None) -> Verdict:
+    memory, place, kept = proposal.memory, proposal.place, kept or Kept([proposal])
+    twins, holders = kept.twins(proposal), kept.holders(proposal)
     rivals = [holder for holder in holders if holder.digest != memory.digest]
     # What an agent wrote for its own role gives way to what it writes for the project, but not the other way.
     replaceable = [rival for rival in rivals if place.scope == Scope.PROJECT or rival.namespace == place.namespace]
@@ -292,6 +318,15 @@ def _new(proposal: Proposal, replacing: Sequence[Memory]) -> Verdict:
 
 def _same_text(memory: Memory, namespaces: Sequence[str]) -> QuerySet[Memory]:
     return with_provenance(Memory.objects.filter(digest=memory.digest, namespace__in=namespaces))
+
+
+def _slots(proposal: Proposal) -> list[str]:
+    """Those that its key has in any lasting class, wherever its writer reads."""
+    memory, place = proposal.memory, proposal.place
+    if memory.challenges or not memory.key:
+        return []
+    slots = {store.slot_of(memory, kind, place, namespace) for namespace in place.in_view for kind in policy.LASTING}
+    return sorted(filter(None, slots))
 
 
 def _holders(slots: Sequence[str | None]) -> list[Memory]:

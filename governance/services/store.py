@@ -49,15 +49,20 @@ def add(*, actor: Actor, memory: Memory, replacing: Sequence[Memory] = (), verb:
         end(actor=actor, memory=old, status=Status.SUPERSEDED)
         if actor.user and old.digest != memory.digest:
             mark_taken_away(old)
-    similar = memory.older_alike = lookalikes_of(memory)
     memory.save()
     link_replaced(replacing, memory)
+    compare(memory)
+    audit.record(actor=actor, verb=verb, subject=memory, to=memory.memory_class, scope=memory.scope)
+    conflicts.note(actor=actor, entry=memory)
+
+
+def compare(memory: Memory) -> None:
+    """Link a new row to those that read like it, and let later ones find it."""
+    similar = memory.older_alike = lookalikes_of(memory)
     if is_compared(memory):
         index([memory])
     if similar:
         memory.resembles.add(*similar)
-    audit.record(actor=actor, verb=verb, subject=memory, to=memory.memory_class, scope=memory.scope)
-    conflicts.note(actor=actor, entry=memory)
 
 
 def link_replaced(replaced: Sequence[Memory], successor: Memory) -> None:

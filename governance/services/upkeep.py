@@ -1,7 +1,9 @@
 """Consolidation and the clearing of buffers. It proposes and tidies: it makes no rule and ends no candidate."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
@@ -16,8 +18,9 @@ from governance.services.routing import Proposal, judge
 from governance.services.writing import open_candidate
 from portal.actors import SYSTEM, Actor
 from portal.db import search
+from portal.db.follow_ups import follow_up
 from portal.db.transactions import take_advisory_lock, write_transaction
-from portal.db.turns import in_batches
+from portal.db.turns import in_a_turn, in_batches, update_each
 from portal.services import audit
 from tasks.models import Task
 
@@ -42,12 +45,17 @@ def consolidate_once_a_day() -> None:
 
 
 def consolidate() -> Consolidated:
-    proposed = [_propose(namespace, digest) for namespace, digest in _recurring()]
+    proposed = [in_a_turn(partial(_propose, namespace, digest)) for namespace, digest in _recurring()]
     return Consolidated([one for one in proposed if one], clear_stale_buffers(), _list_overdue())
 
 
 def clear_buffer_of(*, actor: Actor, task: Task) -> None:
-    _clear(actor, _buffers().filter(task=task).select_for_update(no_key=True))
+    _clear_buffers(actor, list(_buffers().filter(task=task).values_list("pk", flat=True)))
+
+
+@follow_up("clear buffers", weight=lambda pk: 0.5)
+def _clear_buffers(actor: Actor, pks: Sequence[int]) -> None:
+    _clear(actor, _buffers().filter(pk__in=pks).select_for_update(no_key=True))
 
 
 @in_batches
@@ -84,7 +92,6 @@ def _recurring() -> list[tuple[str, str]]:
     return [(one["namespace"], one["digest"]) for one in recurring.exclude(Exists(ever_proposed))]
 
 
-@write_transaction
 def _propose(namespace: str, digest: str) -> Memory | None:
     days = list(with_provenance(_daily().filter(namespace=namespace, digest=digest)).order_by("-pk")[:_DAYS_CITED])[
         ::-1
@@ -118,9 +125,9 @@ def _list_overdue() -> list[Memory]:
 def _list_for_project(unlisted: QuerySet[Memory]) -> list[Memory]:
     overdue = list(unlisted.select_for_update(no_key=True).order_by("next_review"))
     if overdue:
-        for candidate in overdue:
-            candidate.overdue_listed = True
-        Memory.objects.bulk_update(overdue, ["overdue_listed"], batch_size=500)
-        audit.record_each(actor=SYSTEM, verb="review overdue", subjects=overdue)
+        update_each(Memory.objects.all(), [one.pk for one in overdue], overdue_listed=True)
+        audit.record_any_number(
+            SYSTEM, [audit.Named(one.ref, one.project_id) for one in overdue], verb="review overdue"
+        )
         notices.tell_overdue(overdue)
     return overdue

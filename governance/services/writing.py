@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NotRequired, TypedDict, Unpack
 
 from governance import policy
-from governance.models import Memory
+from governance.models import Evidence, Memory, MemoryClass
 from governance.places import Place
 from governance.services import conflicts, evidence, store
 from governance.services.routing import Note, Outcome, Proposal, Verdict, check, judge
@@ -40,7 +40,7 @@ def dry_run(*, actor: Actor, **note: Unpack[NoteFields]) -> Verdict:
 
 
 @write_transaction
-def keep(proposal: Proposal, *, repeat_counts: bool = True, cites: Sequence[int] = ()) -> Verdict:
+def keep(proposal: Proposal, *, cites: Sequence[int] = ()) -> Verdict:
     take_advisory_lock(proposal.place.lock_name)
     actor, written = proposal.actor, proposal.memory
     verdict = judge(proposal)
@@ -49,7 +49,7 @@ def keep(proposal: Proposal, *, repeat_counts: bool = True, cites: Sequence[int]
         evidence.record(actor=actor, candidate=written, seen=evidence.seen_in(written, cites))
     elif verdict.is_new:
         store.add(actor=actor, memory=written, replacing=verdict.replacing)
-    elif verdict.outcome == Outcome.REPEATED and repeat_counts:
+    elif verdict.outcome == Outcome.REPEATED:
         _note_what_is_asked(verdict.memory, written)
         evidence.record(actor=actor, candidate=verdict.memory, seen=evidence.seen_in(written, cites))
     elif verdict.outcome == Outcome.MERGED:
@@ -60,6 +60,20 @@ def keep(proposal: Proposal, *, repeat_counts: bool = True, cites: Sequence[int]
 def open_candidate(*, actor: Actor, candidate: Memory) -> None:
     candidate.next_review = candidate.created_at + policy.REVIEW_EVERY
     store.add(actor=actor, memory=candidate, verb="proposed")
+
+
+def open_candidates(*, actor: Actor, candidates: Sequence[Memory]) -> None:
+    """Many at once, each with its own text as its first evidence. The caller has them indexed and compared."""
+    for candidate in candidates:
+        candidate.next_review, candidate.evidence_count = candidate.created_at + policy.REVIEW_EVERY, 1
+    Memory.objects.bulk_create(candidates)
+    seen = [evidence.seen_in(candidate, ()) for candidate in candidates]
+    for one, candidate in zip(seen, candidates, strict=True):
+        one.candidate, one.author, one.person = candidate, actor.role, actor.user
+    Evidence.objects.bulk_create(seen)
+    for scope in sorted({candidate.scope for candidate in candidates}):
+        proposed = [candidate for candidate in candidates if candidate.scope == scope]
+        audit.record_each(actor=actor, verb="proposed", subjects=proposed, to=MemoryClass.CANDIDATES, scope=scope)
 
 
 def _note_what_is_asked(candidate: Memory, repeat: Memory) -> None:

@@ -21,6 +21,7 @@ from messaging.services.files import attach, files_to_attach
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
+from portal.db.follow_ups import follow_up
 from portal.db.transactions import write_transaction
 from portal.db.turns import in_batches
 from portal.errors import Forbidden, Invalid
@@ -218,8 +219,16 @@ def withdraw_if_erased(*, actor: Actor, row: Model) -> None:
 
 
 def withdraw_all_from(*, actor: Actor, roles: list[Role]) -> None:
-    for confirmation in Confirmation.objects.filter(status=Status.PENDING, asker__in=roles).select_for_update():
-        _end(actor, confirmation, Status.WITHDRAWN)
+    pending = Confirmation.objects.filter(status=Status.PENDING, asker__in=roles)
+    _withdraw_orphans(actor, list(pending.values_list("pk", flat=True)))
+
+
+@follow_up("withdraw the requests of archived roles")
+def _withdraw_orphans(actor: Actor, pks: Sequence[int]) -> None:
+    pending = Confirmation.objects.filter(status=Status.PENDING, pk__in=pks).select_related("asker__project")
+    for confirmation in pending.select_for_update(of=["self"]).order_by("pk"):
+        if confirmation.asker and not confirmation.asker.is_active:
+            _end(actor, confirmation, Status.WITHDRAWN)
 
 
 @in_batches

@@ -1,6 +1,8 @@
 """Letters whose holders die: they come back, and in the end they go to a person."""
 
-from django.db.models import Q
+from collections.abc import Sequence
+
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -12,6 +14,7 @@ from messaging.services.breaker import drop_held
 from messaging.services.delivery import announce, send_system_letter
 from messaging.services.inbox import finish_letter, take_back, wrong_status
 from portal.actors import SYSTEM, Actor
+from portal.db.follow_ups import follow_up
 from portal.db.transactions import write_transaction
 from portal.db.turns import in_batches
 from portal.errors import Forbidden
@@ -43,10 +46,20 @@ def expire_claim(letter: Letter) -> None:
 
 
 def fail_letters_to(*, actor: Actor, roles: list[Role]) -> None:
+    _fail_letters(actor, list(_unsettled().filter(recipient__in=roles).values_list("pk", flat=True)))
+
+
+def _unsettled() -> QuerySet[Letter]:
+    unfinished = Letter.objects.filter(status__in=UNFINISHED).order_by("id")
+    return unfinished.filter(Q(authority=Authority.SYSTEM) | ~Q(status=LetterStatus.DEAD))
+
+
+@follow_up("fail letters to archived roles", weight=lambda pk: 0.5)
+def _fail_letters(actor: Actor, pks: Sequence[int]) -> None:
     """The portal's own notices are dropped: nobody waits for their answer, so a person has nothing to decide."""
-    unfinished = Letter.objects.filter(status__in=UNFINISHED, recipient__in=roles)
-    unsettled = unfinished.filter(Q(authority=Authority.SYSTEM) | ~Q(status=LetterStatus.DEAD))
-    for letter in with_parties(unsettled).select_for_update(of=["self"]).defer("body").order_by("id"):
+    for letter in with_parties(_unsettled().filter(pk__in=pks)).select_for_update(of=["self"]).defer("body"):
+        if letter.recipient and letter.recipient.is_active:  # Restored since, or passed to a new lead.
+            continue
         if letter.authority == Authority.SYSTEM:
             take_back(letter, LetterStatus.DROPPED)
             audit.record(actor=actor, verb="dropped", subject=letter)

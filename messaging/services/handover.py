@@ -3,13 +3,14 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from messaging.models import Letter, LetterStatus
-from messaging.models.letters import UNFINISHED
-from messaging.selectors.letters import with_parties
-from messaging.services.delivery import announce, send_system_letter
+from messaging.models.letters import UNFINISHED, mailbox_topic
+from messaging.services.delivery import send_system_letter
 from portal.actors import SYSTEM, Actor
+from portal.db import wakeups
 from portal.db.transactions import write_transaction
+from portal.db.turns import update_each
 from portal.models import Role
-from portal.refs import listed
+from portal.refs import Kind, listed
 from portal.services import audit
 
 _WAITING = [LetterStatus.UNREAD, LetterStatus.IN_PROGRESS]
@@ -19,7 +20,7 @@ def hand_over(*, actor: Actor, old: Role, new: Role) -> None:
     passed = _pass_on(actor, Letter.objects.filter(recipient=old, status__in=UNFINISHED), new)
     if not new.is_active:
         return
-    refs = listed([letter.ref for letter in passed if letter.status == LetterStatus.UNREAD])
+    refs = listed(passed)
     news = f"{actor.name} (a person) made {new.address} the lead of {new.project.address}, in place of {old.address}."
     for_old, for_new = [news], [news]
     if refs:
@@ -40,20 +41,20 @@ def pass_on_late_letters() -> None:
         _pass_on(SYSTEM, late.filter(project=lead.project), lead)
 
 
-def _pass_on(actor: Actor, letters: QuerySet[Letter], lead: Role) -> list[Letter]:
+def _pass_on(actor: Actor, letters: QuerySet[Letter], lead: Role) -> list[str]:
+    """Returns the refs of those that the lead can now claim."""
     letters = letters.filter(to_lead=True)
     # Nobody gets their own letter, or one letter twice. The old lead can still answer these.
     has_a_copy = Exists(Letter.objects.filter(first_copy=OuterRef("first_copy"), recipient=lead))
     letters.filter(Q(sender=lead) | Q(has_a_copy)).update(to_lead=False)
 
-    passed = list(with_parties(letters).select_for_update(of=["self"]).defer("body").order_by("id"))
-    for letter in passed:
-        letter.recipient = lead
-        if letter.status == LetterStatus.IN_PROGRESS:
-            letter.move_to(LetterStatus.UNREAD)
+    passed = list(letters.select_for_update(of=["self"]).order_by("id").values_list("pk", "status"))
+    claimed = [pk for pk, status in passed if status == LetterStatus.IN_PROGRESS]
+    update_each(Letter.objects.all(), claimed, status=LetterStatus.UNREAD, lease_expires_at=None)
     # No earlier holder can reach them now, so the new lead starts with a clean record.
-    Letter.objects.filter(pk__in=[letter.pk for letter in passed]).update(recipient=lead, lost_attempt=0, expiries=0)
-    audit.record_each(actor=actor, verb="passed on", subjects=passed)
+    update_each(Letter.objects.all(), [pk for pk, _status in passed], recipient=lead, lost_attempt=0, expiries=0)
     if passed:
-        announce(passed[0])
-    return passed
+        wakeups.publish(mailbox_topic(lead.pk))
+    named = [audit.Named(Kind.LETTER.ref(pk), lead.project_id) for pk, _status in passed]
+    audit.record_any_number(actor, named, verb="passed on")
+    return [Kind.LETTER.ref(pk) for pk, status in passed if status in _WAITING]

@@ -4,9 +4,10 @@ Agents could write anything into those files, so every letter is a peer's and no
 history rather than news: nobody is notified, and the circuit breaker counts none of them.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 from django.utils import timezone
@@ -20,6 +21,8 @@ from messaging.services.confirmations import EXPIRES_IN, digest_of
 from messaging.services.inbox import LEASE_SECONDS
 from portal.actors import Actor
 from portal.db import search, wakeups
+from portal.db.follow_ups import follow_up
+from portal.db.transactions import take_advisory_lock
 from portal.errors import Invalid
 from portal.imports.kinds import Action, ImportKind, Problems, Report
 from portal.models import Project, Role
@@ -33,7 +36,9 @@ from portal.text.spelling import fold
 UNVERIFIED = "unverified"
 _UNVERIFIED_IS = "Imported messages that were signed “human” or “system”. Anyone could have written them."
 _UNFINISHED = (LetterStatus.UNREAD, LetterStatus.IN_PROGRESS, ConfirmationStatus.PENDING)
-_BATCH = 500
+# A message with the ids of its sender, if it is new, and of its recipient, if it is a letter.
+_Arrival = tuple[Message, int | None, int | None]
+_Item = tuple[int | None, int | None, list[Any], list[str]]
 
 
 class _Team:
@@ -46,7 +51,9 @@ class _Team:
         if project.lead.key not in [fold(mailbox.role) for mailbox in mailboxes]:
             self.roles.setdefault("manager", project.lead)
 
-    def named(self, name: str) -> Role:
+        self.named = cache(self._named)
+
+    def _named(self, name: str) -> Role:
         if names.looks_reserved(name):
             return self._unverified()
         if (key := fold(name)) not in self.roles:
@@ -67,11 +74,11 @@ class _Team:
 
 
 def _store(*, actor: Actor, project: Project, rows: Sequence[Mailbox], report: Report) -> None:
+    """Whatever could be refused is settled here. The messages themselves then follow, however many they are."""
     project = get_project(actor, project.address, lock=True)
-    team, problems, now = _Team(actor, project, rows, report), Problems(), timezone.now()
+    team, problems = _Team(actor, project, rows, report), Problems()
     earlier = dict(ImportedMessage.objects.filter(project=project).values_list("key", "became"))
-    letters: dict[str, Letter] = {}
-    confirmations: dict[str, Confirmation] = {}
+    arrivals: list[_Arrival] = []
     for mailbox in rows:
         recipient = None
         if not mailbox.for_people:
@@ -85,22 +92,59 @@ def _store(*, actor: Actor, project: Project, rows: Sequence[Mailbox], report: R
             with problems.at(message.where):
                 sender = team.named(message.sender)
                 _require_finishable(message, recipient or sender)
-                if recipient:
-                    letters[message.key] = _letter(message, sender, recipient, now)
-                else:
-                    confirmations[message.key] = _confirmation(message, sender, now)
+                arrivals.append((message, sender.pk, recipient.pk if recipient else None))
         known = {earlier[message.key]: message for message in mailbox.messages if message.key in earlier}
-        moved = _finish_letters(actor, recipient, known) if recipient else _end_confirmations(actor, project, known)
+        moved = [known.pop(pk) for pk in _ended_in_the_files(project, recipient, known)]
+        arrivals += [(message, None, recipient.pk if recipient else None) for message in moved]
         _tell(report, mailbox, "created", new)
-        _tell(report, mailbox, "updated", [known.pop(pk) for pk in moved])
+        _tell(report, mailbox, "updated", moved)
         _tell(report, mailbox, "unchanged", list(known.values()))
+        if mailbox.for_people and any(message.status != ConfirmationStatus.PENDING for message in new):
+            note = _("Decisions in human.json are marked as imported. No agent can cite them as approval.")
+            report.notes += [] if note in report.notes else [note]
     problems.refuse_if_any()
+    if not report.dry_run:
+        arrivals.sort(key=lambda arrival: arrival[0].sent_at)  # Letters are claimed in the order of their ids.
+        _take_in(actor, [_as_json(*arrival) for arrival in arrivals], project_id=project.pk)
 
+
+def _as_json(message: Message, sender_id: int | None, recipient_id: int | None) -> _Item:
+    times = [time and time.isoformat() for time in (message.sent_at, message.claimed_at)]
+    texts = [message.key, message.type, message.subject, message.body, message.status, message.feedback]
+    return sender_id, recipient_id, times, texts
+
+
+def _from_json(item: _Item) -> _Arrival:
+    sender_id, recipient_id, times, texts = item
+    sent_at, claimed_at = (time and datetime.fromisoformat(time) for time in times)
+    fields = dict(zip(("key", "type", "subject", "body", "status", "feedback"), texts, strict=True))
+    return Message(where="", sender="", sent_at=sent_at, claimed_at=claimed_at, **fields), sender_id, recipient_id
+
+
+@follow_up("take in mailbox messages", weight=lambda item: 0.15 + sum(map(len, item[3])) / 10_000)
+def _take_in(actor: Actor, items: Sequence[_Item], *, project_id: int) -> None:
+    """Another import of the same files may have come in between, so what is new is asked again."""
+    take_advisory_lock(f"import into {project_id}")
+    project, now, arrivals = Project.objects.get(pk=project_id), timezone.now(), list(map(_from_json, items))
+    roles = project.roles.in_bulk({pk for _message, *parties in arrivals for pk in parties if pk})
+    marks = ImportedMessage.objects.filter(project=project, key__in=[message.key for message, *_parties in arrivals])
+    earlier = dict(marks.values_list("key", "became"))
+    letters: dict[str, Letter] = {}
+    confirmations: dict[str, Confirmation] = {}
+    known: dict[Role | None, dict[int, Message]] = defaultdict(dict)
+    for message, sender_id, recipient_id in arrivals:
+        if message.key in earlier:
+            known[roles.get(recipient_id)][earlier[message.key]] = message
+        elif recipient_id:
+            letters[message.key] = _letter(message, roles[sender_id], roles[recipient_id], now)
+        else:
+            confirmations[message.key] = _confirmation(message, roles[sender_id], now)
+    for recipient, messages in known.items():
+        ended = {pk: messages[pk] for pk in _ended_in_the_files(project, recipient, messages)}
+        (_finish_letters if recipient else _end_confirmations)(actor, ended)
     _insert(actor, project, Letter, letters)
     _insert(actor, project, Confirmation, confirmations)
     wakeups.publish(project.topic, *{mailbox_topic(letter.recipient_id or 0) for letter in letters.values()})
-    if any(not confirmation.is_pending for confirmation in confirmations.values()):
-        report.notes.append(_("Decisions in human.json are marked as imported. No agent can cite them as approval."))
 
 
 def _require_finishable(message: Message, holder: Role) -> None:
@@ -149,37 +193,41 @@ def _confirmation(message: Message, asker: Role, now: datetime) -> Confirmation:
 
 
 def _insert(actor: Actor, project: Project, model: Any, by_key: dict[str, Any]) -> None:
-    # Letters are claimed in the order of their ids.
-    rows = model.objects.bulk_create(sorted(by_key.values(), key=lambda row: row.created_at), _BATCH)
+    rows = model.objects.bulk_create(by_key.values())
     marks = (ImportedMessage(project=project, key=key, became=row.pk) for key, row in by_key.items())
-    ImportedMessage.objects.bulk_create(marks, _BATCH)
+    ImportedMessage.objects.bulk_create(marks)
     search.index(rows)
     audit.record_each(actor=actor, verb="imported", subjects=rows)
 
 
-def _finish_letters(actor: Actor, recipient: Role, known: dict[int, Message]) -> list[int]:
+def _ended_in_the_files(project: Project, recipient: Role | None, known: dict[int, Message]) -> list[int]:
     """What was finished in the files since the last import is finished here too. Nothing ever moves back."""
-    done = {pk for pk, message in known.items() if message.status == LetterStatus.DONE}
-    unfinished = Letter.objects.filter(recipient=recipient, status__in=_UNFINISHED).defer("body")
-    letters = [letter for letter in unfinished.select_for_update() if letter.pk in done] if done else []
+    ended = {pk for pk, message in known.items() if message.status not in _UNFINISHED}
+    if not ended:
+        return []
+    requests = Confirmation.objects.filter(project=project, imported=True)
+    here = Letter.objects.filter(recipient=recipient) if recipient else requests
+    unfinished = here.filter(status__in=_UNFINISHED, pk__range=(min(ended), max(ended)))
+    return sorted(ended.intersection(unfinished.values_list("pk", flat=True)))
+
+
+def _finish_letters(actor: Actor, done: dict[int, Message]) -> None:
+    letters = list(Letter.objects.filter(pk__in=done, status__in=_UNFINISHED).defer("body").select_for_update())
     for letter in letters:
         letter.move_to(LetterStatus.DONE)
     audit.record_each(actor=actor, verb="finished", subjects=letters)
-    return [letter.pk for letter in letters]
 
 
-def _end_confirmations(actor: Actor, project: Project, known: dict[int, Message]) -> list[int]:
+def _end_confirmations(actor: Actor, answered: dict[int, Message]) -> None:
     """No decision letter is sent, since that would carry a person's authority."""
-    answered = {pk: message for pk, message in known.items() if message.status != ConfirmationStatus.PENDING}
-    pending = Confirmation.objects.filter(project=project, imported=True, status=ConfirmationStatus.PENDING)
-    confirmations = [one for one in pending.select_for_update() if one.pk in answered]
+    pending = Confirmation.objects.filter(pk__in=answered, status=ConfirmationStatus.PENDING)
+    confirmations = list(pending.select_for_update())
     for one in confirmations:
         one.status, one.feedback, one.ended_at = answered[one.pk].status, answered[one.pk].feedback, one.created_at
         one.save(update_fields=["status", "feedback", "ended_at"])
     if confirmations:
         audit.record_each(actor=actor, verb="imported", subjects=confirmations)
         wakeups.publish(confirmations[0].topic)
-    return [one.pk for one in confirmations]
 
 
 def _tell(report: Report, mailbox: Mailbox, action: Action, messages: Sequence[Message]) -> None:

@@ -79,6 +79,10 @@ class ApiView(APIView):
         """What makes a retry the same request, besides its path."""
         return data
 
+    def only_reads(self, arguments: dict[str, Any]) -> bool:
+        """Whether this POST changes nothing. Then it needs no write lock, and a retry of it acts afresh."""
+        return False
+
     def to_keep(self, answer: Any) -> Any:
         """The part of an answer that a retry may be given, or None to let the retry act afresh."""
         return answer
@@ -168,7 +172,7 @@ def path_value(part: str, value: str) -> int | str:
 def _answer_idempotently(view: ApiView, name: str, arguments: dict[str, Any], act: Callable[[], Answer]) -> Answer:
     """Replay the first answer to a retry: one with the same `Idempotency-Key`, or the same input in its window."""
     key, window = view.request.META.get("HTTP_IDEMPOTENCY_KEY"), view.request.META.get("HTTP_IDEMPOTENCY_WINDOW")
-    if not key and not window:
+    if not (key or window) or view.only_reads(arguments):
         return act()
     asked = json.dumps([name, view.fingerprint(arguments)], sort_keys=True, default=str)
     fingerprint = hashlib.sha256(asked.encode()).hexdigest()

@@ -7,6 +7,7 @@ by the same request while its caller can wait, and by beat after that or after a
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from functools import partial, wraps
@@ -57,7 +58,8 @@ def follow_up(name: str, *, weight: Callable[[Any], float] = lambda item: 1) -> 
                 write.spent = inf
                 shared = {"arguments": arguments, "role": actor.role, "person": actor.user, "token": actor.token}
                 rows = [FollowUp(name=name, items=piece, **shared) for piece in _pieces(later, weight)]
-                if not write.left_over:
+                if write.left_over is None:
+                    write.left_over = []
                     write.afterwards.append(partial(_finish_for_the_caller, write.left_over))
                 write.left_over += [row.pk for row in FollowUp.objects.bulk_create(rows, 200)]
 
@@ -72,8 +74,7 @@ def follow_up(name: str, *, weight: Callable[[Any], float] = lambda item: 1) -> 
 
 
 def finish_all() -> None:
-    for pk in list(FollowUp.objects.order_by("pk").values_list("pk", flat=True)):
-        _try(pk)
+    _finish(list(FollowUp.objects.order_by("pk").values_list("pk", flat=True)), seconds=inf)
 
 
 def are_under_way() -> bool:
@@ -97,29 +98,32 @@ def _finish_for_the_caller(pks: list[int]) -> None:
     if not _finishing_requests.acquire(blocking=False):
         return
     try:
-        end = time.monotonic() + _CALLER_WAITS_SECONDS
         give_way()
-        for pk in pks:
-            if time.monotonic() > end:
-                break
-            _try(pk)
+        _finish(pks, seconds=_CALLER_WAITS_SECONDS)
     except (OperationalError, InterfaceError) as error:
         log.warning("Leaving the rest of a large change to beat: %s", error)
     finally:
         _finishing_requests.release()
 
 
-def _try(pk: int) -> None:
-    try:
-        in_a_turn(partial(_do, pk))
-    except (OperationalError, InterfaceError):
-        raise
-    except Exception:
-        log.exception("Follow-up %s failed, and beat will try it again", pk)
+def _finish(pks: list[int], *, seconds: float) -> None:
+    queue, end = deque(pks), time.monotonic() + seconds
+    while queue and time.monotonic() < end:
+        pk = queue.popleft()
+        try:
+            queue += in_a_turn(partial(_do, pk))
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            log.exception("Follow-up %s failed, and beat will try it again", pk)
 
 
-def _do(pk: int) -> None:
+def _do(pk: int) -> list[int]:
+    """Returns the follow-ups that this one has left in its turn."""
+    write, left_over = current_write(), list[int]()
+    write.spent, write.left_over = IN_A_TURN, left_over
     rows = FollowUp.objects.select_related("role__project", "person", "token").select_for_update(of=["self"])
     for row in rows.filter(pk=pk):  # Or someone else has done it.
         _STEPS[row.name](Actor(role=row.role, user=row.person, token=row.token), row.items, **row.arguments)
         row.delete()
+    return left_over

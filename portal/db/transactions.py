@@ -27,7 +27,7 @@ class Write:
     afterwards: list[Callable[[], None]] = field(default_factory=list)
     # For `portal.db.follow_ups`: how much it has done in this transaction, and the ids of the rows that it has left.
     spent: float = 0
-    left_over: list[int] = field(default_factory=list)
+    left_over: list[int] | None = None
 
 
 _write: ContextVar[Write | None] = ContextVar("write", default=None)

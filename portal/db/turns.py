@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ TURN_SECONDS = 0.1
 # Longer than SQLite's longest retry interval, so that a writer in another process is sure to try during it.
 _PAUSE_SECONDS = 0.11
 _FIRST_BATCH, LARGEST_BATCH = 10, 50
+_IDS_IN_A_STATEMENT = 5_000
 
 
 class _Pace:
@@ -86,3 +87,9 @@ def for_each_batch(rows: QuerySet, write: Callable[[list[int]], None], *, size: 
     while batch := list(ids.filter(pk__gt=last)[:size]):
         in_a_turn(partial(write, batch))
         last = batch[-1]
+
+
+def update_each(rows: QuerySet, pks: Sequence[int], **values: object) -> None:
+    """For a change that must be seen whole, and is so small for each row that it need not take turns."""
+    for start in range(0, len(pks), _IDS_IN_A_STATEMENT):
+        rows.filter(pk__in=pks[start : start + _IDS_IN_A_STATEMENT]).update(**values)

@@ -1,10 +1,11 @@
 """Writes the audit trail, inside the transaction of the change that it records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from portal.actors import Actor
+from portal.db.follow_ups import follow_up
 from portal.models import Event
 from portal.verbs import warn_if_unworded
 
@@ -20,8 +21,21 @@ def record(*, actor: Actor, verb: str, subject: Subject, **detail: Any) -> None:
     _event(actor, verb, subject, detail).save()
 
 
-def record_each(*, actor: Actor, verb: str, subjects: Iterable[Subject]) -> None:
-    Event.objects.bulk_create(_event(actor, verb, subject, {}) for subject in subjects)
+def record_each(*, actor: Actor, verb: str, subjects: Iterable[Subject], **detail: Any) -> None:
+    Event.objects.bulk_create(_event(actor, verb, subject, detail) for subject in subjects)
+
+
+class Named(NamedTuple):
+    """A subject that need not be loaded."""
+
+    ref: str
+    project_id: int | None
+
+
+@follow_up("record in the audit trail", weight=lambda subject: 0.04)
+def record_any_number(actor: Actor, subjects: Sequence[Named], *, verb: str) -> None:
+    """For rows that one statement changed, however many they were."""
+    record_each(actor=actor, verb=verb, subjects=map(Named._make, subjects))
 
 
 def _event(actor: Actor, verb: str, subject: Subject, detail: dict[str, Any]) -> Event:

@@ -1,7 +1,8 @@
-"""An import is read first, outside any transaction, and then stored whole or not at all."""
+"""An import is read first, outside any transaction, and then accepted whole or not at all."""
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -13,14 +14,24 @@ from django.utils.translation import gettext_lazy
 
 from portal import limits
 from portal.actors import Actor
+from portal.db.follow_ups import follow_up
 from portal.db.transactions import take_advisory_lock, write_transaction
-from portal.errors import Invalid
+from portal.errors import Invalid, NotFound
 from portal.imports.archives import too_large
 from portal.imports.book import Entry, read_book
 from portal.imports.kinds import KINDS, ImportKind, Problems, Report, Source, quoted
+from portal.models import Project
 from portal.selectors.addresses import resolve_project
 from portal.selectors.book import projects_visible_to
-from portal.services.projects import create_project, update_project
+from portal.services.changes import apply_changes
+from portal.services.projects import (
+    add_projects,
+    address_taken,
+    draft_project,
+    lock_addresses,
+    require_sound,
+    update_project,
+)
 from portal.text.spelling import fold
 
 # Room for the form's other fields and the headers of each part.
@@ -55,7 +66,7 @@ def read_upload(*, kind: str, files: Sequence[UploadedFile], project: str = "", 
 
 @write_transaction
 def run_import(*, actor: Actor, reading: Reading, dry_run: bool = False) -> Report:
-    """A dry run does all the work and takes it back, so it refuses whatever the import would."""
+    """A dry run makes the same checks and takes back what they needed, so it refuses whatever the import would."""
     actor.require_person()
     take_advisory_lock("import")
     project = resolve_project(actor, reading.project) if reading.project else None
@@ -78,22 +89,39 @@ def _store_book(*, actor: Actor, project: None, rows: Sequence[Entry], report: R
     """An empty cell says nothing, so it never erases what the portal knows."""
     known = projects_visible_to(actor).in_bulk([fold(entry.address) for entry in rows], field_name="key")
     report.columns = list(dict.fromkeys(column for entry in rows for column in entry.columns))
+    taken = set(lock_addresses([entry.address for entry in rows]))
     problems = Problems()
+    drafts: list[Project] = []
+    edits: list[tuple[str, dict[str, Any]]] = []
     for entry in rows:
         present = known.get(fold(entry.address))
         given = {"qualified": entry.qualified, "description": entry.description}
         news: dict[str, Any] = {name: new for name, new in given.items() if new and new != getattr(present, name, "")}
         with problems.at(entry.where):
             if present is None:
-                create_project(actor=actor, address=entry.address, **news)
+                drafts.append(draft_project(entry.address, **news))
+                if entry.address in taken:
+                    raise address_taken(entry.address)
                 report.add("created", entry.address, " · ".join(news.values()))
             elif news:
-                update_project(actor=actor, address=entry.address, **news)
-                edits = [f"{getattr(present, name) or '—'} → {new}" for name, new in news.items()]
-                report.add("updated", present.address, " · ".join(edits))
+                told = [f"{getattr(present, name) or '—'} → {new}" for name, new in news.items()]
+                apply_changes(present, news)
+                require_sound(present)
+                edits.append((present.address, news))
+                report.add("updated", present.address, " · ".join(told))
             else:
                 report.add("unchanged", present.address)
     problems.refuse_if_any()
+    if not report.dry_run:
+        add_projects(actor, drafts)
+        _edit_projects(actor, edits)
+
+
+@follow_up("edit imported projects")
+def _edit_projects(actor: Actor, edits: Sequence[tuple[str, dict[str, Any]]]) -> None:
+    for address, news in edits:
+        with suppress(NotFound):  # The person no longer answers for it.
+            update_project(actor=actor, address=address, **news)
 
 
 BOOK = ImportKind(

@@ -21,6 +21,8 @@ from portal.text.names import require_name
 from portal.text.spelling import fold
 from portal.text.zones import require_zone
 
+_LEAD = "main"
+
 
 class Settings(Budget, total=False):
     qualified: str
@@ -53,24 +55,56 @@ def lead_changed(*, actor: Actor, old: Role, new: Role) -> None:
 
 @write_transaction
 def create_project(
-    *, actor: Actor, address: str, lead: str = "main", owners: Sequence[str] = (), **settings: Unpack[Settings]
+    *, actor: Actor, address: str, lead: str = _LEAD, owners: Sequence[str] = (), **settings: Unpack[Settings]
 ) -> Project:
-    user = actor.require_person()
-    require_name("address", address)
+    actor.require_person()
+    project = draft_project(address, **settings)
     require_name("lead", lead)
-    _spell_zone(settings)
-    project = Project(address=address, key=fold(address))
-    apply_changes(project, with_pause_reason(project, settings))
-    _require_sound(project)
-    take_advisory_lock(f"project:{project.key}")
-    if Project.objects.filter(key=project.key).exists():
-        raise AlreadyExists(_("The address “%(address)s” is taken. Letter case does not count.") % {"address": address})
+    if lock_addresses([address]):
+        raise address_taken(address)
     project.save()
-    # Staff who are not superusers would otherwise lose sight of what they have just made.
-    project.owners.set(_people(owners) + ([] if user.is_superuser else [user]))
+    project.owners.set(_people(owners) + _keeping_sight(actor))
     role = Role.objects.create(project=project, name=lead, key=fold(lead), is_lead=True)
     audit.record_each(actor=actor, verb="created", subjects=[project, role])
     return project
+
+
+def draft_project(address: str, **settings: Unpack[Settings]) -> Project:
+    """A sound project, not yet saved."""
+    require_name("address", address)
+    _spell_zone(settings)
+    project = Project(address=address, key=fold(address))
+    apply_changes(project, with_pause_reason(project, settings))
+    require_sound(project)
+    return project
+
+
+def lock_addresses(addresses: Sequence[str]) -> list[str]:
+    """Returns those that are taken. The rest stay free until the commit."""
+    take_advisory_lock("addresses")
+    taken = set(Project.objects.filter(key__in=map(fold, addresses)).values_list("key", flat=True))
+    return [address for address in addresses if fold(address) in taken]
+
+
+def address_taken(address: str) -> AlreadyExists:
+    return AlreadyExists(_("The address “%(address)s” is taken. Letter case does not count.") % {"address": address})
+
+
+def _keeping_sight(actor: Actor) -> list[User]:
+    """Staff who are not superusers would otherwise lose sight of what they have just made."""
+    user = actor.require_person()
+    return [] if user.is_superuser else [user]
+
+
+def add_projects(actor: Actor, drafts: Sequence[Project]) -> None:
+    """Many at once, from drafts whose addresses are locked and free."""
+    people = _keeping_sight(actor)
+    Project.objects.bulk_create(drafts)
+    owning = Project.owners.through
+    owning.objects.bulk_create(owning(project=project, user=person) for project in drafts for person in people)
+    leads = Role.objects.bulk_create(Role(project=one, name=_LEAD, key=_LEAD, is_lead=True) for one in drafts)
+    made = [audit.Named(one.ref, one.project_id) for role in leads for one in (role.project, role)]
+    audit.record_any_number(actor, made, verb="created")
 
 
 @write_transaction
@@ -89,7 +123,7 @@ def update_project(
     changed: dict[str, Any] = apply_changes(
         project, with_pause_reason(project, settings) | ({} if archived is None else {"archived": archived})
     )
-    _require_sound(project)
+    require_sound(project)
     if project.paused or project.archived:
         wait_for_claims(project)
     with changing_team(project, really=lead is not None or "topology" in changed or "archived" in changed):
@@ -117,7 +151,7 @@ def _spell_zone(settings: Settings) -> None:
         settings["timezone"] = require_zone(settings["timezone"])
 
 
-def _require_sound(project: Project) -> None:
+def require_sound(project: Project) -> None:
     require_line("qualified", project.qualified, blank=True)
     require_text("description", project.description, limit=limits.DESCRIPTION_CHARS, blank=True)
     if project.retention_days is not None and not 1 <= project.retention_days <= limits.RETENTION_DAYS:

@@ -19,7 +19,7 @@ from tasks.hooks import check_claim
 from tasks.models import Task, TaskStatus
 from tasks.selectors.tasks import get_task, has_room, ready_queues, with_parties
 from tasks.services.notices import finish_announcements
-from tasks.services.permissions import lock_for, require_may_make
+from tasks.services.permissions import lock_for, require_may_make, require_plan_goes_on
 from tasks.services.reservations import Reserved
 from tasks.services.steps import make_move, set_status
 from tasks.services.task_paths import hold_for_claim, lock_and_find_obstacle
@@ -58,6 +58,7 @@ def claim_task(*, actor: Actor, task_id: int, lease_seconds: int = LEASE_SECONDS
     if task.assignee is None and task.reviewer == role:
         raise Forbidden(f"You are to review {task.ref}, so another role must do it. Take another task.")
     if not task.is_ready:
+        require_plan_goes_on(task)
         raise _not_ready(task)
     if pause := role.pause:
         raise Paused(pause.detail, paused=True, pause_reason=pause.reason or None)
@@ -140,6 +141,8 @@ def _not_ready(task: Task) -> NotReady:
         start = task.postponed_until.isoformat().replace("+00:00", "Z")
         return NotReady(f"{task.ref} cannot be claimed before {start}.", status=task.status, not_before=start)
     unmet = [link.needs for link in task.dependencies.exclude(needs__status=TaskStatus.CLOSED).select_related("needs")]
+    if not unmet:
+        return NotReady(f"{task.ref} is about to be ready. Try again in a moment.", status=task.status, waiting_on=[])
     return NotReady(
         f"{task.ref} waits on {', '.join(one.ref for one in unmet)}. Take another task meanwhile.",
         status=task.status,

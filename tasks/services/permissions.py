@@ -1,13 +1,14 @@
 """Who may make a move: the `by` column of the table of moves, enforced."""
 
+from portal import limits
 from portal.actors import Actor
 from portal.errors import Forbidden, HubOnly, PersonRequired, StaleClaim
 from portal.models import Role
 from portal.services.contact import may_commission, require_may_reach
 from portal.services.leases import require_latest_attempt
-from tasks.errors import RunnerOnly, not_holder
+from tasks.errors import RunnerOnly, not_holder, wrong_status
 from tasks.models import Report, ReportKind, Review, Task, TaskStatus
-from tasks.moves import By, Move
+from tasks.moves import CANCEL, By, Move
 from tasks.selectors.tasks import reviewing_role
 from tasks.services.escalations import require_may_approve
 from tasks.services.locks import lock_task
@@ -41,6 +42,16 @@ def require_may_make(move: Move, actor: Actor, task: Task, *, attempt: int | Non
             _require_commissioner_or_lead(actor, task)
         case By.PORTAL if actor.role or actor.user:
             raise Forbidden("Only the portal does this.")
+    if move.by != By.RUNNER and move is not CANCEL:  # A runner reports what has already happened.
+        require_plan_goes_on(task)
+
+
+def require_plan_goes_on(task: Task) -> None:
+    """The steps of a large plan are cancelled in turns. Those that are still to come count as cancelled already."""
+    if task.plan_unapproved and not task.is_finished:
+        above = ("__".join(["parent"] * depth) + "__status" for depth in range(1, limits.PLAN_DEPTH))
+        if TaskStatus.CANCELLED in Task.objects.values_list(*above).get(pk=task.pk):
+            raise wrong_status(Task(pk=task.pk, status=TaskStatus.CANCELLED))
 
 
 def own_completion(actor: Actor, task: Task, attempt: int) -> Report:

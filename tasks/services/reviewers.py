@@ -1,12 +1,13 @@
 """Who may be named to review a task, and who may change that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from portal.actors import SYSTEM, Actor
+from portal.db.follow_ups import follow_up
 from portal.errors import HubOnly, Invalid, PersonRequired
 from portal.models import Project, Role
 from portal.selectors.addresses import means_human, require_active, resolve_role
@@ -77,5 +78,11 @@ def passing_reviews_on(project: Project) -> Iterator[None]:
     before = reviewers_around(project)
     yield
     passed = [pk for pk, reviewer in reviewers_around(project).items() if reviewer != before.get(pk, reviewer)]
-    for task in lock_tasks(passed):
-        pass_review_on(SYSTEM, task)
+    _tell_new_reviewers(SYSTEM, passed)
+
+
+@follow_up("tell new reviewers")
+def _tell_new_reviewers(actor: Actor, task_ids: Sequence[int]) -> None:
+    for task in lock_tasks(task_ids):
+        if task.status == TaskStatus.SUBMITTED:
+            pass_review_on(actor, task)

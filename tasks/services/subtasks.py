@@ -1,10 +1,14 @@
 """The rules between a task and its steps. Callers hold the board's lock."""
 
+from collections.abc import Sequence
+
 from django.utils.translation import gettext as _
 
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
+from portal.db.follow_ups import follow_up
+from portal.db.turns import update_each
 from portal.errors import Invalid, NotFound
 from portal.refs import Kind
 from tasks import moves
@@ -14,7 +18,7 @@ from tasks.models.tasks import UNFINISHED, board_topic
 from tasks.selectors.tasks import get_task, tasks_visible_to
 from tasks.services.claims import start_lease
 from tasks.services.locks import lock_tasks
-from tasks.services.permissions import require_holds_or_steers
+from tasks.services.permissions import require_holds_or_steers, require_plan_goes_on
 from tasks.services.steps import make_move
 
 
@@ -25,6 +29,7 @@ def lock_parent(actor: Actor, task_id: int) -> Task:
     except NotFound as missing:
         raise Invalid.field("parent", missing.detail) from None
     require_holds_or_steers(actor, parent)
+    require_plan_goes_on(parent)
     if parent.is_finished or parent.status == TaskStatus.SUBMITTED:
         raise wrong_status(parent, _("Work that is handed in or finished takes no more steps."))
     ancestor_at_the_limit = "__".join(["parent"] * (limits.PLAN_DEPTH - 1))
@@ -49,27 +54,38 @@ def require_steps_ended(actor: Actor, task: Task) -> None:
         )
 
 
-def lock_unfinished_steps(task: Task) -> list[Task]:
-    """At every depth, each after its parent."""
+def unfinished_steps(task: Task) -> list[Task]:
+    """At every depth, each after its parent. There may be thousands, so only a few of their fields are read."""
+    rows = Task.objects.filter(status__in=UNFINISHED).order_by("pk")
+    fields = ("parent", "worker", "escalation", "approved_by", "plan_unapproved")
     found: list[Task] = []
-    level = [task]
-    while ids := list(Task.objects.filter(parent__in=level, status__in=UNFINISHED).values_list("pk", flat=True)):
-        level = lock_tasks(ids)
-        found += level
+    level = rows.filter(parent=task)
+    while steps := list(level.only(*fields)):
+        found += steps
+        level = rows.filter(parent__in=level.values("pk"))
     return found
 
 
 def pass_approval_down(task: Task) -> None:
     """Call it when the task has come to need approval, or no longer does. Steps in progress go on."""
     by_id: dict[int | None, Task] = {task.pk: task}
-    for step in lock_unfinished_steps(task):
+    changed: dict[bool, list[int]] = {True: [], False: []}
+    for step in unfinished_steps(task):
         by_id[step.pk] = step
         if step.plan_unapproved != (held_back := by_id[step.parent_id].holds_back_its_steps):
             step.plan_unapproved = held_back
-            step.save(update_fields=["plan_unapproved"])
-            if step.is_ready:
-                make_move(SYSTEM, step, moves.APPROVE_PLAN)
-                wakeups.publish(board_topic(step.project_id))
+            changed[held_back].append(step.pk)
+    for held_back, pks in changed.items():
+        update_each(Task.objects.all(), pks, plan_unapproved=held_back)
+    _offer_steps(SYSTEM, changed[False])
+
+
+@follow_up("offer approved steps")
+def _offer_steps(actor: Actor, task_ids: Sequence[int]) -> None:
+    for step in lock_tasks(task_ids):
+        if step.is_ready:
+            make_move(actor, step, moves.APPROVE_PLAN)
+            wakeups.publish(board_topic(step.project_id))
 
 
 def note_end_of_step(step: Task) -> None:

@@ -88,8 +88,8 @@ class ImportList(ApiView):
     def fingerprint(self, data: dict[str, Any]) -> Any:
         return [data["dry_run"], data["reading"].digest]
 
-    def to_keep(self, answer: Any) -> Any:
-        return None if answer["dry_run"] else answer
+    def only_reads(self, arguments: dict[str, Any]) -> bool:
+        return bool(arguments["dry_run"])
 
     @operation("run_import", who="person", takes=NewImport, gives=ImportSerializer, status=201, other_status=200)
     def post(self, reading: importing.Reading, dry_run: bool) -> WithStatus:
