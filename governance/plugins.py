@@ -1,5 +1,8 @@
 """All that memory adds to the lower apps."""
 
+from operator import attrgetter
+
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy as _
 
 from governance import notices
@@ -46,6 +49,9 @@ def plug_into_admin() -> None:
     registry.needs_you.append(
         registry.Source(
             name="memory",
+            label=_("Memory to review"),
+            headline=attrgetter("text"),
+            project="project",
             waiting=lists.waiting,
             template="governance/card.html",
             since="waiting_since",
@@ -53,7 +59,14 @@ def plug_into_admin() -> None:
         )
     )
     registry.needs_you.append(
-        registry.Source(name="conflict", waiting=conflicts_for, template="governance/conflict.html")
+        registry.Source(
+            name="conflict",
+            label=_("Memory in conflict"),
+            headline=attrgetter("newer.text"),
+            project=Coalesce("newer__project", "older__project"),
+            waiting=conflicts_for,
+            template="governance/conflict.html",
+        )
     )
     registry.detail_labels |= {("to", one.value): one.label for one in MemoryClass}
     registry.detail_labels |= {("scope", one.value): one.label for one in Scope}

@@ -1,6 +1,7 @@
 """All that letters, confirmations, files and channels add to `portal`."""
 
 from functools import partial
+from operator import attrgetter
 
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
@@ -76,10 +77,19 @@ def plug_into_admin() -> None:
     ]
     registry.needs_you += [
         registry.Source(
-            name="channel", waiting=failing_channels, template="messaging/channel_card.html", since="failed_at"
+            name="channel",
+            label=_("Not delivered"),
+            headline=attrgetter("name"),
+            project="project",
+            waiting=failing_channels,
+            template="messaging/channel_card.html",
+            since="failed_at",
         ),
         registry.Source(
             name="confirmation",
+            label=_("Confirmation"),
+            headline=attrgetter("subject"),
+            project="project",
             waiting=queue.questions,
             template="messaging/confirmation_card.html",
             prepare=queue.load_whole,
@@ -88,6 +98,9 @@ def plug_into_admin() -> None:
         ),
         registry.Source(
             name="held-letter",
+            label=_("Held letter"),
+            headline=attrgetter("subject"),
+            project="project",
             waiting=chains.first_held,
             template="messaging/held_card.html",
             endings=by_status(letters_visible_to),
@@ -95,6 +108,9 @@ def plug_into_admin() -> None:
         ),
         registry.Source(
             name="letter",
+            label=_("Letter to you"),
+            headline=attrgetter("subject"),
+            project="project",
             waiting=letters.for_people,
             template="messaging/letter_card.html",
             endings=by_status(letters_visible_to),
@@ -103,6 +119,9 @@ def plug_into_admin() -> None:
         ),
         registry.Source(
             name="dead-letter",
+            label=_("Dead letter"),
+            headline=attrgetter("subject"),
+            project="project",
             waiting=letters.dead,
             template="messaging/dead_letter_card.html",
             endings=by_status(letters_visible_to),

@@ -74,6 +74,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "portal.admin.account.chosen_language",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "portal.admin.in_place.outcome_for_scripts",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]

@@ -1,5 +1,7 @@
 """All that runs add to the lower apps."""
 
+from operator import attrgetter
+
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy as _
 
@@ -61,6 +63,9 @@ def plug_into_admin() -> None:
     registry.needs_you.append(
         registry.Source(
             name="permission",
+            label=_("Permission"),
+            headline=attrgetter("subject"),
+            project="project",
             waiting=waiting,
             template="runs/permission_card.html",
             prepare=load_whole,

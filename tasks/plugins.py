@@ -1,5 +1,7 @@
 """All that the board adds to `portal` and `messaging`."""
 
+from operator import attrgetter
+
 from django.db.models import Q
 from django.db.models.fields.json import KT
 from django.utils.text import format_lazy
@@ -99,7 +101,13 @@ def plug_into_admin() -> None:
     )
     registry.needs_you.append(
         registry.Source(
-            name="schedule", waiting=failing_schedules, template="tasks/schedule_card.html", since="failing_since"
+            name="schedule",
+            label=_("Makes no tasks"),
+            headline=lambda schedule: schedule.template.get("title", ""),
+            project="project",
+            waiting=failing_schedules,
+            template="tasks/schedule_card.html",
+            since="failing_since",
         )
     )
     registry.role_counts.append((_("tasks held"), pages.held_by_each))
@@ -108,9 +116,18 @@ def plug_into_admin() -> None:
         optional = [*fields.items(), *files][1:]  # The first field is always required.
         registry.report_fields |= {name: format_lazy("{} ({})", label, kind.label) for name, label in optional}
     board.load_tasks.register(queue.load_tasks)
+    labels = {
+        "proposed-task": _("Proposed task"),
+        "task-to-review": _("Work to review"),
+        "held-up-task": _("Change held up"),
+        "parked-task": _("Parked task"),
+    }
     registry.needs_you += [
         registry.Source(
             name=name,
+            label=labels[name],
+            headline=attrgetter("title"),
+            project="project",
             waiting=waiting,
             template="tasks/card.html",
             since="moved_at",

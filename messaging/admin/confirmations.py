@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from messaging.admin.queue import load_whole, pending, questions
+from messaging.admin.queue import KINDS, load_whole, questions
 from messaging.models import Confirmation, ConfirmationStatus
 from messaging.models.confirmations import Needs
 from messaging.selectors.confirmations import confirmations_visible_to
@@ -20,6 +20,7 @@ from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import Text
 from portal.admin.lists import Filter, project_filter
+from portal.admin.queue import Queue
 from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from portal.extensions import ExtensionPoint
@@ -135,8 +136,8 @@ class ConfirmationAdmin(PortalAdmin):
         staged = correction_given(actor=actor, confirmation=decided) if correction and made == "reject" else []
         notes = [_("Your feedback is in memory as %(ref)s.") % {"ref": ref} for ref in staged]
         notes += [str(_("That command is allowed for it from now on."))] if decision == "always" else []
-        following = pending(actor).order_by("pk").first() if onward else None
-        url = self.url("change", following.pk) if following else reverse("admin:index")
+        following = Queue(actor, KINDS).first(1) if onward else []
+        url = self.url("change", following[0].pk) if following else reverse("admin:index")
         return Done(" ".join([_SAID[made] % {"ref": item.ref, "who": item.asker}, *notes]), url)
 
     @action("<int:pk>/revoke/", form=RevokeForm)

@@ -66,6 +66,10 @@ class WriteForm(forms.Form):
         return self._addresses.get(chosen, chosen)
 
 
+class DoneForm(forms.Form):
+    body = Text(label=_("Reply"), required=False)
+
+
 class ReplyForm(forms.Form):
     body = Text(label=_("Reply"))
     to = forms.CharField(required=False, empty_value=None, widget=forms.HiddenInput)
@@ -204,8 +208,11 @@ class LetterAdmin(ChainPages):
                 inbox.finish_letter(actor=actor, letter_id=letter.pk)
         return sent
 
-    @action("<int:pk>/done/")
-    def done(self, actor: Actor, item: Letter) -> str:
+    @action("<int:pk>/done/", form=DoneForm)
+    def done(self, actor: Actor, item: Letter, body: str) -> str | Done:
+        """A reply that was typed beside the button is sent."""
+        if body:
+            return self._sent(actor, self._reply(actor, item, [], body, to=None, settle=True, first_shown=None))
         inbox.finish_letter(actor=actor, letter_id=item.pk)
         return _("%(ref)s is done.") % {"ref": item.ref}
 

@@ -20,6 +20,7 @@ from portal.admin import registry
 from portal.admin.queue import within_the_hour
 from portal.refs import Kind
 
+KINDS = ["confirmation", "permission"]
 _DIFFERENCE_ON_A_CARD = 1500  # Characters.
 _ENDINGS = {
     Status.APPROVED: _("Approved by %(who)s"),
@@ -33,7 +34,7 @@ _ENDINGS = {
 URGENCIES = [
     registry.Urgency(
         why=_("It expires within the hour."),
-        when=dict.fromkeys(["confirmation", "permission"], lambda: within_the_hour("expires_at")),
+        when=dict.fromkeys(KINDS, lambda: within_the_hour("expires_at")),
     ),
     registry.Urgency(why=_("The agent marked it as urgent."), when={"confirmation": lambda: Q(urgency=Urgency.HIGH)}),
 ]

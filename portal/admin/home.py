@@ -1,25 +1,30 @@
 """The pages that belong to no one model: "Needs you" and Search, and the frame around every page."""
 
-from collections import Counter
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
-from portal.actors import Actor
 from portal.admin import registry, searching, unsent
 from portal.admin.actions import actor_of
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import add_refusal
 from portal.admin.lists import ListForm
-from portal.admin.queue import SHOWN, count_waiting, endings_of, first_cards
+from portal.admin.queue import Queue, badge, count_waiting
 from portal.admin.summary import summary_for
 from portal.errors import Refusal
 from portal.monitoring.health import stopped_processes
 from portal.selectors.book import is_left_out, roles_visible_to
+
+SHOWN = 30
+LINES_SHOWN = 100
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
@@ -30,26 +35,54 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         if actor.require_person().is_superuser or not link.superusers_only
     ]
     return {
-        "waiting": count_waiting(actor),
+        "waiting": SimpleLazyObject(lambda: count_waiting(actor)),  # "Needs you" brings its own count.
         "nav": [[pair for pair in links if (pair[0].order < 100) == daily] for daily in (True, False)],
         "nav_current": max((url for _link, url in links if request.path.startswith(url)), key=len, default=""),
         "unsent": unsent.take(request),
     }
 
 
+@dataclass(frozen=True)
+class Part:
+    """The part of the queue that a page's address asks for."""
+
+    project: str
+    kind: str
+    compact: bool
+    start: int
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> "Part":
+        start = request.GET.get("start", "")
+        return cls(
+            project=request.GET.get("project", ""),
+            kind=request.GET.get("kind", ""),
+            compact=request.GET.get("view") == "compact",
+            start=int(start) if re.fullmatch(r"[0-9]{1,6}", start) else 0,
+        )
+
+    @property
+    def size(self) -> int:
+        return LINES_SHOWN if self.compact else SHOWN
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.project or self.kind or self.start)
+
+    @property
+    def url(self) -> str:
+        query = {"project": self.project, "kind": self.kind, "view": self.compact and "compact", "start": self.start}
+        return f"{reverse('admin:index')}?{urlencode({name: one for name, one in query.items() if one})}".rstrip("?")
+
+
 def index(request: HttpRequest) -> HttpResponseBase:
-    context = admin.site.each_context(request) | _queue(actor_of(request))
-    return TemplateResponse(
-        request, "portal/home.html", context | summary_for(actor_of(request)) | {"title": _("Needs you")}
-    )
+    context = admin.site.each_context(request) | summary_for(actor_of(request)) | _queue(request, shown=[])
+    return TemplateResponse(request, "portal/home.html", context | {"title": _("Needs you")})
 
 
 def queue(request: HttpRequest) -> HttpResponseBase:
-    """What an open home page fetches to stay fresh. It names the cards that it has in `shown`."""
-    actor = actor_of(request)
-    context = _queue(actor) | {"waiting": count_waiting(actor)}
-    endings = endings_of(actor, request.GET.get("shown", "").split(","))
-    return TemplateResponse(request, "portal/queue.html", context | {"endings": endings})
+    """What an open home page fetches to stay fresh. It has the cards in `shown`, and may want one drawn `again`."""
+    return TemplateResponse(request, "portal/queue.html", _queue(request, request.GET.get("shown", "").split(",")))
 
 
 def search(request: HttpRequest) -> HttpResponseBase:
@@ -83,15 +116,40 @@ def _searchable(request: HttpRequest) -> list[PortalAdmin]:
     return [pages for pages in lists if pages.has_view_permission(request)]
 
 
-def _queue(actor: Actor) -> dict[str, Any]:
-    cards = first_cards(actor)
-    kinds = Counter(card.source.name for card in cards)
-    roles = roles_visible_to(actor)
+def _queue(request: HttpRequest, shown: list[str]) -> dict[str, Any]:
+    actor, part = actor_of(request), Part.of(request)
+    waiting, end = Queue(actor), part.start + part.size
+    page = waiting.first(end, project=part.project, kind=part.kind)[part.start :]
+    # An urgent item is announced whatever the page is narrowed to.
+    foremost = waiting.first(part.size) if part.narrows else page
+    again = request.GET.get("again")
+    cards = waiting.load(waiting.named(again) if again else [card for card in page if card.id not in shown])
+    matching = waiting.count(project=part.project, kind=part.kind)
+    kinds, projects = waiting.by_kind(project=part.project), waiting.by_project(kind=part.kind)
+    sources, roles = waiting.sources.values(), roles_visible_to(actor)
     return {
+        "part": part,
         "cards": cards,
+        "urgent": [card for card in cards if card.urgent_because],
+        "urgent_ids": [card.id for card in foremost if card.urgent_because],
+        "endings": waiting.endings(shown),
+        "waiting": badge(waiting.count()),
+        "is_empty": not page,
+        "kinds": [
+            (one.name, one.label or one.name, kinds[one.name])
+            for one in sources
+            if one.name in kinds or one.name == part.kind
+        ],
+        "projects": [(one, projects[one]) for one in sorted({*projects, part.project} - {""}, key=str.casefold)],
+        "in_all_kinds": kinds.total(),
+        "in_all_projects": waiting.count(kind=part.kind),
+        "other_view": replace(part, compact=not part.compact).url,
+        "whole": Part("", "", part.compact, 0).url,
+        "earlier": replace(part, start=max(min(part.start, matching) - part.size, 0)).url if part.start else "",
+        "later": replace(part, start=end).url,
+        "more": max(matching - end, 0),
         "stopped": stopped_processes(),
-        "bulk": [source.bulk for source in registry.needs_you if source.bulk and kinds[source.name] > 1],
-        "more": len(cards) == SHOWN,
+        "bulk": [one.bulk for one in sources if one.bulk and waiting.count(kind=one.name) > 1],
         "has_project": roles.exists(),
         "left_out": is_left_out(actor),
         "has_agent": roles.filter(last_seen_at__isnull=False).exists(),

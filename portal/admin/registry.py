@@ -39,6 +39,9 @@ class Source:
     name: str
     waiting: Callable[[Actor], QuerySet]
     template: str
+    label: "StrOrPromise" = ""  # The kind's name in the filter and the compact view. Without one, `name` is shown.
+    headline: Callable[[Any], object] = str  # An item in one line. It must make no query either.
+    project: str | Expression | None = None  # The field with the id of an item's project, for the filter.
     since: str = "created_at"  # The field or annotation that says since when an item has waited.
     prepare: Callable[[list[Any]], object] | None = None
     prepare_for: Callable[[Actor, list[Any]], object] | None = None  # For what depends on who reads it.

@@ -2,10 +2,11 @@
 
 from decimal import Decimal
 from math import ceil
+from operator import attrgetter
 from typing import Any
 
 from django import forms
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 
 from portal.admin import registry
 from portal.admin.book.budgets import DailyLimits
@@ -43,12 +44,30 @@ def _offer_raises(stops: list[BudgetStop]) -> None:
 
 SOURCES = [
     registry.Source(
-        name="paused-role", waiting=holdups.paused_by_portal, template="runs/paused_card.html", since="since"
+        name="paused-role",
+        label=_("Paused by the portal"),
+        headline=attrgetter("role.address"),
+        project="role__project",
+        waiting=holdups.paused_by_portal,
+        template="runs/paused_card.html",
+        since="since",
     ),
     registry.Source(
-        name="budget", waiting=holdups.stops_holding_work, template="runs/budget_card.html", prepare=_offer_raises
+        name="budget",
+        label=_("Budget"),
+        headline=attrgetter("holder.address"),
+        project="project",
+        waiting=holdups.stops_holding_work,
+        template="runs/budget_card.html",
+        prepare=_offer_raises,
     ),
     registry.Source(
-        name="no-runner", waiting=holdups.left_with_work, template="runs/runner_card.html", since="seen_at"
+        name="no-runner",
+        label=_("Runner gone"),
+        headline=attrgetter("role.address"),
+        project="role__project",
+        waiting=holdups.left_with_work,
+        template="runs/runner_card.html",
+        since="seen_at",
     ),
 ]

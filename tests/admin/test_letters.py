@@ -78,6 +78,11 @@ def test_marking_a_letter_done_clears_it_and_writes_to_nobody(desk, manager):
     assert (cards(desk), manager.claim()) == ([], [])
 
 
+def test_marking_a_letter_done_sends_the_reply_that_was_typed(desk, manager):
+    desk.post("messaging_letter_done", manager.send(to="human")["id"], body="Use the blue one")
+    assert (cards(desk), [letter["body"] for letter in manager.claim()]) == ([], ["Use the blue one"])
+
+
 def test_a_person_writes_only_to_their_own_roles(desk, writer, editor):
     for name in ("writer", "editor"):
         page = desk.post("messaging_letter_write", to=Role.objects.get(name=name).pk, body="Stop for today").text

@@ -61,7 +61,7 @@ def test_guessing_locks_one_name_out_for_a_while(owner, boss, clock):
 
 def test_error_pages_are_styled_and_lead_home(desk, monkeypatch):
     missing = desk.client.get("/admin/nowhere/")
-    monkeypatch.setattr("portal.admin.home.first_cards", lambda actor: 1 / 0)
+    monkeypatch.setattr("portal.admin.home.Queue", lambda actor: 1 / 0)
     desk.client.raise_request_exception = False
     crashed = desk.get("index")
 

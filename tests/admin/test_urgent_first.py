@@ -17,7 +17,7 @@ def cards(desk):
 
 
 def test_each_kind_of_urgency_comes_before_older_items_and_says_why(desk, owner, manager, writer, monkeypatch):
-    monkeypatch.setattr("portal.admin.queue.SHOWN", 7)
+    monkeypatch.setattr("portal.admin.home.SHOWN", 7)
     oldest = manager.ask(task=create(manager, assignee="manager")["id"], expires_in=3700)
     for _ in range(7):
         manager.ask()

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 import pytest
 from playwright.sync_api import expect
@@ -13,6 +14,7 @@ from devtools.servers.portal import Portal, eventually
 from portal.admin import registry
 from tests.e2e.conftest import program
 from tests.e2e.migrated import with_tables
+from tests.e2e.tapping import GAPS_MS, posts_of, tap_twice
 
 pytestmark = pytest.mark.sqlite
 
@@ -42,6 +44,12 @@ def state(agent, path, thing):
 def press(page, card, name):
     with page.expect_navigation():
         page.locator(card).get_by_role("button", name=name).click()
+
+
+def decide(page, card, name):
+    """On "Needs you", where no page loads."""
+    page.locator(card).get_by_role("button", name=name).click()
+    expect(page.locator(f"{card} .outcome.taken")).to_be_visible()
 
 
 def test_agents_work_together_and_a_person_rejects_with_feedback(portal, project, sign_in):
@@ -83,7 +91,7 @@ def test_the_lines_from_connect_an_agent_work_in_a_shell_whatever_the_address(po
     page.reload()
     assert "portal_role_" not in page.content()
     page.goto("/admin/")
-    press(page, f"#confirmation-{asked['id']}", "Approve")
+    decide(page, f"#confirmation-{asked['id']}", "Approve")
     assert [letter["type"] for letter in paste(lines[2])["results"]] == ["decision"]
     assert list(tmp_path.iterdir()) == []
 
@@ -231,14 +239,17 @@ ROUTES = {
 
 
 @pytest.mark.parametrize(("width", "viewport"), [("desktop", DESKTOP), ("phone", PHONE)], ids=["desktop", "phone"])
-def test_each_kind_of_item_is_cleared_in_two_clicks(portal, project, sign_in, receiver, width, viewport):
+def test_a_double_tap_clears_one_item_of_any_kind_in_place(portal, project, sign_in, receiver, width, viewport):
     items = leave_one_of_each(portal, project, receiver)
     assert set(items) == {source.name for source in registry.needs_you}
-    page = sign_in(portal, viewport=viewport)
+    page = sign_in(portal, viewport=viewport, has_touch=width == "phone")
     expect(page.locator(f"#channel-{items['channel']['id']}")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
 
-    for kind, ((*choices, button), status) in CLICKS[width].items():
+    posts, [newcomer] = posts_of(page), portal.team(f"{project}-new", "lead")
+    page.evaluate("window.neverLoadedAgain = true")
+
+    for gap, (kind, ((*choices, button), status)) in zip(cycle(GAPS_MS), CLICKS[width].items()):
         item = items[kind]
         card = f"#{kind}-{item['id']}" if "id" in item else f"article[id^={kind}-]:has-text('{item['role']}')"
         expect(page.locator(card)).to_be_visible()
@@ -246,12 +257,21 @@ def test_each_kind_of_item_is_cleared_in_two_clicks(portal, project, sign_in, re
             box.fill("Dry the labels first.")
         for choice in choices:
             page.locator(card).get_by_label(choice).click()
-        press(page, card, button)
+        arrival = ask(newcomer, "Me too?", urgency="high")
+        target = page.locator(card).get_by_role("button", name=button)
+        target.click(trial=True)
+        before = page.locator(card).bounding_box()
+        tap_twice(page, target, gap, touch=width == "phone")
 
-        expect(page).to_have_url(f"{portal.url}/admin/")
-        expect(page.locator(card)).to_have_count(0)
+        expect(page.locator(f"{card} .outcome.taken")).to_be_visible()
+        expect(page.locator(f"#confirmation-{arrival['id']}")).to_be_attached()
+        assert page.locator(card).bounding_box() == pytest.approx(before, abs=1), kind
+        assert len(posts) == 1, (kind, gap, posts)
+        posts.clear()
+        post(newcomer, f"confirmations/{arrival['id']}/withdraw")
         for noun in ROUTES.keys() & kind.split("-"):
             assert state(portal.person, ROUTES[noun], items[kind])["status"] == status, kind
+    assert page.evaluate("window.neverLoadedAgain")
     portal.person.delete(f"channels/{items['channel']['id']}").raise_for_status()
 
 
@@ -266,7 +286,7 @@ def test_the_queue_stays_fresh_and_loses_nothing_typed(portal, project, page):
     expect(typing).to_be_focused()
     expect(page).to_have_title(f"({page.locator('#cards article').count()}) Needs you · Agent Portal")
 
-    press(page, f"#confirmation-{second['id']}", "Approve")
+    decide(page, f"#confirmation-{second['id']}", "Approve")
     expect(typing).to_have_value("Half a thou")
 
     post(lead, f"confirmations/{first['id']}/withdraw")
@@ -285,8 +305,8 @@ def test_the_keyboard_alone_decides_and_one_stray_key_does_not(portal, project, 
     page.keyboard.press("Escape")
     page.keyboard.press("r")
     assert state(lead, "confirmations", asked)["status"] == "pending"
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    expect(page.locator(f"#confirmation-{asked['id']} .outcome")).to_contain_text(f"Rejected {asked['ref']}.")
 
     answer = state(lead, "confirmations", asked)
     assert (answer["status"], answer["feedback"]) == ("rejected", "not today")

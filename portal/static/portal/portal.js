@@ -1,5 +1,6 @@
 // Behaviour that every page shares. Templates ask for it with data attributes, since inline scripts are forbidden.
 import { enhance, showLocalTimes } from "./enhance.js";
+import "./guard.js";
 import "./keys.js";
 import "./moments.js";
 import "./drafts.js"; // After moments.js, since a draft has the person's own time.
