@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db.models import Min
 from django.utils import timezone, translation
 
 from messaging.models import Channel, DailyDigest
@@ -14,15 +15,19 @@ from portal.selectors.digest import Line, Period, Topic, digest_of
 
 EVENT = "digest.daily"
 _HOUR = 8
+# An old channel may ask for it only now.
+_FIRST_COVERS = timedelta(days=2)
 
 
 def send_due_digests() -> None:
     channels = Channel.objects.filter(events__icontains=f'"{EVENT}"', paused=False, removed=False)
-    for project in Project.objects.filter(pk__in=channels.values("project")).select_related("daily_digest"):
+    first_made = dict(channels.values_list("project").annotate(Min("created_at")))
+    for project in Project.objects.filter(pk__in=first_made).select_related("daily_digest"):
+        made_at = first_made[project.pk]
         last = project.daily_digest.until if hasattr(project, "daily_digest") else None
         now = timezone.localtime(timezone=project.zone)
-        if now.hour >= _HOUR and (last is None or last.astimezone(project.zone).date() < now.date()):
-            period = Period(project, last or now - timedelta(days=1), now)
+        if (last or made_at) < now.replace(hour=_HOUR, minute=0, second=0, microsecond=0) <= now:
+            period = Period(project, last or max(made_at, now - _FIRST_COVERS), now)
             with translation.override(settings.LANGUAGE_CODE):
                 _send(project, last, period, digest_of(period))
 

@@ -100,6 +100,7 @@ def test_a_channel_gets_one_digest_each_morning_and_none_after_an_empty_day(cloc
     ok(owner.patch("projects/shop", timezone="Asia/Tokyo"))
     for events in (["digest.daily"], ["task.parked"]):
         Channel.objects.create(project=Project.objects.get(key="shop"), kind="webhook", events=events)
+    clock.shift(1)
     close(manager, "One")
     close(editor, "Another project's")
     spend(owner, writer, "failed", usd=2)
@@ -119,3 +120,16 @@ def test_a_channel_gets_one_digest_each_morning_and_none_after_an_empty_day(cloc
     assert sent() == [first, "Finished: 2 tasks."]
     clock.shift(24 * HOUR)
     assert len(sent()) == 2
+
+
+def test_a_channel_that_is_made_in_the_day_waits_for_the_next_morning(clock, manager):
+    clock.move_to(datetime(2031, 3, 1, 9, tzinfo=UTC))
+    Channel.objects.create(project=Project.objects.get(key="shop"), kind="webhook", events=["digest.daily"])
+    clock.shift(1)
+    close(manager, "One")
+    counts = []
+    for hours in (1, 21, 3):
+        clock.shift(hours * HOUR)
+        send_daily_digests()
+        counts.append(Notification.objects.count())
+    assert counts == [0, 0, 1]
