@@ -43,9 +43,6 @@ def plug_into_admin() -> None:
     from messaging.admin.confirmations import correction_given
     from portal.admin import registry
 
-    registry.sidebar.append(
-        registry.Link(title=_("Memory review"), icon="rule", url_name="admin:governance_candidate_changelist", order=40)
-    )
     registry.needs_you.append(
         registry.Source(
             name="memory",
@@ -74,7 +71,13 @@ def plug_into_admin() -> None:
         registry.Wait(kind=Kind.MEMORY, begins=("became ready",), ends=("promoted", "kept", "discarded"))
     )
     registry.sidebar.append(
-        registry.Link(title=_("Memory"), icon="psychology", url_name="admin:governance_memory_changelist", order=45)
+        registry.Link(
+            title=_("Memory"),
+            icon="psychology",
+            url_name="admin:governance_memory_changelist",
+            order=45,
+            covers=("/admin/governance/",),
+        )
     )
     registry.ref_titles[Kind.MEMORY] = registry.Title(memory_visible_to, "text")
     registry.ref_pages[Kind.MEMORY] = "admin:governance_memory_change"

@@ -24,7 +24,13 @@ def plug_into_admin() -> None:
 
     registry.sidebar += [
         registry.Link(title=_("Activity"), icon="history", url_name="admin:portal_event_activity", order=90),
-        registry.Link(title=_("Address book"), icon="contacts", url_name="admin:portal_project_changelist", order=100),
+        registry.Link(
+            title=_("Address book"),
+            icon="contacts",
+            url_name="admin:portal_project_changelist",
+            order=100,
+            covers=("/admin/portal/role/",),
+        ),
         registry.Link(title=_("Connect an agent"), icon="cable", url_name="admin:portal_token_connect", order=110),
         registry.Link(title=_("Tokens"), icon="key", url_name="admin:portal_token_changelist", order=120),
         registry.Link(title=_("Import"), icon="upload_file", url_name="admin:imports", order=170),

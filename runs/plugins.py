@@ -57,7 +57,13 @@ def plug_into_admin() -> None:
     registry.ref_pages[Kind.RUN] = "admin:runs_run_change"
     registry.ref_pages[Kind.PERMISSION] = "admin:runs_standingpermission_change"
     registry.sidebar.append(
-        registry.Link(title=_("Team"), icon="groups", url_name="admin:runs_runnerstate_changelist", order=5)
+        registry.Link(
+            title=_("Team"),
+            icon="groups",
+            url_name="admin:runs_runnerstate_changelist",
+            order=5,
+            covers=("/admin/runs/",),
+        )
     )
     registry.needs_you += holdups.SOURCES
     registry.needs_you.append(

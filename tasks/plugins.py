@@ -81,7 +81,13 @@ def plug_into_admin() -> None:
     from tasks.selectors.schedules import failing_schedules, schedules_visible_to
 
     registry.sidebar.append(
-        registry.Link(title=_("Board"), icon="view_kanban", url_name="admin:tasks_task_changelist", order=30)
+        registry.Link(
+            title=_("Board"),
+            icon="view_kanban",
+            url_name="admin:tasks_task_changelist",
+            order=30,
+            covers=("/admin/tasks/",),
+        )
     )
     registry.archive_warnings += [
         registry.Section(model=model, template="tasks/at_stake.html", load=tasks_at_stake) for model in (Role, Project)

@@ -34,10 +34,12 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         for link in sorted(registry.sidebar, key=lambda link: link.order)
         if actor.require_person().is_superuser or not link.superusers_only
     ]
+    here = [url for link, url in links if request.path.startswith(url)]
+    here = here or [url for link, url in links if request.path.startswith(link.covers)]
     return {
         "waiting": SimpleLazyObject(lambda: count_waiting(actor)),  # "Needs you" brings its own count.
         "nav": [[pair for pair in links if (pair[0].order < 100) == daily] for daily in (True, False)],
-        "nav_current": max((url for _link, url in links if request.path.startswith(url)), key=len, default=""),
+        "nav_current": max(here, key=len, default=""),
         "unsent": unsent.take(request),
     }
 

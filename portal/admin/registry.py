@@ -25,6 +25,7 @@ class Link:
     url_name: str
     order: int
     superusers_only: bool = False
+    covers: tuple[str, ...] = ()  # It is marked on the pages whose path begins with one of these, as on its own.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -48,6 +48,7 @@ def _roles(actor: Actor) -> list[tuple[int, str]]:
 @admin.register(Run)
 class RunAdmin(PortalAdmin):
     row_template = "runs/run_row.html"
+    list_template = "runs/run_list.html"
     detail_template = "runs/run.html"
     filters = [
         project_filter("project"),
