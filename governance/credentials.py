@@ -31,6 +31,7 @@ from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
 
 from governance.code_names import is_name_in_parts, is_reference, is_variable
 from portal.services.tokens import PERSON_PREFIX, ROLE_PREFIX
+from portal.text.spelling import normalized
 
 Span = tuple[int, int]
 _EDGE = "(?<![A-Za-z0-9])"
@@ -212,7 +213,7 @@ def _to_their_ends(text: str, spans: Iterator[Span], rest: re.Pattern[str]) -> I
 
 def _plain(text: str) -> str:
     # Chat windows and Chinese keyboards add invisible and full-width characters.
-    normal = unicodedata.normalize("NFKC", text.replace("…", "..."))
+    normal = normalized(text.replace("…", "..."), "NFKC")
     return normal if normal.isascii() else "".join(char for char in normal if unicodedata.category(char) != "Cf")
 
 

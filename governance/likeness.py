@@ -12,7 +12,7 @@ from collections.abc import Iterable
 
 from rapidfuzz import fuzz
 
-from portal.text.spelling import fold
+from portal.text.spelling import fold, fold_prose, normalized
 
 CELLS = 8
 NEAR = 75
@@ -29,7 +29,7 @@ _FINAL_PUNCTUATION = ".!?;,:…。！？；，"
 
 def digest_of(text: str) -> str:
     """Ignores spacing, the case of a first letter and final punctuation. `-f` and `-F` stay different."""
-    plain = _SPACE_BY_IDEOGRAPH.sub("", " ".join(unicodedata.normalize("NFC", text).split()))
+    plain = _SPACE_BY_IDEOGRAPH.sub("", " ".join(normalized(text, "NFC").split()))
     # A dot that stands alone or ends a path is an argument, as in `git add .` and `cd ..`.
     if not re.search(r"[ /]\.{1,2}$", plain):
         plain = plain.rstrip(_FINAL_PUNCTUATION + " ")
@@ -38,7 +38,7 @@ def digest_of(text: str) -> str:
 
 def gist_of(text: str) -> str:
     """Looser than the digest: it also ignores letter case, quotes, emphasis, other punctuation and invisible signs."""
-    spaced = _NOT_A_WORD.sub(lambda sign: _sign_in_gist(sign[0]), fold(text).replace("ё", "е"))
+    spaced = _NOT_A_WORD.sub(lambda sign: _sign_in_gist(sign[0]), fold_prose(text).replace("ё", "е"))
     plain = _SPACE_BY_IDEOGRAPH.sub("", " ".join(spaced.split()))
     return hashlib.blake2b(plain.encode(), digest_size=16).hexdigest()
 
@@ -80,7 +80,7 @@ def _sign_in_gist(sign: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(fold(text))
+    return _WORD.findall(fold_prose(text))
 
 
 def _first_cell(band: bytes, namespace: str) -> int:

@@ -102,6 +102,9 @@ def _json_files(sources: Sequence[Source]) -> Iterator[Source]:
 
 
 def _records(source: Source) -> list[Any]:
+    # Each value becomes an object of many times its size, so they are counted first. Signs in text count too.
+    if sum(map(source.content.count, b"[{,")) > limits.MAILBOX_VALUES:
+        raise TooLarge(_("%(name)s holds too many values. Split it.") % {"name": quoted(source.name)})
     try:
         records = json.loads(source.content) if source.content.strip() else []
     except RecursionError:

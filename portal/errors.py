@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+from portal import limits
+
 
 class Refusal(Exception):
     """The portal will not do this. `detail` says why and what to do next; `extra` joins the JSON answer."""
@@ -70,6 +72,10 @@ class MethodNotAllowed(Refusal):
     status, code = 405, "method_not_allowed"
 
 
+class RequestTimeout(Refusal):
+    status, code = 408, "request_timeout"
+
+
 class Conflict(Refusal):
     """The object's state forbids it."""
 
@@ -94,6 +100,14 @@ class IdempotencyConflict(Conflict):
 
 class TooLarge(Refusal):
     status, code = 413, "too_large"
+
+
+class HeadersTooLarge(TooLarge):
+    status = 431
+
+    def __init__(self) -> None:
+        size = limits.HEADER_BYTES // 1024
+        super().__init__(f"A request may have at most {limits.HEADERS} headers, in {size} KiB with its URL.")
 
 
 class RateLimited(Refusal):

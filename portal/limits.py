@@ -2,6 +2,19 @@
 
 REQUEST_BYTES = 1024 * 1024
 JSON_DEPTH = 32
+# Of a list or a map whose field states no limit of its own.
+LIST_ITEMS = 1_000
+# A request's URL and headers together.
+HEADER_BYTES = 64 * 1024
+HEADERS = 100
+HEADER_SECONDS = 20
+PIPELINED_REQUESTS = 100
+# For how long a body may stand still, in either direction, and how slowly one may arrive after that.
+STALL_SECONDS = 60
+SLOWEST_BYTES_PER_SECOND = 1024
+# Longer than clients and proxies keep a connection (Caddy: 120 s), so that none is closed under a request.
+IDLE_SECONDS = 130
+REFUSAL_BYTES = 16_000
 BODY_CHARS = 65_536
 LINE_CHARS = 300
 NAME_CHARS = 100
@@ -70,6 +83,13 @@ IMPORT_PROBLEMS = 50
 TABLE_BYTES = 1024 * 1024
 SHEET_ROWS = 10_000
 SHEET_COLUMNS = 100
+TABLE_LINES = 20_000
+TABLE_CELLS = 200_000
+WORKBOOK_CHARS = 5_000_000
+# XML elements and attributes: of a whole workbook, and of its parts that hold no cells, such as its styles.
+WORKBOOK_NODES = 600_000
+WORKBOOK_OTHER_NODES = 100_000
+MAILBOX_VALUES = 1_500_000
 DOCUMENT_BYTES = 1024 * 1024
 PULLED_FILE_BYTES = 64 * 1024 * 1024
 # What the databases' integer columns hold.

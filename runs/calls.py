@@ -5,9 +5,8 @@ import json
 import re
 from dataclasses import astuple, dataclass
 
-from django.utils.text import Truncator
-
 from portal.refs import Kind
+from portal.text.shortening import shortened
 from runs.invisible import spelled_out
 from runs.models import CallKind, Run
 
@@ -43,7 +42,7 @@ class Call:
     @property
     def subject(self) -> str:
         words = f"Run: {self.text}" if self.is_command else f"Use: {self.title}"
-        return Truncator(spelled_out(words[: _SUBJECT_CHARS + 1])).chars(_SUBJECT_CHARS, truncate="… (cut short)")
+        return shortened(spelled_out(words[: _SUBJECT_CHARS + 1]), _SUBJECT_CHARS, "… (cut short)")
 
     def body(self, run: Run, task_id: int | None) -> str:
         """Reads the same as plain text and as Markdown. The call comes last, so that it cannot pose as the facts."""

@@ -7,13 +7,13 @@ in an index, with no pattern, no collation and no scan.
 import re
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
-from unicodedata import normalize
 
 from django.utils.translation import gettext as _
 
 from portal import limits
 from portal.errors import Invalid
 from portal.text.checks import require_line
+from portal.text.spelling import normalized
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]|~[/\\]")
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f]")
@@ -52,7 +52,7 @@ def _keys(project_id: int, paths: Iterable[str], *, own: str, of_folders: str = 
 
 
 def _parts(path: str) -> list[str]:
-    return [part for part in re.split(r"[/\\]", normalize("NFC", path)) if part not in ("", ".")]
+    return [part for part in re.split(r"[/\\]", normalized(path, "NFC")) if part not in ("", ".")]
 
 
 def _problem_of(path: str) -> str | None:

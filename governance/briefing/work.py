@@ -9,7 +9,6 @@ from typing import Any
 from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from governance.briefing.plans import standing, with_their_steps
 from governance.briefing.sections import MOST_COUNTED, Item, Section, quoted
@@ -24,6 +23,7 @@ from portal.refs import Kind
 from portal.selectors.book import roles_visible_to
 from portal.services.contact import may_approach_a_person
 from portal.text import names
+from portal.text.shortening import shortened
 from tasks.models import Reservation, Task, TaskStatus
 from tasks.models.tasks import UNFINISHED
 from tasks.selectors import tasks
@@ -242,7 +242,7 @@ def _asked(confirmation: Confirmation) -> Item:
 
 
 def _excerpt(text: str, length: int = _EXCERPT) -> str:
-    return quoted(Truncator(text).chars(length, "…"))
+    return quoted(shortened(text, length))
 
 
 def _moment(moment: datetime) -> str:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.db import transaction
 from django.utils import translation
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -18,6 +17,7 @@ from portal import limits
 from portal.actors import Actor
 from portal.models import Role
 from portal.stored_text import VERBATIM, Sentence, Stored, translated
+from portal.text.shortening import shortened
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -73,7 +73,7 @@ def notify(
                 about=about,
                 headline=headline(event, named(who), channel.project.address),
                 who=named(who),
-                title=Truncator(" ".join(title.split())).chars(limits.LINE_CHARS),
+                title=shortened(" ".join(title.split()), limits.LINE_CHARS),
                 path=path,
                 data=dict(data or {}),
             )

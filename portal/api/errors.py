@@ -19,12 +19,13 @@ from portal.errors import (
     Unauthenticated,
     Unavailable,
 )
+from portal.text.shortening import brief
 
 log = logging.getLogger(__name__)
 
 
 def refusal_response(refusal: Refusal) -> JsonResponse:
-    response = JsonResponse(refusal.as_json(), status=refusal.status, json_dumps_params={"ensure_ascii": False})
+    response = JsonResponse(brief(refusal.as_json()), status=refusal.status, json_dumps_params={"ensure_ascii": False})
     if "retry_after" in refusal.extra:
         response["Retry-After"] = refusal.extra["retry_after"]
     if refusal.status == 401:

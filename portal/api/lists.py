@@ -15,6 +15,7 @@ from rest_framework.request import Request
 
 from portal import limits
 from portal.actors import Actor
+from portal.api.lengths import too_long
 from portal.api.serializers import Output, refuse_unknown
 from portal.errors import Invalid
 from portal.refs import Kind
@@ -108,6 +109,8 @@ def page(request: Request, queryset: QuerySet, filters: type[Filters], shape: Ou
     for name, values in request.query_params.lists():
         if len(values) > 1:
             raise Invalid.field(name, "Give this filter once.")
+        if len(values[0]) > limits.LINE_CHARS:
+            raise Invalid.field(name, too_long(values[0]))
     chosen = filters(request.query_params, queryset, request=request)
     if not chosen.is_valid():
         raise Invalid.fields({name: [*errors, *_choices(chosen, name)] for name, errors in chosen.errors.items()})

@@ -10,7 +10,6 @@ from django.utils import translation
 from portal.api.errors import refusal_response
 from portal.errors import NotFound
 from portal.monitoring.metrics import REQUEST_SECONDS
-from portal.text.checks import UNSTORABLE
 
 log = logging.getLogger("portal.requests")
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -25,8 +24,6 @@ def api_shortcut(get_response: Handler) -> Handler:
         started = time.perf_counter()
         translation.deactivate()  # This thread may last have served a page in another language.
         try:
-            if UNSTORABLE.search(request.path_info):
-                raise Resolver404
             match = request.resolver_match = resolve(request.path_info.removesuffix("/"))
         except Resolver404:
             response = refusal_response(NotFound("There is no such route. /api/v1/docs lists them all."))

@@ -2,6 +2,7 @@
 
 import json
 import math
+from itertools import chain
 from typing import IO, Any, NoReturn
 
 from rest_framework.negotiation import BaseContentNegotiation
@@ -34,22 +35,25 @@ class JsonObjectParser(BaseParser):
             raise Invalid(f"The body must be JSON in UTF-8: {error}.") from None
         if not isinstance(data, dict):
             raise Invalid('The body must be a JSON object, such as {"to": "shop", "body": "Hello"}.')
+        if len(data) > limits.LIST_ITEMS:
+            raise Invalid(f"The body has {len(data):,} fields, and no route takes so many.")
         for name, value in data.items():
             if UNSTORABLE.search(name):
                 raise Invalid("A field's name holds a NUL character or a lone surrogate. Remove it.")
-            _inspect(name, value, depth=1)
+            _inspect(name, value)
         return data
 
 
-def _inspect(field: str, value: Any, depth: int) -> None:
-    if isinstance(value, str):
-        if UNSTORABLE.search(value):
+def _inspect(field: str, value: Any) -> None:
+    """A level at a time, since a call for each of 300,000 items would cost several times their parsing."""
+    level = [value]
+    for _depth in range(limits.JSON_DEPTH):
+        if UNSTORABLE.search("".join([one for one in level if type(one) is str])):
             raise Invalid.field(field, "Remove the NUL character or the lone surrogate.")
-    elif isinstance(value, dict | list):
-        if depth >= limits.JSON_DEPTH:
-            raise _too_deep()
-        for inner in [*value, *value.values()] if isinstance(value, dict) else value:
-            _inspect(field, inner, depth + 1)
+        if not (holders := [one for one in level if type(one) is list or type(one) is dict]):
+            return
+        level = [*chain(*holders), *chain(*[one.values() for one in holders if type(one) is dict])]
+    raise _too_deep()
 
 
 def _too_deep() -> Invalid:

@@ -1,7 +1,7 @@
 """The bases and fields of every serializer. They check types; services check what the text may hold."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from rest_framework import serializers
 
 from portal import limits
 from portal.actors import Actor
+from portal.api.lengths import excess_in
 from portal.errors import Invalid
 from portal.refs import Kind
 from portal.text.checks import nearest
@@ -43,7 +44,12 @@ class Input(Shape):
     """An optional field that is null counts as left out, unless null has a meaning for it."""
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if not isinstance(data, Mapping):
+            raise serializers.ValidationError({"non_field_errors": ["This must be an object."]})
         refuse_unknown(data, self.fields)
+        for name, value in data.items():
+            if excess := excess_in(name, self.fields[name], value):
+                raise serializers.ValidationError({name: [excess]})
         given = {name: value for name, value in data.items() if value is not None or self.fields[name].allow_null}
         return dict(super().to_internal_value(given))
 

@@ -19,6 +19,7 @@ from rest_framework.views import APIView
 from portal import limits
 from portal.actors import Actor
 from portal.api import lists
+from portal.api.lengths import too_long
 from portal.api.permissions import PERMISSIONS, Who, handler_for
 from portal.api.serializers import Input, Nothing, Output
 from portal.errors import Invalid, Refusal
@@ -161,6 +162,8 @@ def without_wait(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def path_value(part: str, value: str) -> int | str:
+    if len(value) > limits.LINE_CHARS:
+        raise Invalid.field("id" if part.endswith("_id") else part, too_long(value))
     if not part.endswith("_id"):
         return value
     try:

@@ -20,6 +20,7 @@ from portal.db import reindexing
 from portal.db.prepared import execute
 from portal.errors import Invalid
 from portal.text import words as cutting
+from portal.text.readings import have_all, read
 
 M = TypeVar("M", bound=Model)
 
@@ -89,7 +90,7 @@ def having(queryset: QuerySet[M], wanted: Collection[str], *fields: str) -> Quer
         )
         return queryset.filter(pk__in=RawSQL(rows, [conjunction.join(map(prefix.format, wanted))]))
     texts = ((pk, text_of(values)) for pk, *values in queryset.values_list("pk", *fields))
-    return queryset.filter(pk__in=[pk for pk, text in texts if cutting.how_many_in(text, wanted) == len(wanted)])
+    return queryset.filter(pk__in=[pk for pk, text in texts if have_all(read([text], wanted), wanted)])
 
 
 def models_having(term: str) -> set[type[Model]]:

@@ -12,6 +12,9 @@ from portal.errors import Invalid, TooLarge
 from portal.imports.kinds import Source
 
 _DAMAGED = (BadZipFile, EOFError, RuntimeError, ValueError, OSError, OverflowError, struct.error, zlib.error)
+_ENTRY = b"PK\x01\x02"
+# Folders have entries too.
+_ENTRIES_PER_FILE = 10
 
 
 def is_archive(source: Source) -> bool:
@@ -25,6 +28,8 @@ def too_large() -> TooLarge:
 
 def unpack(source: Source, *, room: int = limits.IMPORT_BYTES) -> list[Source]:
     """The archive's files, with the folders in their names, if they fit in `room` bytes."""
+    if source.content.count(_ENTRY) > _ENTRIES_PER_FILE * limits.IMPORT_FILES:  # Before zipfile has listed them all.
+        raise too_large()
     try:
         with ZipFile(BytesIO(source.content)) as archive:
             members = [member for member in archive.infolist() if not member.filename.endswith("/")]

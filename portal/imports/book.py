@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 
 from portal import limits
 from portal.errors import Invalid, TooLarge
-from portal.imports.kinds import Column, Problems, Source, quoted
-from portal.imports.tables import Row, Table, tables_in
+from portal.imports.kinds import Column, Problems, Row, Source, quoted
+from portal.imports.tables import Table, tables_in
 from portal.text.spelling import fold
 
 # Where a table has several of a field's headers, the first here wins.

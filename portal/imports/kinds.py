@@ -19,6 +19,15 @@ Action = Literal["created", "updated", "unchanged"]
 _PROBLEMS_IN_DETAIL = 3
 
 
+class Row(NamedTuple):
+    """Of a table."""
+
+    where: str
+    cells: list[str]
+    # Why a cell cannot be read as text, by column.
+    flaws: dict[int, str] = {}
+
+
 class Source(NamedTuple):
     """One uploaded file."""
 

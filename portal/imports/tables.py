@@ -2,33 +2,25 @@
 
 import csv
 import re
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from io import BytesIO, StringIO
-from itertools import count
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from io import StringIO
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 
 from portal import limits
-from portal.errors import Invalid, Refusal, TooLarge
-from portal.imports.archives import is_archive, unpack
-from portal.imports.kinds import Source
+from portal.errors import Invalid, TooLarge
+from portal.imports.archives import is_archive
+from portal.imports.kinds import Row, Source
+from portal.imports.workbooks import sheets_in
 from portal.text.decoding import NotText, text_of
 
 _SEPARATORS = ",;\t|"
 _RULE_CELL = re.compile(r":?[-–—]+:?")
 _ESCAPED = re.compile(r"\\([_*.#\[\]-])")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-
-
-class Row(NamedTuple):
-    where: str
-    cells: list[str]
-    # Why a cell cannot be read as text, by column.
-    flaws: dict[int, str] = {}
 
 
 class Table(NamedTuple):
@@ -40,8 +32,11 @@ class Table(NamedTuple):
 def tables_in(source: Source, header_score: Callable[[Sequence[str]], int]) -> list[Table]:
     """Empty rows are left out. `header_score` says how many columns it knows in a row, which settles the separator."""
     if is_archive(source):
-        return _sheets(source)
+        return [Table(rows) for rows in sheets_in(source)]
     text = _text(source)
+    if text.count("\n") > limits.TABLE_LINES or max(map(text.count, _SEPARATORS)) > limits.TABLE_CELLS:
+        most = {"lines": f"{limits.TABLE_LINES:,}", "cells": f"{limits.TABLE_CELLS:,}"}
+        raise TooLarge(_("A Markdown or CSV file may have at most %(lines)s lines and %(cells)s cells.") % most)
     lines = text.split("\n")
     name = source.name.lower()
     if name.endswith((".md", ".markdown")) or (not name.endswith((".csv", ".tsv")) and any(map(_is_rule, lines))):
@@ -124,46 +119,3 @@ def _is_rule(line: str) -> bool:
     """The line under a header. A row of single dashes is one too, and says nothing either way."""
     cells = [cell.strip() for cell in line.lstrip("> ").split("|") if cell.strip()] if "|" in line else []
     return bool(cells) and all(map(_RULE_CELL.fullmatch, cells))
-
-
-def _sheets(source: Source) -> list[Table]:
-    import openpyxl  # Only here: it would slow every start of the portal.
-
-    names = [member.name.lower() for member in unpack(source)]  # openpyxl trusts the sizes that an archive declares.
-    try:
-        with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which are not read.
-            book = openpyxl.load_workbook(BytesIO(source.content), read_only=True, data_only=True, keep_links=False)
-            shown, rows_read = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"], count(1)
-            return [Table(list(_sheet_rows(sheet, rows_read))) for sheet in shown]
-    except Refusal:
-        raise
-    except Exception:  # openpyxl has no error of its own for a damaged file.
-        cause = _("%(name)s cannot be read as an .xlsx workbook.") % {"name": source.name}
-        raise Invalid.field("file", f"{cause} {_what_it_is(names)}") from None
-
-
-def _what_it_is(names: list[str]) -> str:
-    """An archive that is no sound workbook, by the names of its files."""
-    if any(name.startswith("xl/") for name in names):
-        return _("It is damaged. Save it again as a plain .xlsx.")
-    if {"[content_types].xml", "mimetype"} & set(names):
-        return _("It is another kind of document. Save its table as .xlsx or CSV.")
-    if any(name.endswith(".json") for name in names):
-        return _("It is a zip of JSON files. If they are mailboxes, import them as mailboxes.")
-    return _("It is a zip of other files. Unpack it, and choose the file with the table.")
-
-
-def _sheet_rows(sheet: Any, rows_read: Iterator[int]) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Some programs write a wrong size, which would hide rows.
-    for number, cells in enumerate(sheet.iter_rows(max_col=limits.SHEET_COLUMNS), 1):
-        if next(rows_read) > limits.SHEET_ROWS:
-            detail = _("A workbook may have at most %(limit)s rows, empty ones included. Copy the table to a new one.")
-            raise TooLarge(detail % {"limit": f"{limits.SHEET_ROWS:,}"})
-        texts = ["" if cell.value is None else str(cell.value).replace("_x000D_", "").strip() for cell in cells]
-        if any(texts):
-            flaws = {
-                column: _("The spreadsheet holds a date or an error here. Type it again as text.")
-                for column, cell in enumerate(cells)
-                if texts[column] and cell.data_type in ("d", "e")
-            }
-            yield Row(_("sheet “%(sheet)s”, row %(number)s") % {"sheet": sheet.title, "number": number}, texts, flaws)

@@ -5,8 +5,10 @@ import socket
 
 import uvicorn
 
+from portal import limits
 from portal.asgi import application
 from portal.runtime.open_files import allow_many_sockets
+from portal.web.connections import Connection
 from portal.web.waiters import release_all
 
 
@@ -21,14 +23,13 @@ def serve(listener: socket.socket) -> None:
     config = uvicorn.Config(
         application,
         loop="uvloop",
-        http="httptools",
+        http=Connection,
         ws="none",
         lifespan="on",
         log_config=None,
         access_log=False,
         server_header=False,
-        # Longer than clients and proxies keep a connection, so that none is closed under a request.
-        timeout_keep_alive=75,
+        timeout_keep_alive=limits.IDLE_SECONDS,
         timeout_graceful_shutdown=2,
     )
     gc.freeze()  # The collector need not walk the loaded code again on every full pass.

@@ -12,9 +12,10 @@ from django.db.models import Model, QuerySet
 from portal import limits, refs
 from portal.db.search import INDEXED, having, models_having, terms_to_find, text_of
 from portal.models import Role
-from portal.text.excerpts import Excerpt, excerpt
+from portal.text.excerpts import Excerpt, excerpt_of
+from portal.text.readings import have_all, read
 from portal.text.stems import FUNCTION_WORDS, stem
-from portal.text.words import bare, how_many_in
+from portal.text.words import bare
 
 M = TypeVar("M", bound=Model)
 Ids = QuerySet[Any, Any]
@@ -92,14 +93,16 @@ def places_in(rows: Sequence[Any], wanted: Collection[str], *fields: str, role: 
         return {}
     model = _model_of(type(rows[0])._base_manager.all())
     names = list(dict.fromkeys([*fields[-1:], *fields, *_fields_of(model)]))
-    texts = {row.pk: [(name, text_of(getattr(row, name, ""))) for name in names] for row in rows}
-    lacking = [pk for pk, own in texts.items() if how_many_in(text_of([text for _, text in own]), wanted) < len(wanted)]
+    own = {row.pk: read([text_of(getattr(row, name, "")) for name in names], wanted) for row in rows}
+    texts = {pk: list(zip(names, readings, strict=True)) for pk, readings in own.items()}
+    lacking = [pk for pk, readings in own.items() if not have_all(readings, wanted)]
     for part in PARTS[model] if lacking else []:
         for one in _some_of(part.rows(role).filter(whole__in=lacking), wanted):
             text = text_of([getattr(one, name) for name in _fields_of(type(one))])
-            texts[one.whole].append((part.name, f"{part.ref.ref(one.pk)} {text}" if part.ref else text))
-    best = {pk: max(found, key=lambda one: how_many_in(one[1], wanted)) for pk, found in texts.items()}
-    return {pk: Place(name, shown) for pk, (name, text) in best.items() if (shown := excerpt(text, wanted)).matches}
+            [reading] = read([f"{part.ref.ref(one.pk)} {text}" if part.ref else text], wanted)
+            texts[one.whole].append((part.name, reading))
+    best = {pk: max(found, key=lambda one: one[1].how_many(wanted)) for pk, found in texts.items()}
+    return {pk: Place(name, shown) for pk, (name, one) in best.items() if (shown := excerpt_of(one, wanted)).matches}
 
 
 def _some_of(parts: QuerySet, wanted: Collection[str]) -> list[Any]:

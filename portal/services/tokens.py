@@ -2,18 +2,16 @@
 
 import hashlib
 import secrets
-from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
-from django.db import OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from portal.actors import Actor
-from portal.db import wakeups
+from portal.db import deferred, wakeups
 from portal.db.prepared import Select, Slot
 from portal.db.transactions import write_transaction
 from portal.errors import Forbidden, Invalid, NotFound, Unauthenticated
@@ -99,8 +97,7 @@ def authenticate(secret: str) -> Actor:
     if token.user and not (token.user.is_active and token.user.is_staff):
         raise _useless("belongs to someone who is no longer active staff")
     if token.last_used_at is None or now - token.last_used_at >= _SEEN_EVERY:
-        with suppress(OperationalError):  # Presence is not worth failing a read for, as on a full disk.
-            _note_use(token)
+        _note_use(token, now)
     return Actor(role=token.role, user=token.user, token=token)
 
 
@@ -144,10 +141,14 @@ def _useless(reason: str) -> Unauthenticated:
     return Unauthenticated(f"This token {reason}. A person can issue a new one under “Connect an agent” in the admin.")
 
 
-@write_transaction
-def _note_use(token: Token) -> None:
-    token.last_used_at = timezone.now()
-    token.save(update_fields=["last_used_at"])
+def _note_use(token: Token, now: datetime) -> None:
+    token.last_used_at = now
     if token.role:
-        token.role.last_seen_at = token.last_used_at
-        Role.objects.filter(pk=token.role.pk).update(last_seen_at=token.last_used_at)
+        token.role.last_seen_at = now
+
+    def store() -> None:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+        if token.role_id:
+            Role.objects.filter(pk=token.role_id).update(last_seen_at=now)
+
+    deferred.write(("token", token.pk), store)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from portal.text.words import places, plain, unfolded_place
+from portal.text.readings import FullReading, Reading, read
 
 _CHARS = 200
 _LEAD_IN_CHARS = 40
@@ -27,24 +27,25 @@ class Excerpt:
 
 
 def excerpt(text: str, wanted: Collection[str] = ()) -> Excerpt:
+    return excerpt_of(read([text], wanted)[0] if wanted else Reading(text[: _CHARS + 1]), wanted)
+
+
+def excerpt_of(reading: Reading, wanted: Collection[str]) -> Excerpt:
     """From just before the first place that has the most of the terms, or else from the beginning."""
-    found = places(text, wanted)
+    text, found = reading.text, reading.places(wanted)
 
     def terms_from(first: int) -> int:
         last = bisect_left(found, (found[first][0] + _CHARS - _LEAD_IN_CHARS,))
         return len({term for _start, _end, term in found[first:last]})
 
     place = found[max(range(len(found)), key=terms_from)][0] if found else 0
-    start = max(_in_the_original(text, place) - _LEAD_IN_CHARS, 0)
+    start = max(reading.in_the_text(place) - _LEAD_IN_CHARS, 0)
     end = start + _CHARS
     shown = " ".join(text[start:end].split())
     before, after = "…" if start else "", "…" if end < len(text) else ""
+    seen = Reading(shown) if shown.isascii() or not wanted else FullReading(shown)
     matches = [
-        (len(before) + _in_the_original(shown, first), len(before) + _in_the_original(shown, last))
-        for first, last, _term in places(shown, wanted)
+        (len(before) + seen.in_the_text(first), len(before) + seen.in_the_text(last))
+        for first, last, _term in seen.places(wanted)
     ]
     return Excerpt(before + shown + after, matches)
-
-
-def _in_the_original(text: str, place: int) -> int:
-    return place if len(plain(text[:place])) == place <= len(text) else unfolded_place(text, place)

@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from bisect import bisect_left
-from collections.abc import Collection, Iterator
-from itertools import pairwise
+from collections.abc import Iterator
+from operator import add
 
-from portal.text.spelling import fold
+from portal.text.spelling import fold_prose
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, less their punctuation: a space does not end each word.
 UNSPACED = (
@@ -16,21 +15,22 @@ UNSPACED = (
 LETTER = rf"[^\W_{UNSPACED}]"
 TERM_CHARS = 40
 _PIECES = re.compile(rf"([{UNSPACED}]+)|({LETTER}+)|(\S)")
+_RUNS, _WORDS = re.compile(f"[{UNSPACED}]+"), re.compile(f"{LETTER}+")
+_SIGNS = re.compile(rf"[^\w\s{UNSPACED}]|_")
 # Chinese leaves these out at will: 数据库的备份 is 数据库备份.
 _PARTICLE = re.compile("(?<=[^的之了])[的之了](?=[^的之了])")
 # The signs that belong to a word, as in fix-login, i:12, #7, C# and 50%.
 _OF_A_WORD = re.compile(rf"(?<={LETTER})(?:[-_./:@](?={LETTER})|#)|#(?=\d)|(?<=\d)%")
 _QUOTES_AND_DASHES = ("Pi", "Pf", "Ps", "Pe", "Pd")
-_PLACES_WEIGHED = 200
 
 
 def plain(text: str) -> str:
-    return fold(text).replace("ё", "е")
+    return fold_prose(text).replace("ё", "е")
 
 
 def pairs(run: str) -> list[str]:
     """Of characters, in a script without spaces."""
-    return list(map("".join, pairwise(run)))
+    return list(map(add, run, run[1:]))
 
 
 def without_particles(run: str) -> str:
@@ -39,13 +39,14 @@ def without_particles(run: str) -> str:
 
 def terms(text: str) -> set[str]:
     """Words; pairs of characters, in scripts without spaces; and every other sign by itself, spelt safely."""
-    found: set[str] = set()
-    for run, word, sign in set(_PIECES.findall(plain(text))):
-        if run:
-            # A search matches the start of a term, and the last character starts no pair.
-            found.update(pairs(run), pairs(without_particles(run)), run[-1])
-        else:
-            found.add(word[:TERM_CHARS] or _spelt(sign))
+    folded = " ".join(set(plain(text).split()))
+    found = {word[:TERM_CHARS] for word in set(_WORDS.findall(folded))}
+    found.update(map(_spelt, _SIGNS.findall("".join(set(folded)))))
+    for run in set(_RUNS.findall(folded)):
+        # A search matches the start of a term, and the last character starts no pair.
+        found.update(pairs(run), run[-1])
+        if (shorter := without_particles(run)) != run:
+            found.update(pairs(shorter))
     return found
 
 
@@ -60,25 +61,6 @@ def wanted_terms(words: str) -> list[str]:
 def bare(words: str) -> str:
     """Without the punctuation around them, as a ref is copied from a sentence."""
     return words.strip().strip("".join(sign for sign in set(words) - {"#"} if _is_ignored(sign, beside_a_word=True)))
-
-
-def how_many_in(text: str, wanted: Collection[str]) -> int:
-    folded = plain(text)
-    return sum(bool(re.search(_pattern(term), folded)) for term in wanted)
-
-
-def places(text: str, wanted: Collection[str]) -> list[tuple[int, int, str]]:
-    """Where the first few of each wanted term begin and end in the text, in order."""
-    folded, found = plain(text), []
-    for term in wanted:
-        for _, match in zip(range(_PLACES_WEIGHED), re.finditer(_pattern(term), folded), strict=False):
-            found.append((match.start(), match.end(), term))
-    return sorted(found)
-
-
-def unfolded_place(text: str, place: int) -> int:
-    """Folding can change a text's length, as ß does. This is where a place in the folded text is in the original."""
-    return bisect_left(range(len(text)), place, key=lambda end: len(plain(text[:end])))
 
 
 def _wanted(typed: str) -> Iterator[str]:
@@ -103,7 +85,7 @@ def _spelt(sign: str) -> str:
     return f"§{ord(sign):x}§"
 
 
-def _pattern(term: str) -> str:
+def pattern(term: str) -> str:
     if term.startswith("§"):
         return re.escape(chr(int(term.strip("§"), 16)))
     if re.match(LETTER, term):

@@ -5,6 +5,7 @@ Every route takes 1 MiB. One that takes more says so with `takes_body`, and only
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -20,18 +21,17 @@ from rest_framework.request import Request
 
 from portal import limits
 from portal.api.authentication import TokenAuthentication
-from portal.errors import DiskUnavailable, TooLarge, Unauthenticated, Unavailable
-from portal.web.asgi_types import Receive, Scope
+from portal.errors import DiskUnavailable, RequestTimeout, TooLarge, Unauthenticated, Unavailable
+from portal.web.asgi_types import Message, Receive, Scope
 
 View = TypeVar("View")
 
 log = logging.getLogger(__name__)
-STALL_SECONDS = 60
 _OPENING_BYTES = 4096
 
 
 class Gone(Exception):
-    """The client hung up, or stopped sending."""
+    """The client hung up."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,12 +96,9 @@ def _require_staff(request: WSGIRequest) -> None:
 async def read(receive: Receive, body: SpooledTemporaryFile, *, declared: int | None, limit: BodyLimit) -> int:
     """Returns the size. A large body goes to disk, on a thread that is borrowed for one block at a time."""
     size, most, opening = 0, limit.size, b""
+    began = time.monotonic()
     while max(size, declared or 0) <= most:
-        try:
-            async with asyncio.timeout(STALL_SECONDS):
-                message = await receive()
-        except TimeoutError:
-            raise Gone from None
+        message = await next_part(receive, began=began, size=size)
         if message["type"] == "http.disconnect":
             raise Gone
         block = message.get("body", b"")
@@ -118,6 +115,16 @@ async def read(receive: Receive, body: SpooledTemporaryFile, *, declared: int | 
         if not message.get("more_body"):
             return size
     raise TooLarge(limit.refusal)
+
+
+async def next_part(receive: Receive, *, began: float, size: int) -> Message:
+    """Of a body of which `size` bytes have come since `began`. One that stalls or only trickles is refused."""
+    behind = max(time.monotonic() - began - size / limits.SLOWEST_BYTES_PER_SECOND, 0)
+    try:
+        async with asyncio.timeout(limits.STALL_SECONDS - behind):
+            return await receive()
+    except TimeoutError:
+        raise RequestTimeout("The request's body stopped arriving, and nothing was done. Send it again.") from None
 
 
 def _write_through(body: SpooledTemporaryFile, block: bytes) -> None:

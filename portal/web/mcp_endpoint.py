@@ -5,6 +5,7 @@ The SDK is loaded on the first call with a good token: it costs a second and ten
 
 import asyncio
 import json
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from importlib import import_module
@@ -14,7 +15,9 @@ from portal import limits
 from portal.client.errors import Refused
 from portal.client.mcp import batches, table
 from portal.client.rest import Json, Reply
+from portal.errors import RequestTimeout
 from portal.web.asgi_types import App, Message, Receive, Scope, Send
+from portal.web.bodies import next_part
 from portal.web.mcp_in_process import InProcess
 from portal.web.mcp_sites import require_own_site
 
@@ -55,7 +58,12 @@ class WithMcp:
             await _answer(send, refusal)
         else:
             sdk = await self._sdk(name)
-            first = await _read_ahead(receive)
+            try:
+                first = await _read_ahead(receive)
+            except RequestTimeout as late:
+                reply = _refusal(late.status, late.code, late.detail)
+                await _answer(send, Reply(reply.status, {**reply.headers, "connection": "close"}, reply.content))
+                return
             # A request without this header is of the revision that had none.
             revision = dict(scope["headers"]).get(b"mcp-protocol-version", b"").decode("latin-1") or batches.REVISION
             whole = scope["method"] == "POST" and len(first.get("body", b"")) <= limits.REQUEST_BYTES
@@ -187,8 +195,8 @@ class _Exchange:
 
 async def _read_ahead(receive: Receive) -> Message:
     """The request's body as one message, or its start if it is over the limit."""
-    body = bytearray()
-    while (message := await receive())["type"] == "http.request":
+    body, began = bytearray(), time.monotonic()
+    while (message := await next_part(receive, began=began, size=len(body)))["type"] == "http.request":
         body += message.get("body", b"")
         if not message.get("more_body") or len(body) > limits.REQUEST_BYTES:
             return {**message, "body": bytes(body)}

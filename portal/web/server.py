@@ -4,7 +4,7 @@ Django's own ASGI handler starts a thread and a database connection for each req
 """
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
 from tempfile import SpooledTemporaryFile
@@ -15,12 +15,13 @@ from django.core.handlers.wsgi import WSGIHandler
 
 from portal import limits
 from portal.api.errors import refusal_response
-from portal.db import wakeups
-from portal.errors import Refusal, Unavailable
+from portal.db import deferred, wakeups
+from portal.errors import Refusal, RequestTimeout, Unavailable
 from portal.monitoring import uptime
 from portal.web import bodies, wsgi
 from portal.web.asgi_types import Receive, Scope, Send
 from portal.web.bodies import Gone
+from portal.web.pools import Pool, Pools, caller_of
 from portal.web.wait_state import ENVIRON_KEY, WaitState
 from portal.web.waiters import waiters
 
@@ -31,10 +32,7 @@ _OUTAGE_RETRY_SECONDS = 1
 class Server:
     def __init__(self, handler: WSGIHandler) -> None:
         self._handler = handler
-        # Three pools, so that a slow page, a password check or a large file never keeps an agent waiting.
-        self._api_threads = ThreadPoolExecutor(4, "api")
-        self._page_threads = ThreadPoolExecutor(2, "pages")
-        self._upload_threads = ThreadPoolExecutor(2, "uploads")
+        self._pools = Pools()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -45,23 +43,25 @@ class Server:
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
         loop = asyncio.get_running_loop()
-        with wakeups.listening(lambda topics: loop.call_soon_threadsafe(waiters.wake, topics)), uptime.noting():
+        listening = wakeups.listening(lambda topics: loop.call_soon_threadsafe(waiters.wake, topics))
+        with listening, uptime.noting(), deferred.writing():
             await send({"type": "lifespan.startup.complete"})
             await receive()
         await send({"type": "lifespan.shutdown.complete"})
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        threads = self._api_threads if scope["path"].startswith("/api/") else self._page_threads
+        pool = self._pools.for_request(scope)
         body = SpooledTemporaryFile(limits.REQUEST_BYTES, dir=str(settings.PORTAL_HOME))  # noqa: SIM115
         limit, declared = bodies.ORDINARY, bodies.declared_size(scope)
         try:
             if declared is None or declared > limit.size:
                 environ = wsgi.environ_for(scope, body, 0)
-                limit = await asyncio.get_running_loop().run_in_executor(threads, bodies.admit, environ)
+                limit = await self._pools.for_reading(scope).run(caller_of(environ), bodies.admit, environ)
             size = await bodies.read(receive, body, declared=declared, limit=limit)
             if size > limits.REQUEST_BYTES:
-                threads = self._upload_threads
-            reply = await self._answer(threads, wsgi.environ_for(scope, body, size), receive)
+                pool = self._pools.uploads
+            environ = wsgi.environ_for(scope, body, size)
+            reply = await self._answer(pool, environ, receive)
         except Refusal as refusal:
             await _refuse(refusal, scope, receive, send)
             return
@@ -71,11 +71,11 @@ class Server:
             with suppress(OSError):  # On a full disk, closing tries the failed write again.
                 body.close()
         await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
-        if reply.stream and not await _stream(threads, reply.stream, receive, send):
+        if reply.stream and not await _stream(pool, caller_of(environ), reply.stream, receive, send):
             return
         await send({"type": "http.response.body", "body": reply.body})
 
-    async def _answer(self, threads: ThreadPoolExecutor, environ: dict[str, Any], receive: Receive) -> wsgi.Reply:
+    async def _answer(self, pool: Pool, environ: dict[str, Any], receive: Receive) -> wsgi.Reply:
         loop = asyncio.get_running_loop()
         started = loop.time()
         wait_state = environ[ENVIRON_KEY] = WaitState()
@@ -89,7 +89,7 @@ class Server:
                 since = waiters.sequence
                 waited_on, wait_state.topics = wait_state.topics, ()
                 wait_state.runs += 1
-                reply = await loop.run_in_executor(threads, wsgi.run, self._handler, environ)
+                reply = await pool.run(caller_of(environ), wsgi.run, self._handler, environ)
                 # A waiter outlasts a restart of the database: it is told only if its time runs out first.
                 outage = reply.status == Unavailable.status and bool(waited_on)
                 if outage:
@@ -122,9 +122,9 @@ def _question(environ: dict[str, Any]) -> tuple[object, ...]:
     return environ.get("HTTP_AUTHORIZATION"), environ["PATH_INFO"], environ["QUERY_STRING"], body.read()
 
 
-async def _stream(threads: ThreadPoolExecutor, response: Any, receive: Receive, send: Send) -> bool:
+async def _stream(pool: Pool, caller: Hashable, response: Any, receive: Receive, send: Send) -> bool:
     """Whether the client stayed to the end. A thread is borrowed for each block, so a slow reader holds none."""
-    in_thread = partial(asyncio.get_running_loop().run_in_executor, threads)
+    in_thread = partial(pool.run, caller)
     blocks = iter(response)
     # Sending to a closed connection does not fail, so this is the only sign of it.
     gone = asyncio.ensure_future(receive())
@@ -141,9 +141,12 @@ async def _refuse(refusal: Refusal, scope: Scope, receive: Receive, send: Send) 
     response = refusal_response(refusal)
     headers = [(name.encode(), value.encode()) for name, value in response.items()]
     headers.append((b"content-length", b"%d" % len(response.content)))
+    is_stalled = isinstance(refusal, RequestTimeout)
+    if is_stalled:
+        headers.append((b"connection", b"close"))
     await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
     await send({"type": "http.response.body", "body": response.content, "more_body": True})
-    if dict(scope["headers"]).get(b"connection", b"").lower() == b"close":
+    if not is_stalled and dict(scope["headers"]).get(b"connection", b"").lower() == b"close":
         # Closed at once, the connection would be reset under a client that reads only after it has sent everything.
         await bodies.discard(receive, seconds=_LINGER_SECONDS)
     await send({"type": "http.response.body"})

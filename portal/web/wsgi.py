@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
+from urllib.parse import unquote_to_bytes
 
 from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpResponseBase
@@ -32,10 +33,12 @@ def environ_for(scope: Scope, body: IO[bytes], size: int) -> dict[str, Any]:
         value = raw_value.decode("latin-1")
         environ[name] = f"{environ[name]}{'; ' if name == 'HTTP_COOKIE' else ','}{value}" if name in environ else value
     host, port = scope.get("server") or ("localhost", 80)
+    # `path` has lost the bytes that are not UTF-8.
+    path = unquote_to_bytes(scope["raw_path"]) if "raw_path" in scope else scope["path"].encode()
     return environ | {
         "REQUEST_METHOD": scope["method"],
         "SCRIPT_NAME": "",
-        "PATH_INFO": scope["path"].encode().decode("latin-1"),
+        "PATH_INFO": path.decode("latin-1"),
         "QUERY_STRING": scope["query_string"].decode("latin-1"),
         # The real size, since a chunked request declares none and Django would read nothing.
         "CONTENT_LENGTH": str(size),

@@ -5,7 +5,6 @@ from typing import Literal
 
 from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from messaging.errors import WrongStatus
@@ -19,6 +18,7 @@ from portal.db.transactions import write_transaction
 from portal.errors import IdempotencyConflict
 from portal.services import audit
 from portal.text.checks import require_line, require_text
+from portal.text.shortening import shortened
 from runs.calls import Call
 from runs.errors import RunEnded
 from runs.invisible import spelled_out
@@ -116,7 +116,7 @@ def _take_up(actor: Actor, asked: PermissionCall, run: Run, call: Call) -> Verdi
         asked.request, asked.allowed, standing.last_used_at = None, True, timezone.now()
         asked.save()
         standing.save(update_fields=["last_used_at"])
-        command = Truncator(spelled_out(masked(call.text[: limits.BODY_CHARS]))).chars(limits.LINE_CHARS)
+        command = shortened(spelled_out(masked(call.text[: limits.BODY_CHARS])), limits.LINE_CHARS)
         audit.record(actor=actor, verb="used", subject=standing, run=run.ref, command=command)
         return Verdict("allowed")
 

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from django.utils.text import Truncator
-
 from messaging.services.delivery import send_system_letter
 from messaging.services.notifications import notify
 from portal.actors import Actor
 from portal.models import Project, Role
+from portal.text.shortening import shortened
 from tasks import privacy
 from tasks.events import LIFECYCLE, Party
 from tasks.models import Task
@@ -115,5 +114,5 @@ def _quote(speaker: Actor, words: str, listener: Listener) -> str:
     if not words.strip() or not privacy.may_hear(listener, speaker):
         return ""
     # Django's own ellipsis follows the language of the person who clicked.
-    excerpt = Truncator(" ".join(words.split())).chars(_QUOTE_CHARS, "…")
+    excerpt = shortened(" ".join(words.split()), _QUOTE_CHARS)
     return f"\n{_name(speaker, listener)} wrote: {json.dumps(excerpt, ensure_ascii=False)}"

@@ -45,7 +45,7 @@ def test_json_is_read_whatever_curl_calls_it(manager, writer):
 
 def test_every_failure_is_flat_json(manager):
     refused(manager.get("lettres"), 404, "not_found")
-    refused(manager.get("projects/a%00b"), 404, "not_found")
+    refused(manager.get("projects/a%00b"), 400, "invalid")
     refused(manager.request("PUT", "letters"), 405, "method_not_allowed")
     refused(manager.get("letters/c:1"), 400, "invalid")
     refused(manager.get(f"letters/{2**63}"), 400, "invalid")

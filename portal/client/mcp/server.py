@@ -20,6 +20,7 @@ from portal.client.mcp.batches import Lines
 from portal.client.mcp.fitting import fitted
 from portal.client.mcp.table import Dialect, Tool
 from portal.client.rest import Json
+from portal.text.shortening import brief
 
 _REPEATED = f"You made this same call in the last {REPEAT_SECONDS} s. This is its result; nothing new was made."
 # A program that gets no list in time has no tools for its whole session.
@@ -45,7 +46,7 @@ def build(
             with api_for(ctx) as api:
                 result = await call(dialect, api, tool, params.arguments or {})
         except Refused as refusal:
-            result, failed = refusal.as_json(), True
+            result, failed = brief(refusal.as_json()), True
         shown, text = fitted(result, dialect.read_on)
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=shown, is_error=failed)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from enum import Enum
+from itertools import islice
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -22,6 +23,7 @@ DIALECTS = {
 DEFAULT_WAIT = 25
 # Gemini CLI adds this to every tool for its own scheduling, and forwards it.
 _PROGRAMS_OWN = ("wait_for_previous",)
+_UNKNOWN_NAMED = 10
 
 
 def _is_filler(value: Any) -> bool:
@@ -74,6 +76,8 @@ class Arg:
         if isinstance(value, str) and self.type != "string":
             value = self._unquote(value.strip())
         match self.type, value:
+            case _, list() if len(value) > limits.LIST_ITEMS:
+                raise ValueError(f"This has {len(value):,} items, which is more than any tool takes.")
             case "string", list() if self.or_list:
                 return Arg("array").read(value)
             case "boolean", bool():
@@ -134,8 +138,11 @@ class Tool:
 
     def read(self, given: Mapping[str, Any]) -> Json:
         """The arguments for `run`. The SDK checks none of this."""
+        if len(given) > limits.LIST_ITEMS:
+            raise Refused("invalid", f"This has {len(given):,} arguments. {self.name} takes: {', '.join(self.args)}.")
         given = {name: value for name, value in given.items() if name not in _PROGRAMS_OWN and not _is_filler(value)}
-        problems = {name[: limits.NAME_CHARS]: self._unknown(name) for name in given if name not in self.args}
+        unknown = islice((name for name in given if name not in self.args), _UNKNOWN_NAMED)
+        problems = {name[: limits.NAME_CHARS]: self._unknown(name) for name in unknown}
         arguments = {}
         for name, arg in self.args.items():
             value = given.get(name, arg.default)
