@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 from django.utils import timezone
@@ -20,7 +20,7 @@ from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import Text
 from portal.admin.lists import Filter, project_filter
-from portal.admin.queue import Queue
+from portal.admin.queue import Queue, is_urgent
 from portal.db.transactions import write_transaction
 from portal.errors import Invalid
 from portal.extensions import ExtensionPoint
@@ -172,7 +172,8 @@ class ConfirmationAdmin(PortalAdmin):
     def review_many(self, request: HttpRequest) -> HttpResponseBase:
         """One that needs a choice or an answer of its own is left out."""
         plain = questions(actor_of(request)).filter(options=[], needs=Needs.APPROVAL)
-        items = list(plain.order_by("pk")[: limits.DEFAULT_PAGE])
+        ordinary = Case(When(is_urgent("confirmation"), then=0), default=1)
+        items = list(plain.order_by(ordinary, "pk")[: limits.DEFAULT_PAGE])
         load_whole(items)
         return self.render(request, "messaging/approve_many.html", title=_("Approve several"), items=items)
 

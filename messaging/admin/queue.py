@@ -17,7 +17,7 @@ from messaging.selectors.drafts import compared_with
 from messaging.selectors.files import load_files
 from portal.actors import Actor
 from portal.admin import registry
-from portal.admin.queue import within_the_hour
+from portal.admin.queue import is_urgent, within_the_hour
 from portal.refs import Kind
 
 KINDS = ["confirmation", "permission"]
@@ -47,6 +47,11 @@ def pending(actor: Actor) -> QuerySet[Confirmation]:
 def questions(actor: Actor) -> QuerySet[Confirmation]:
     """Those that agents wrote themselves. A permission has a card of its own."""
     return pending(actor).filter(relayed=False)
+
+
+def urgent_among(confirmations: QuerySet[Confirmation]) -> QuerySet[Confirmation]:
+    urgent = (Q(relayed=False) & is_urgent("confirmation")) | (Q(relayed=True) & is_urgent("permission"))
+    return confirmations.filter(urgent, status=Status.PENDING)
 
 
 def load_whole(items: list[Confirmation]) -> None:

@@ -14,7 +14,7 @@ from messaging.models.confirmations import Needs, Urgency
 from messaging.selectors.confirmations import confirmations_visible_to, get_confirmation
 from messaging.services import confirmations, revoking
 from portal import limits
-from portal.api.lists import Filters, ProjectFilter, RefFilter, WordsFilter
+from portal.api.lists import Filters, FlagFilter, ProjectFilter, RefFilter, WordsFilter
 from portal.api.serializers import Body, Input, Line, Ref, Text, TextOrNull, Wait, expires_in
 from portal.api.views import ApiView, operation
 from portal.refs import Kind
@@ -118,6 +118,14 @@ class ConfirmationFilters(Filters):
     task = RefFilter(kind=Kind.TASK, field_name="task_id")
     since = django_filters.IsoDateTimeFilter(field_name="created_at", lookup_expr="gte", help_text="ISO 8601.")
     q = WordsFilter("subject", "body")
+    urgent = FlagFilter(method="as_urgent", help_text='For people: those that come first in "Needs you".')
+
+    def as_urgent(self, queryset: QuerySet[Confirmation], _name: str, urgent: bool) -> QuerySet[Confirmation]:
+        from messaging.admin.queue import urgent_among  # The worker runs without the admin.
+
+        self.actor.require_person()
+        first = urgent_among(queryset).values("pk")
+        return queryset.filter(pk__in=first) if urgent else queryset.exclude(pk__in=first)
 
 
 class ConfirmationList(ApiView):

@@ -43,6 +43,11 @@ def test_each_kind_of_urgency_comes_before_older_items_and_says_why(desk, owner,
     assert list(shown) == list(expected)
     for name, why in expected.items():
         assert (why in shown[name], "Urgent." in shown[name]) == (True, bool(why)), shown[name]
+    listed = ok(owner.get("confirmations", urgent="true"))["results"]
+    assert [one["id"] for one in listed] == [int(permission.split("-")[1]), marked["id"], expiring["id"]]
+    assert manager.get("confirmations", urgent="true").status_code == 403
+    led_to = desk.post("messaging_confirmation_decide", oldest["id"], decision="reject", onward="1", follow=False).url
+    assert led_to.endswith(f"/{expiring['id']}/")
     run.end()
     assert permission not in cards(desk)
 

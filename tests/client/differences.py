@@ -43,7 +43,7 @@ COMMANDS = {
     "release": Face("release_letter"),
     "remember": Face("remember route_memory", adds="dry_run external"),
     "reserve": Face("reserve list_reservations release_reservation", lacks="cursor limit", adds="release"),
-    "review list": Face("list_confirmations", lacks="cursor limit status"),  # All that are pending.
+    "review list": Face("list_confirmations", lacks="cursor limit status urgent"),  # All that are pending.
     "review respond": Face("decide", lacks="decision", adds="answer"),
     "review revoke": Face("revoke_confirmation"),
     # Options such as --title make up `task`.

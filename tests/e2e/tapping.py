@@ -6,7 +6,7 @@ GAPS_MS = [50, 150, 300, 600, 1000]
 def posts_of(page):
     """A list that gains the address of each form that the page sends."""
     posts = []
-    page.on("request", lambda request: request.post_data_buffer and posts.append(request.url))
+    page.on("request", lambda sent: sent.method == "POST" and "/visit/" not in sent.url and posts.append(sent.url))
     return posts
 
 

@@ -30,7 +30,8 @@ def review(ctx: click.Context) -> None:
     client = Client.find()
     if client.get("me")["kind"] != "person":
         raise Refused("person_required", "Only a person decides. Put a person's token in PORTAL_TOKEN.")
-    waiting = sorted(_pending(client), key=lambda one: one.get("urgency") != "high")
+    urgent = {one["id"] for one in _pending(client, urgent=True)}
+    waiting = sorted(_pending(client), key=lambda one: one["id"] not in urgent)
     for place, confirmation in enumerate(waiting, 1):
         click.secho(f"\n{place} of {len(waiting)}", bold=True)
         views.whole(confirmation | {"options": None})
