@@ -12,6 +12,7 @@ from governance import notices, policy
 from governance.models import Consolidation, Evidence, Memory, MemoryClass, Status
 from governance.places import Place
 from governance.recall import index as recall_index
+from governance.selectors.hints import has_buffer
 from governance.selectors.memory import due, stale_before, with_provenance
 from governance.services import evidence, store
 from governance.services.routing import Proposal, judge
@@ -50,7 +51,8 @@ def consolidate() -> Consolidated:
 
 
 def clear_buffer_of(*, actor: Actor, task: Task) -> None:
-    _clear_buffers(actor, list(_buffers().filter(task=task).values_list("pk", flat=True)))
+    if has_buffer(task=task.pk):
+        _clear_buffers(actor, list(_buffers().filter(task=task).values_list("pk", flat=True)))
 
 
 @follow_up("clear buffers", weight=lambda pk: 0.5)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -15,6 +16,7 @@ from messaging.models import Channel, Notification
 from messaging.models.notifications import TEST_EVENT
 from portal import limits
 from portal.actors import Actor
+from portal.db.prepared import Select, Slot
 from portal.models import Role
 from portal.stored_text import VERBATIM, Sentence, Stored, translated
 from portal.text.shortening import shortened
@@ -60,8 +62,8 @@ def notify(
     """
     if event not in EVENTS:
         raise KeyError(event)
-    channels = Channel.objects.filter(project__in={pk for pk in project_ids if pk}, paused=False, removed=False)
-    wanting = [one for one in channels.select_related("project") if event in one.events]
+    channels = [one for pk in set(project_ids) if pk for one in _channels_in_use(project=pk)]
+    wanting = [one for one in channels if event in one.events]
     if not wanting:
         return
     # Not the language of whichever person's click caused the event.
@@ -80,6 +82,11 @@ def notify(
             for channel in wanting
         )
     transaction.on_commit(wake_worker, robust=True)
+
+
+@Select
+def _channels_in_use() -> QuerySet[Channel]:
+    return Channel.objects.filter(project=Slot("project"), paused=False, removed=False).select_related("project")
 
 
 def headline(event: str, who: list[Stored], project: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from portal import limits
@@ -89,7 +89,12 @@ def _lock_kept(token: Token, key: str, seconds: int) -> IdempotencyKey | None:
 
 def _latest_event(answer: dict[str, Any]) -> str:
     refs = [thing["ref"] for thing in (answer, *answer.get("results", ())) if thing.get("ref")]
-    return str(Event.objects.filter(ref__in=refs).aggregate(latest=Max("id"))["latest"])
+    return str(max((pk for ref in refs for (pk,) in _last_event_of(ref=ref)), default=None))
+
+
+@Select
+def _last_event_of() -> QuerySet[Event, tuple[int]]:
+    return Event.objects.filter(ref=Slot("ref")).order_by("-id").values_list("id")[:1]
 
 
 @Select

@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from portal.actors import SYSTEM, Actor
+from portal.db.prepared import Select, Slot
 from portal.db.turns import in_batches
 from portal.monitoring import uptime
 from runs.errors import InAWorktree
@@ -20,9 +21,19 @@ _PATIENCE = timedelta(hours=1)
 
 
 def expected_of(task: Task) -> Expected:
-    run = Run.objects.filter(token=task.claimed_with, worktrees=True).first()
-    state = RunnerState.objects.filter(role=task.worker, merge=True).first()
+    run = next(iter(_run_in_a_worktree(token=task.claimed_with)), None)
+    state = next(iter(_merging_runner(role=task.worker_id)), None)
     return Expected(change=run is not None, landing=bool((run and run.merge) or (state and state.has_runner)))
+
+
+@Select
+def _run_in_a_worktree() -> QuerySet[Run]:
+    return Run.objects.filter(token=Slot("token"), worktrees=True)
+
+
+@Select
+def _merging_runner() -> QuerySet[RunnerState]:
+    return RunnerState.objects.filter(role=Slot("role"), merge=True)
 
 
 def require_own_task(*, actor: Actor, task: Task) -> None:

@@ -18,7 +18,7 @@ from tasks.api.inputs import TextOrList
 from tasks.models import ReportKind, Review, Task, TaskStatus
 from tasks.models.history import REPORT_FIELDS
 from tasks.privacy import CARD, card_of
-from tasks.selectors.tasks import awaits_a_peers_review, awaits_a_persons_review
+from tasks.selectors.tasks import reviewers_of
 
 
 class ReportSerializer(WithFiles):
@@ -129,13 +129,11 @@ class TaskSerializer(WithCard, WithFiles, WithCitations):
         load_files(whole)
         load_citations(whole)
         load_files([report for task in whole for report in task.reports.all()])
-        submitted = [task.pk for task in whole if task.status == TaskStatus.SUBMITTED]
-        ids = Task.objects.filter(pk__in=submitted).values_list("pk", flat=True)
-        for_people = set(ids.filter(awaits_a_persons_review())) if submitted else ()
-        for_peers = set(ids.filter(awaits_a_peers_review())) if submitted else ()
+        submitted = [task for task in whole if task.status == TaskStatus.SUBMITTED]
+        reviewers = reviewers_of(submitted)
         for task in whole:
-            if task.pk in submitted and task.pk not in for_peers:
-                task.reviewed_by = names.HUMAN if task.pk in for_people else task.commissioner_address
+            if task.pk in reviewers:
+                task.reviewed_by = reviewers[task.pk] or names.HUMAN
             else:
                 # One that has since become a member of a hub team will not review, and others must not learn of it.
                 task.reviewed_by = None if task.reviewer and task.reviewer.is_member else task.reviewer

@@ -15,6 +15,7 @@ from portal.refs import Kind
 from tasks.api.inputs import TaskToMake
 from tasks.api.outputs import TaskSerializer
 from tasks.api.views import TaskView
+from tasks.selectors.details import prefetches_for
 from tasks.services import planning
 
 
@@ -76,5 +77,5 @@ class MakePlan(TaskView):
     def post(self, tasks: list[dict[str, Any]], parent: int | None = None) -> dict[str, Any]:
         """Make several tasks, all or none. A refusal names the `step`, counted from 1, and its `key`."""
         made = planning.create_plan(actor=self.actor, steps=tasks, parent=parent)
-        prefetch_related_objects(made, *self.details())
+        prefetch_related_objects(made, *prefetches_for(self.actor))
         return {"results": made}

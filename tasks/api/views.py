@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, Required, TypedDict, Unpack
 
-from django.db.models import Prefetch, QuerySet, prefetch_related_objects
+from django.db.models import QuerySet
 
 from portal.api.pauses import Claimed
 from portal.api.views import ApiView, operation, without_wait
@@ -11,9 +11,7 @@ from tasks.api.filters import TaskFilters
 from tasks.api.outputs import ClaimedTaskSerializer, TaskSerializer
 from tasks.models import Task
 from tasks.models.tasks import board_topic
-from tasks.selectors.handover import handover_of
-from tasks.selectors.history import details_for
-from tasks.selectors.plans import relatives_for
+from tasks.selectors.details import load_details, prefetches_for
 from tasks.selectors.tasks import get_task, tasks_visible_to, with_parties
 from tasks.services import claims, commissioning, editing
 
@@ -40,13 +38,9 @@ class NewTaskFields(TypedDict, total=False):
 
 
 class TaskView(ApiView):
-    def details(self) -> list[Prefetch]:
-        return [*details_for(self.actor), *relatives_for(self.actor)]
-
     def with_details(self, task: Task) -> Task:
         if not task.is_card:
-            prefetch_related_objects([task], *self.details())
-            vars(task)["handover"] = handover_of(self.actor, task)
+            load_details(self.actor, task)
         return task
 
 
@@ -54,7 +48,7 @@ class TaskList(TaskView):
     @operation("list_tasks", who="any", gives=TaskSerializer, filters=TaskFilters)
     def get(self) -> QuerySet[Task]:
         """The board. A filter on anything that a card does not show leaves cards out."""
-        return with_parties(tasks_visible_to(self.actor)).prefetch_related(*self.details())
+        return with_parties(tasks_visible_to(self.actor)).prefetch_related(*prefetches_for(self.actor))
 
     @operation("create_task", who="any", takes=inputs.NewTask, gives=TaskSerializer, status=201)
     def post(self, **fields: Unpack[NewTaskFields]) -> Task:

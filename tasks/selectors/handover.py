@@ -28,9 +28,9 @@ class Handover:
     inputs: list[Report]
 
 
-def handover_of(actor: Actor, task: Task) -> Handover:
+def handover_of(actor: Actor, task: Task, *, has_notes: bool = True) -> Handover:
     """For a task that the actor sees whole."""
-    notes, left_out = latest_notes(actor, task)
+    notes, left_out = latest_notes(actor, task) if has_notes else ([], 0)
     holds = actor.role is not None and task.holder == actor.role
     return Handover(notes, left_out, _hints(task) if holds else [], _inputs(actor, task, holds=holds))
 

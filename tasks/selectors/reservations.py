@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from portal import limits
 from portal.actors import Actor
+from portal.db.prepared import Slot
 from portal.errors import NotFound
 from portal.models import Role
 from portal.refs import Kind
@@ -32,8 +33,8 @@ class _InTheWay(Func):
 
     output_field = BigIntegerField()
 
-    def __init__(self, role: int | OuterRef) -> None:
-        super().__init__(F("pk"), Value(timezone.now()), role)
+    def __init__(self, role: int | OuterRef, now: Slot | None = None) -> None:
+        super().__init__(F("pk"), now or Value(timezone.now()), role)
 
     def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> tuple[str, Any]:
         (task, now, role), parameters = zip(*map(compiler.compile, self.get_source_expressions()), strict=True)
@@ -49,9 +50,9 @@ class _InTheWay(Func):
         return sql, tuple(one for some in parameters for one in some)
 
 
-def paths_are_free(role: int | OuterRef) -> Q:
+def paths_are_free(role: int | OuterRef, now: Slot | None = None) -> Q:
     """Selects the tasks that no reservation keeps from this role."""
-    return Q(IsNull(_InTheWay(role), True))
+    return Q(IsNull(_InTheWay(role, now), True))
 
 
 def in_the_way_of(task: Task, role_id: int) -> Reservation | None:

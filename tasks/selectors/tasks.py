@@ -10,9 +10,11 @@ from django.utils.translation import gettext as _
 
 from messaging.models import Confirmation, ConfirmationStatus
 from portal.actors import Actor
+from portal.db.prepared import AnyRow, Select, Slot
 from portal.errors import NotFound
 from portal.models import Project, Role
 from portal.refs import Kind
+from portal.selectors.prepared import SelectFor
 from tasks.models import Review, Task, TaskStatus
 from tasks.models.tasks import READY, READY_WHEN_DUE, UNDER_REVIEW, UNFINISHED
 from tasks.privacy import member_at, seen_whole_by
@@ -36,14 +38,22 @@ def with_parties(tasks: QuerySet[Task]) -> QuerySet[Task]:
 
 
 def get_task(actor: Actor, task_id: int, *, lock: bool = False) -> Task:
-    tasks = tasks_visible_to(actor)
     if lock:
         # Apart from the read: after waiting for a lock, PostgreSQL renews the locked row but not those joined to it.
-        list(Task.objects.filter(pk=task_id).select_for_update(no_key=True).values_list("pk"))
-    try:
-        return with_parties(tasks).get(pk=task_id)
-    except Task.DoesNotExist:
-        raise NotFound(_("There is no task %(ref)s that you can see.") % {"ref": Kind.TASK.ref(task_id)}) from None
+        _row_lock(task=task_id)
+    for task in _visible_task(actor, task=task_id):
+        return task
+    raise NotFound(_("There is no task %(ref)s that you can see.") % {"ref": Kind.TASK.ref(task_id)})
+
+
+@Select
+def _row_lock() -> QuerySet[Task, tuple[int]]:
+    return Task.objects.filter(pk=Slot("task")).select_for_update(no_key=True).values_list("pk")
+
+
+@SelectFor
+def _visible_task(actor: Actor) -> QuerySet[Task]:
+    return with_parties(tasks_visible_to(actor)).filter(pk=Slot("task"))
 
 
 def knows_task(actor: Actor, task_id: int) -> bool:
@@ -54,14 +64,14 @@ def task_statuses(task_ids: Collection[int]) -> dict[int, str]:
     return dict(Task.objects.filter(pk__in=task_ids).values_list("pk", "status"))
 
 
-def ready_queues(role: Role) -> list[QuerySet[Task]]:
+def ready_queues(role: Role, now: Slot | None = None) -> list[QuerySet[Task]]:
     """The role's own ready tasks and those for anyone. Kept apart, each is one range of an index, in claim order."""
     takers = [Q(assignee=role)] + ([] if role.is_member else [Q(assignee=None) & ~Q(reviewer=role)])
-    here = Task.objects.filter(paths_are_free(role.pk), project=role.project_id)
+    here = Task.objects.filter(paths_are_free(role.pk, now), project=role.project_id)
     # The first two columns are fixed, but PostgreSQL does not take IS NULL as fixing one, and would sort the range.
     swept = here.filter(READY).order_by("postponed_until", "assignee_id", "priority", "id")
     # A short range, since beat moves these to the others.
-    just_due = here.filter(READY_WHEN_DUE, reduce(or_, takers), postponed_until__lte=timezone.now())
+    just_due = here.filter(READY_WHEN_DUE, reduce(or_, takers), postponed_until__lte=now or timezone.now())
     return [*map(swept.filter, takers), just_due.order_by("priority", "id")]
 
 
@@ -124,9 +134,31 @@ def awaits_review_by(role: Role) -> Q:
 
 def reviewing_role(task: Task) -> Role | None:
     """Who may accept this submitted task, besides a person."""
-    if task.reviewer_id and Task.objects.filter(awaits_a_peers_review(), pk=task.pk).exists():
+    if task.reviewer_id and _awaits_a_peer(task=task.pk):
         return task.reviewer
-    return None if Task.objects.filter(awaits_a_persons_review(), pk=task.pk).exists() else task.commissioner
+    return None if _awaits_a_person(task=task.pk) else task.commissioner
+
+
+def reviewers_of(submitted: Collection[Task]) -> dict[int, Role | None]:
+    """The `reviewing_role` of each, by the task's id, in two queries however many they are."""
+    if len(submitted) <= 1:
+        return {task.pk: reviewing_role(task) for task in submitted}
+    ids = Task.objects.filter(pk__in=[task.pk for task in submitted]).values_list("pk", flat=True)
+    for_peers, for_people = set(ids.filter(awaits_a_peers_review())), set(ids.filter(awaits_a_persons_review()))
+    return {
+        task.pk: task.reviewer if task.pk in for_peers else None if task.pk in for_people else task.commissioner
+        for task in submitted
+    }
+
+
+@AnyRow
+def _awaits_a_peer() -> QuerySet[Task]:
+    return Task.objects.filter(awaits_a_peers_review(), pk=Slot("task"))
+
+
+@AnyRow
+def _awaits_a_person() -> QuerySet[Task]:
+    return Task.objects.filter(awaits_a_persons_review(), pk=Slot("task"))
 
 
 def reviewers_around(project: Project) -> dict[int, int | None]:

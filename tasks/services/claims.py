@@ -1,7 +1,6 @@
 """Taking a task, keeping it and giving it back."""
 
 from datetime import timedelta
-from itertools import product
 
 from django.utils import timezone
 
@@ -17,7 +16,8 @@ from tasks import moves
 from tasks.errors import AlreadyClaimed, AtCapacity, NotReady, Paused, not_holder, wrong_status
 from tasks.hooks import check_claim
 from tasks.models import Task, TaskStatus
-from tasks.selectors.tasks import get_task, has_room, ready_queues, with_parties
+from tasks.selectors.next_task import lock_next_task
+from tasks.selectors.tasks import get_task, has_room
 from tasks.services.notices import finish_announcements
 from tasks.services.permissions import lock_for, require_may_make, require_plan_goes_on
 from tasks.services.reservations import Reserved
@@ -32,14 +32,9 @@ def claim_next(*, actor: Actor, lease_seconds: int = LEASE_SECONDS, finish_notic
     role = claiming_role(actor)
     if role.pause or not _reserve_capacity(role.project):
         return None
-    # Compare the queues' first tasks without locking them, since other claimers skip a locked task.
-    heads = [(head, queue) for queue in ready_queues(role) if (head := queue.values_list("priority", "id").first())]
-    heads.sort(key=lambda pair: pair[0])
-    # If all are locked, wait for one. Its holder may be an edit or a sweep, which leaves it ready and wakes nobody.
-    for skip_locked, (_head, queue) in product((True, False), heads):
-        if task := with_parties(queue).select_for_update(of=["self"], skip_locked=skip_locked, no_key=True).first():
-            if lock_and_find_obstacle(task, role):  # Reserved a moment ago. The queues now leave it out.
-                return claim_next(actor=actor, lease_seconds=lease_seconds, finish_notices=finish_notices)
+    while task := lock_next_task(actor):
+        # An obstacle was reserved a moment ago, and the queues now leave its task out.
+        if not lock_and_find_obstacle(task, role):
             return _hand_to(actor, role, task, lease_seconds, finish_notices)
     return None
 

@@ -103,7 +103,8 @@ def create_task(
     task.save(force_insert=True)
     attach(task, files)
     cite(task, citations)
-    task.notify.add(*notified)
+    if notified:
+        task.notify.add(*notified)
     if paths:
         note_wanted(task)
     if depends_on:

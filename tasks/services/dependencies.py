@@ -41,7 +41,8 @@ def require_few_dependencies(wanted: Collection[int]) -> None:
 
 
 def require_awaitable(actor: Actor, wanted: Collection[int], *, had: Collection[int] = ()) -> None:
-    added = set(wanted) - set(had)
+    if not (added := set(wanted) - set(had)):
+        return
     statuses = dict(tasks_visible_to(actor).filter(pk__in=added).values_list("pk", "status"))
     for pk in sorted(added):
         ref = {"ref": Kind.TASK.ref(pk)}

@@ -3,9 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
+
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
 from portal.db.follow_ups import follow_up
+from portal.db.prepared import AnyRow, Slot
 from portal.db.turns import update_each
 from portal.refs import Kind
 from tasks import blocked_reasons, moves, privacy
@@ -25,7 +28,8 @@ def close(actor: Actor, task: Task, move: Move, *, words: str) -> None:
 
 
 def follow_closing(actor: Actor, task: Task) -> None:
-    _count_again(SYSTEM, list(_waiting_on([task.pk])))
+    if _is_awaited(task=task.pk):
+        _count_again(SYSTEM, list(_waiting_on([task.pk])))
     note_end_of_step(task)
     task_ended(actor=actor, task=task)
 
@@ -93,6 +97,11 @@ def _strand_dependents(actor: Actor, waiting: Sequence[tuple[int, list[int]]], *
             why = said.text if said and explained in needs and dependent.pk in quoting else ""
             add_remark(actor, dependent, moves.STRAND, "reason", why)
             strand(dependent, *new, words=why, speaker=actor)
+
+
+@AnyRow
+def _is_awaited() -> QuerySet[Dependency]:
+    return Dependency.objects.filter(needs=Slot("task"))
 
 
 def _waiting_on(task_ids: Sequence[int]) -> dict[int, list[int]]:

@@ -3,9 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator
 
+from django.db.models import QuerySet
+
 from messaging.services.delivery import send_system_letter
 from messaging.services.notifications import notify
 from portal.actors import Actor
+from portal.db.prepared import Select, Slot
 from portal.models import Project, Role
 from portal.text.shortening import shortened
 from tasks import privacy
@@ -82,11 +85,17 @@ def _listeners(party: Party, actor: Actor, task: Task) -> Iterator[Listener]:
         case Party.REVIEWER if reviewer := reviewing_role(task):
             yield reviewer
         case Party.NOTIFIED:
-            yield from Role.objects.filter(pk__in=task.notify.values("pk")).select_related("project")
+            yield from _notified(task=task.pk)
             if task.notify_people:
                 yield people_of(task)
         case Party.HUB if actor.role and actor.role.is_member:
             yield task.project.lead
+
+
+@Select
+def _notified() -> QuerySet[Role]:
+    links = Task.notify.through.objects.filter(task=Slot("task"))
+    return Role.objects.filter(pk__in=links.values("role")).select_related("project")
 
 
 def _is_told_as_lead(listener: Listener, party: Party, task: Task) -> bool:

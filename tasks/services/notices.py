@@ -1,7 +1,10 @@
 """The portal's letters about a task, once their reader has acted on it."""
 
+from django.db.models import QuerySet
+
 from messaging.models import Authority, Letter, LetterStatus
 from portal.actors import Actor
+from portal.db.prepared import Select, Slot
 from portal.services import audit
 from tasks.models import Task
 
@@ -14,16 +17,21 @@ def finish_announcements(actor: Actor, task: Task) -> None:
     """Call it inside the transaction in which the actor claims or reviews the task."""
     if actor.role is None:
         return
-    unfinished = Letter.objects.filter(
-        task_id=task.pk,
-        recipient=actor.role,
+    subjects = tuple(f"[event: {event}]" for event in (*_ANNOUNCING, *_ANNOUNCING_A_REVIEW))
+    for letter in _unfinished(task=task.pk, role=actor.role.pk):
+        if letter.subject.startswith(subjects):
+            letter.move_to(LetterStatus.DONE)
+            audit.record(actor=actor, verb="finished", subject=letter)
+
+
+@Select
+def _unfinished() -> QuerySet[Letter]:
+    letters = Letter.objects.filter(
+        task_id=Slot("task"),
+        recipient=Slot("role"),
         authority=Authority.SYSTEM,
         type="event",
         status__in=[LetterStatus.UNREAD, LetterStatus.IN_PROGRESS],
     )
-    subjects = tuple(f"[event: {event}]" for event in (*_ANNOUNCING, *_ANNOUNCING_A_REVIEW))
     # A claim of letters takes its locks in the opposite order, so waiting for one could deadlock.
-    for letter in unfinished.select_for_update(skip_locked=True).order_by("id"):
-        if letter.subject.startswith(subjects):
-            letter.move_to(LetterStatus.DONE)
-            audit.record(actor=actor, verb="finished", subject=letter)
+    return letters.select_for_update(skip_locked=True).order_by("id")

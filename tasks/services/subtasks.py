@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import wakeups
 from portal.db.follow_ups import follow_up
+from portal.db.prepared import AnyRow, Slot
 from portal.db.turns import update_each
 from portal.errors import Invalid, NotFound
 from portal.refs import Kind
@@ -20,6 +22,11 @@ from tasks.services.claims import start_lease
 from tasks.services.locks import lock_tasks
 from tasks.services.permissions import require_holds_or_steers, require_plan_goes_on
 from tasks.services.steps import make_move
+
+
+@AnyRow
+def _has_unfinished_steps() -> QuerySet[Task]:
+    return Task.objects.filter(parent=Slot("task"), status__in=UNFINISHED)
 
 
 def lock_parent(actor: Actor, task_id: int) -> Task:
@@ -43,7 +50,7 @@ def lock_parent(actor: Actor, task_id: int) -> Task:
 
 
 def require_steps_ended(actor: Actor, task: Task) -> None:
-    if task.subtasks.filter(status__in=UNFINISHED).exists():
+    if _has_unfinished_steps(task=task.pk):
         known = tasks_visible_to(actor).filter(parent=task, status__in=UNFINISHED).order_by("pk")
         ids = list(known.values_list("pk", flat=True)[: limits.PLAN_STEPS])
         named = f": {', '.join(map(Kind.TASK.ref, ids))}" if ids else ""
@@ -89,7 +96,7 @@ def _offer_steps(actor: Actor, task_ids: Sequence[int]) -> None:
 
 
 def note_end_of_step(step: Task) -> None:
-    if step.parent_id is None or Task.objects.filter(parent=step.parent_id, status__in=UNFINISHED).exists():
+    if step.parent_id is None or _has_unfinished_steps(task=step.parent_id):
         return
     [parent] = lock_tasks([step.parent_id])
     if parent.holder:

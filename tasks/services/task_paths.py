@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from portal.actors import Actor
 from portal.db import wakeups
+from portal.db.prepared import AnyRow, Slot
 from portal.models import Role
 from tasks.models import Reservation, Task, TaskStatus, WantedKey
 from tasks.models.tasks import board_topic
@@ -53,7 +54,8 @@ def follow_edit(actor: Actor, task: Task) -> None:
 def follow_move(task: Task, was: str) -> None:
     """Work that is handed in keeps its paths, because until it is closed nobody else has its change."""
     if task.is_finished:
-        end_reservations(_of(task))
+        if _holds_paths(task=task.pk):
+            end_reservations(_of(task))
         if task.paths:
             WantedKey.objects.filter(task=task).delete()
     elif was == TaskStatus.IN_PROGRESS and task.status not in _KEEPING:
@@ -68,6 +70,11 @@ def follow_move(task: Task, was: str) -> None:
         lock_paths(task.project_id)
         if not held_against(task.worker, task.paths).exists():
             hold(task.worker, task.paths, task, by_claim=True)
+
+
+@AnyRow
+def _holds_paths() -> QuerySet[Reservation]:
+    return Reservation.objects.filter(task=Slot("task"), ended_at=None)
 
 
 def _of(task: Task) -> QuerySet[Reservation]:

@@ -89,9 +89,10 @@ def test_a_letter_names_only_a_task_that_exists(manager, writer):
 
 def test_the_hot_routes_make_a_fixed_number_of_queries(manager, writer, statements):
     def count(call):
+        """Less PostgreSQL's search for the boards to lock."""
         with statements() as made:
             call()
-        return len([sql for sql in made if "advisory" not in sql])
+        return len([sql for sql in made if "boardlink" not in sql])
 
     file = manager.upload()["id"]
     for _ in range(5):
@@ -104,4 +105,4 @@ def test_the_hot_routes_make_a_fixed_number_of_queries(manager, writer, statemen
         "complete": count(lambda: act(writer, "complete", task, summary="Done")),
         "read": count(lambda: read(writer, task)),
         "list": count(lambda: writer.list("tasks")),
-    } == {"create": 15, "claim": 15, "complete": 24, "read": 8, "list": 11}
+    } == {"create": 11, "claim": 11, "complete": 20, "read": 4, "list": 11}

@@ -50,7 +50,7 @@ def mcp(portal: Portal) -> Iterator[Row]:
         *(timed(partial(call, agent, revision)) for agent, revision in zip(agents, REVISIONS, strict=True)),
     )
     for revision, milliseconds in zip(REVISIONS, calls, strict=True):
-        yield compare(f"MCP {revision} send / REST with a key", milliseconds, rest_with_key, at_most=1.5)
+        yield compare(f"MCP {revision} send / REST with a key", milliseconds, rest_with_key, at_most=1.4)
         yield compare(f"MCP {revision} send / REST without", milliseconds, rest, at_most=1.5)
 
 
