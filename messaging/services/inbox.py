@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from itertools import accumulate
 
+from django.db import connection
 from django.db.models import F, prefetch_related_objects
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -40,8 +41,11 @@ def claim_letters(
     role = claiming_role(actor)
     unread = claimable_by(role) if type is None else claimable_by(role).filter(type=type)
     unread = unread if only is None else unread.filter(pk__in=only)
-    oldest = unread.select_related("sender__project").select_for_update(of=["self"], skip_locked=True).order_by("id")
-    letters = list(oldest[:limit])
+    oldest = unread.select_related("sender__project").order_by("id")
+    letters = list(oldest.select_for_update(of=["self"], skip_locked=True)[:limit])
+    if not letters and connection.features.has_select_for_update:
+        # If all are locked, wait. The holder may leave them unread and wake nobody, as a claim with `max_bytes` does.
+        letters = list(oldest.select_for_update(of=["self"])[:limit])
     if not letters:
         return []
     if max_bytes is not None:
