@@ -1,7 +1,11 @@
 """Why a delivery failed. The words are always ours: a library's or a receiver's could quote the secret URL."""
 
 import json
+import math
 import re
+import time
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
 from django.utils.translation import gettext_noop
@@ -61,8 +65,19 @@ def answered_http(status: int, retry_after: str = "") -> DeliveryFailed:
         _ANSWERED(answer=answer),
         *advice,
         permanent=status < 500 and status not in _WORTH_A_RETRY,
-        retry_after=int(retry_after[:9]) if retry_after.isdecimal() else 0,
+        retry_after=_seconds_until(retry_after.strip()),
     )
+
+
+def _seconds_until(retry_after: str) -> int:
+    """The header holds a number of seconds, or a date."""
+    if retry_after.isdecimal():
+        return int(retry_after[:9])
+    try:
+        date = parsedate_to_datetime(retry_after)
+        return max(0, math.ceil(date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time()))
+    except (ValueError, OverflowError):
+        return 0
 
 
 def refusal_in(answer: str | bytes) -> DeliveryFailed | None:

@@ -1,6 +1,7 @@
 import logging
 import threading
 import time
+from datetime import UTC, datetime
 
 import pytest
 from django.db import transaction
@@ -121,9 +122,12 @@ def test_retries_back_off_under_one_id_and_end_after_a_day(manager, channel, rec
     assert deliveries(channel)[0]["status"] == "failed"
 
 
-def test_retry_after_is_obeyed_for_the_whole_channel(manager, channel, receiver, clock):
+@pytest.mark.parametrize("when", ["300", "Tue, 01 Jan 2030 00:05:01 GMT", "Tue Jan  1 00:05:01 2030"])
+def test_retry_after_is_obeyed_for_the_whole_channel(manager, channel, receiver, clock, when):
+    clock.move_to(datetime(2030, 1, 1, tzinfo=UTC))
+
     def slow_down(handler):
-        handler.wfile.write(b"HTTP/1.0 429 Slow down\r\nRetry-After: 300\r\n\r\n")
+        handler.wfile.write(f"HTTP/1.0 429 Slow down\r\nRetry-After: {when}\r\n\r\n".encode())
 
     receiver.answer = slow_down
     manager.ask(), manager.ask()
