@@ -8,7 +8,7 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 # The tests start hundreds of Python processes, which would each compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-sqlite test-postgresql test-agents lint messages check-messages demo bench chaos
+.PHONY: run test test-slow test-sqlite test-postgresql test-pgbouncer test-agents lint messages check-messages demo bench chaos
 
 # ARGS go to the command: make run ARGS="--port 9000", make test ARGS="-k claim", make bench ARGS=send
 run: $(READY)
@@ -33,6 +33,10 @@ test-sqlite: $(READY)
 test-postgresql: $(READY)
 	@$(BIN)/python -m devtools.servers.stores
 	TEST_ON=postgresql $(PYTEST)
+
+# The same through PgBouncer in session mode.
+test-pgbouncer: $(READY)
+	TEST_ON=pgbouncer $(PYTEST)
 
 # The real Claude Code, Codex and Gemini CLI, against a scripted model. Needs Node 22 or later.
 test-agents: $(READY) $(AGENTS)/.installed

@@ -6,7 +6,7 @@ from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from messaging.models import File
-from messaging.storage import attachments, storage_name
+from messaging.storage import open_content
 from portal.errors import NotFound
 
 log = logging.getLogger(__name__)
@@ -14,12 +14,10 @@ log = logging.getLogger(__name__)
 
 def download(file: File) -> FileResponse:
     """Never something that a browser would show or run, whatever the name or the content."""
-    try:
-        content = attachments().open(storage_name(file.sha256))
-    except FileNotFoundError:
+    if (content := open_content(file.sha256)) is None:
         log.error("The content of %s is missing from the storage", file.ref)
         message = _("The content of %(ref)s is no longer in the portal's storage. Have it uploaded again.")
-        raise NotFound(message % {"ref": file.ref}) from None
+        raise NotFound(message % {"ref": file.ref})
     return FileResponse(
         content,
         as_attachment=True,

@@ -1,7 +1,9 @@
 from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
+from django.db.backends.signals import connection_created
 from django.utils.translation import gettext_lazy as _
 
+from portal.conf.databases import set_up_session
 from portal.extensions import declared
 
 
@@ -12,6 +14,7 @@ class PortalConfig(AppConfig):
     def ready(self) -> None:
         import portal.celery  # noqa: F401  Jobs sent from any process must find this app.
 
+        connection_created.connect(set_up_session)
         for plug_in in declared("plug_in"):
             plug_in()
 

@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+from django.utils.translation import gettext as _
+
 from portal import limits
 
 
@@ -120,8 +122,16 @@ class Unavailable(Refusal):
 
 class DiskUnavailable(Unavailable):
     def __init__(self, error: OSError) -> None:
-        cause = error.strerror or type(error).__name__
-        super().__init__(f"The portal cannot store this just now: {cause}. Try again later.", retry_after=30)
+        detail = _("The portal's disk cannot store this just now: %(cause)s. Try again later.")
+        super().__init__(detail % {"cause": error.strerror or type(error).__name__}, retry_after=30)
+
+
+class DiskFull(Unavailable):
+    def __init__(self) -> None:
+        super().__init__(
+            _("The portal's disk is full. Once someone frees space on it, try again: no restart is needed."),
+            retry_after=30,
+        )
 
 
 class Crashed(Refusal):

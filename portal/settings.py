@@ -8,7 +8,7 @@ import environ
 from django.http.request import split_domain_port
 
 from portal.conf.data_folder import data_folder, secret_key
-from portal.conf.environment import broker_url, database, json_object, one_of, origin, seconds, setting
+from portal.conf.environment import broker_url, database, one_of, origin, seconds, setting, storage
 
 env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
@@ -88,6 +88,7 @@ AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_TEMPLATE = "portal/locked_out.html"
+AXES_HANDLER = "portal.services.lock_out.LockOut"
 AXES_ENABLE_ADMIN = False
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ["MinimumLength", "CommonPassword"]
@@ -120,7 +121,7 @@ TEMPLATES = [
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
-    "attachments": setting("PORTAL_STORAGE", "{}", json_object, 'JSON such as {"BACKEND": "…", "OPTIONS": {}}')
+    "attachments": setting("PORTAL_STORAGE", "{}", storage, 'JSON such as {"BACKEND": "…", "OPTIONS": {}}')
     or {"BACKEND": "messaging.storage.DurableStorage", "OPTIONS": {"location": PORTAL_HOME / "files"}},
 }
 
@@ -136,8 +137,8 @@ _sqlite = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": PORTAL_HOME / "portal.sqlite3",
     "OPTIONS": {
-        # FULL syncs the log at every commit, so an answer of 2xx survives a power cut.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # FULL syncs the log at every commit, so an answer of 2xx survives a power cut. On macOS, only with fullfsync.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
     },

@@ -1,4 +1,4 @@
-"""The real settings on a throwaway data folder. TEST_ON=postgresql also starts a throwaway PostgreSQL."""
+"""The real settings on a throwaway data folder. TEST_ON=postgresql or pgbouncer also starts those servers."""
 
 import atexit
 import os
@@ -10,13 +10,17 @@ for name in [name for name in os.environ if name.startswith("PORTAL_")]:
 os.environ["PORTAL_HOME"] = tempfile.mkdtemp(prefix="portal-tests-")
 atexit.register(shutil.rmtree, os.environ["PORTAL_HOME"], ignore_errors=True)
 
-if os.environ.get("TEST_ON") == "postgresql":
-    from devtools.servers.stores import Postgres
+if os.environ.get("TEST_ON") in ("postgresql", "pgbouncer"):
+    from devtools.servers.stores import PgBouncer, Postgres
 
     if "TEST_POSTGRES_URL" not in os.environ:  # pytest's workers inherit it, and share the server.
         server = Postgres().start()
         atexit.register(server.__exit__)
         os.environ["TEST_POSTGRES_URL"] = server.url
+        if os.environ["TEST_ON"] == "pgbouncer":
+            pooler = PgBouncer(server).start()
+            atexit.register(pooler.__exit__)
+            os.environ["TEST_POSTGRES_URL"] = pooler.url
     os.environ["PORTAL_DATABASE_URL"] = os.environ["TEST_POSTGRES_URL"]
 
 from portal.settings import *  # noqa: E402, F403

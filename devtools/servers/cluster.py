@@ -9,7 +9,7 @@ from typing import Self
 import httpx
 
 from devtools.servers.portal import PATIENCE_SECONDS, Portal, eventually
-from devtools.servers.stores import Postgres, Redis, new_database
+from devtools.servers.stores import PgBouncer, Postgres, Redis, new_database
 
 PROCESSES = ("web-1", "web-2", "worker-1", "worker-2", "beat")
 
@@ -17,8 +17,9 @@ PROCESSES = ("web-1", "web-2", "worker-1", "worker-2", "beat")
 class Cluster(Portal):
     """Its clients take the web processes in turn, as a load balancer would. Nothing restarts by itself."""
 
-    def __init__(self, **variables: str) -> None:
+    def __init__(self, *, pooled: bool = False, **variables: str) -> None:
         super().__init__(**variables)  # type: ignore[arg-type]
+        self._pooled = pooled
         self._servers = ExitStack()
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         self.ports: dict[str, int] = {}
@@ -26,7 +27,8 @@ class Cluster(Portal):
     def start(self) -> Self:
         self.postgres = self._servers.enter_context(Postgres())
         self.redis = self._servers.enter_context(Redis())
-        self.environment["PORTAL_DATABASE_URL"] = new_database(self.postgres.url)
+        self.database = self._servers.enter_context(PgBouncer(self.postgres)) if self._pooled else self.postgres
+        self.environment["PORTAL_DATABASE_URL"] = new_database(self.database.url)
         self.environment["PORTAL_BROKER_URL"] = self.redis.url
         webs = [name for name in PROCESSES if name.startswith("web")]
         for name in webs:  # Together, on an empty database: only one may migrate it.

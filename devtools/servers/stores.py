@@ -1,17 +1,20 @@
-"""Throwaway PostgreSQL and Redis servers on loopback, for tests, the benchmark and the chaos run."""
+"""Throwaway PostgreSQL, PgBouncer, Redis and S3 servers on loopback, for tests, the benchmark and the chaos run."""
 
+import json
 import os
 import secrets
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
+import httpx
 import psycopg
 import redis
 
@@ -38,8 +41,9 @@ class _Server:
 
     @classmethod
     def find(cls) -> Path:
-        # Debian keeps PostgreSQL's server off the PATH.
-        folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
+        # Debian keeps PostgreSQL's server and PgBouncer off a user's PATH.
+        versions = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+        folders = [os.environ["PATH"], *map(str, versions), "/usr/sbin"]
         if found := shutil.which(cls.program, path=os.pathsep.join(folders)):
             return Path(found).resolve()
         raise MissingProgram(f"{cls.program} is not on the PATH. To get it: {cls.advice}")
@@ -79,6 +83,12 @@ class _Server:
                     os.kill(pid, signal.SIGKILL)
             self.process.wait()
 
+    def give_up_root(self) -> None:
+        """For a program that refuses to run as root."""
+        if os.geteuid() == 0:
+            self.as_user = {"user": "nobody"}
+            shutil.chown(self.folder, "nobody")
+
     def command(self) -> list[str]:
         raise NotImplementedError
 
@@ -93,9 +103,7 @@ class Postgres(_Server):
 
     def __init__(self) -> None:
         super().__init__()
-        if os.geteuid() == 0:  # It refuses to run as root.
-            self.as_user = {"user": "nobody"}
-            shutil.chown(self.folder, "nobody")
+        self.give_up_root()
         options = ["--username=portal", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync", "data"]
         initdb = [str(self.path.with_name("initdb")), *options]
         subprocess.run(initdb, cwd=self.folder, check=True, capture_output=True, **self.as_user)
@@ -105,9 +113,40 @@ class Postgres(_Server):
         return [str(self.path), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
 
     def answers(self) -> bool:
-        with suppress(psycopg.OperationalError), psycopg.connect(self.url):
-            return True
-        return False
+        return _connects(self.url)
+
+
+class PgBouncer(_Server):
+    """In session mode, in front of every database of a PostgreSQL, with the settings that the manual gives."""
+
+    program, advice = "pgbouncer", "apt-get install pgbouncer"
+
+    def __init__(self, postgres: Postgres) -> None:
+        super().__init__()
+        self.give_up_root()
+        self.url = f"postgresql://portal@127.0.0.1:{self.port}/postgres"
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=portal\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = session\ndefault_pool_size = 80\nquery_wait_timeout = 5\nserver_login_retry = 1\n"
+            # A database cannot be dropped or copied while the pool holds a connection to it.
+            "server_idle_timeout = 1\n"
+        )
+
+    def command(self) -> list[str]:
+        return [str(self.path), "pgbouncer.ini"]
+
+    def stop(self) -> None:
+        self.kill()  # Asked politely, it waits for its clients.
+
+    def answers(self) -> bool:
+        return _connects(self.url)
+
+
+def _connects(url: str) -> bool:
+    with suppress(psycopg.OperationalError), psycopg.connect(url):
+        return True
+    return False
 
 
 def new_database(server_url: str) -> str:
@@ -134,6 +173,41 @@ class Redis(_Server):
     def answers(self) -> bool:
         with suppress(redis.ConnectionError), redis.Redis.from_url(self.url) as client:
             return bool(client.ping())
+        return False
+
+
+class S3(_Server):
+    """moto's server, with one empty bucket after each start."""
+
+    program, advice = "moto_server", "pip install --requirement requirements.txt"
+
+    @classmethod
+    def find(cls) -> Path:
+        return Path(sys.executable)
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """A portal with these keeps its attachments here, and looks for no credentials and no other host."""
+        keys = {"access_key": "dummy", "secret_key": "dummy", "region_name": "us-east-1"}
+        options = {"bucket_name": "portal", "endpoint_url": self.url, **keys}
+        return {
+            "PORTAL_STORAGE": json.dumps({"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}),
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "no_proxy": "127.0.0.1",
+        }
+
+    def command(self) -> list[str]:
+        return [str(self.path), "-m", "moto.server", "--host", "127.0.0.1", "--port", str(self.port)]
+
+    def answers(self) -> bool:
+        with suppress(httpx.TransportError):
+            return httpx.put(f"{self.url}/portal", trust_env=False, timeout=PATIENCE_SECONDS).is_success
         return False
 
 

@@ -106,11 +106,13 @@ def forget_old(size: int) -> int:
 
 
 def _due(now: datetime) -> QuerySet[Notification]:
+    """Only what has failed waits for a time, so a clock that is set back holds up nothing else."""
+    rested = Q(channel__rests_until__lte=now) | Q(channel__failures_in_a_row=0)
     return Notification.objects.filter(
         Q(lease_expires_at__isnull=True) | Q(lease_expires_at__lte=now),
-        Q(channel__paused=False, channel__rests_until__lte=now) | Q(event=TEST_EVENT),
+        Q(rested, channel__paused=False) | Q(event=TEST_EVENT),
+        Q(due_at__lte=now) | Q(attempt=0),
         status__in=[Status.PENDING, Status.SENDING],
-        due_at__lte=now,
         channel__removed=False,
     )
 

@@ -1,7 +1,6 @@
 """Storing uploads, and removing those that nothing came to carry."""
 
 import hashlib
-import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -10,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from messaging.models import File, LooseContent
-from messaging.storage import DurableStorage, attachments, storage_name
+from messaging.storage import DurableStorage, attachments, storage_name, using_storage
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import search
@@ -20,7 +19,6 @@ from portal.errors import DiskUnavailable, TooLarge
 from portal.services import audit
 from portal.text.checks import require_line
 
-log = logging.getLogger(__name__)
 KEPT_UNATTACHED = timedelta(days=1)
 _DRAFT_SECONDS = 3600
 
@@ -43,19 +41,19 @@ def store_content(upload: files.File) -> Stored:
     require_line("file", name)
     if upload.size > limits.FILE_BYTES:
         raise too_large()
+    digest = hashlib.sha256()
     try:
-        digest = hashlib.sha256()
         for block in upload.chunks():
             digest.update(block)
-        sha256 = digest.hexdigest()
-        _announce(sha256)
-        # Saved even if it is there: another upload may not have synced it yet, and a damaged copy is mended.
-        saved_as = attachments().save(storage_name(sha256), upload)
-        if saved_as != storage_name(sha256):
-            attachments().delete(saved_as)  # A storage that never overwrites has made a second copy.
     except OSError as error:
-        log.error("Cannot store an upload: %s", error)
         raise DiskUnavailable(error) from error
+    sha256 = digest.hexdigest()
+    _announce(sha256)
+    with using_storage() as storage:
+        # Saved even if it is there: another upload may not have synced it yet, and a damaged copy is mended.
+        saved_as = storage.save(storage_name(sha256), upload)
+        if saved_as != storage_name(sha256):
+            storage.delete(saved_as)  # A storage that never overwrites has made a second copy.
     return Stored(name=name, size=upload.size, sha256=sha256)
 
 
@@ -75,6 +73,8 @@ def stored_names() -> list[str]:
 def remove_unattached() -> None:
     _remove_unattached_files()
     for sha256 in list(LooseContent.objects.filter(since__lte=_oldest_kept()).values_list("pk", flat=True)[:1000]):
+        with using_storage() as storage:
+            storage.exists(storage_name(sha256))  # If it is down, learn that before every writer waits for it.
         _remove_if_unused(sha256)
     if isinstance(storage := attachments(), DurableStorage):
         storage.remove_drafts(older_than_seconds=_DRAFT_SECONDS)
@@ -111,7 +111,8 @@ def _remove_if_unused(sha256: str) -> None:
         return
     files = File.objects.filter(sha256=sha256)
     if not files.exists():
-        attachments().delete(storage_name(sha256))
+        with using_storage() as storage:
+            storage.delete(storage_name(sha256))
     elif not files.filter(attached=True).exists():
         return  # Its last file is about to go, perhaps in another worker, which would find this row still there.
     loose.delete()

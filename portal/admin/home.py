@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.template.response import TemplateResponse
@@ -12,6 +13,7 @@ from django.utils.functional import SimpleLazyObject
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
+from portal import disk
 from portal.admin import registry, searching, unsent
 from portal.admin.actions import actor_of
 from portal.admin.base import PortalAdmin
@@ -151,6 +153,7 @@ def _queue(request: HttpRequest, shown: list[str]) -> dict[str, Any]:
         "later": replace(part, start=end).url,
         "more": max(matching - end, 0),
         "stopped": stopped_processes(),
+        "disk_full": disk.is_full(settings.PORTAL_HOME),
         "bulk": [one.bulk for one in sources if one.bulk and waiting.count(kind=one.name) > 1],
         "has_project": roles.exists(),
         "left_out": is_left_out(actor),

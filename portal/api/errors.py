@@ -19,6 +19,7 @@ from portal.errors import (
     Unauthenticated,
     Unavailable,
 )
+from portal.outages import full_disk_behind
 from portal.text.shortening import brief
 
 log = logging.getLogger(__name__)
@@ -53,6 +54,9 @@ def _as_refusal(error: Exception, context: dict[str, Any]) -> Refusal:
             return RateLimited(str(error), retry_after=math.ceil(getattr(error, "wait", None) or 1))
         case exceptions.APIException() | SuspiciousOperation():
             return Invalid(str(error))
+        case _ if full := full_disk_behind(error):
+            log.error("The disk is full: %s", error)
+            return full
         case OperationalError() | InterfaceError():
             log.error("The database is unavailable: %s", error)
             return Unavailable(

@@ -1,7 +1,6 @@
 """Takes a backup while the portal runs."""
 
 import json
-import os
 import secrets
 import shutil
 import tempfile
@@ -18,7 +17,7 @@ from django.core.files.storage import storages
 from django.db import connection, transaction
 from django.utils import timezone
 
-from portal import __version__
+from portal import __version__, disk
 from portal.backups import (
     FILES,
     FORMAT,
@@ -49,8 +48,9 @@ def write_backup(path: Path, *, with_key: bool = True) -> dict[str, Any]:
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
                 manifest = _fill(archive, derive_key(secrets.token_hex()) if with_key else None)
             file.flush()
-            os.fsync(file.fileno())
+            disk.sync(file.fileno())
         draft.replace(path)
+    disk.sync_folder(path.parent)
     return manifest
 
 

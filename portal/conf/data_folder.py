@@ -8,6 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from portal import disk
+
 
 def data_folder() -> Path:
     """The folder that `PORTAL_HOME` names, made if need be and readable by its owner only."""
@@ -24,8 +26,9 @@ def secret_key(folder: Path) -> str:
         with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
-            os.fsync(draft.fileno())
+            disk.sync(draft.fileno())
             # A link appears whole or not at all, and the first of several starting processes wins.
             with suppress(FileExistsError):
                 path.hardlink_to(draft.name)
+        disk.sync_folder(folder)
     return path.read_text()

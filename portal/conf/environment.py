@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
 T = TypeVar("T")
+_S3_BACKENDS = ("storages.backends.s3.S3Storage", "storages.backends.s3boto3.S3Boto3Storage")
 
 
 def setting(name: str, default: str, parse: Callable[[str], T], expected: str) -> T:
@@ -57,13 +58,12 @@ def database(text: str) -> dict[str, Any] | None:
         or not (named := environ.Env.db_url_config(text))["NAME"]
     ):
         raise ValueError
-    # Without these a server that has vanished, or a client that has died with a lock, would hang requests.
+    # Without these a server that has vanished would hang requests.
     patience = {
         "connect_timeout": 3,
         "keepalives_idle": 10,
         "keepalives_interval": 5,
         "tcp_user_timeout": 20_000,
-        "options": "-c lock_timeout=20s -c tcp_keepalives_idle=30",
     }
     prepared = {"prepare_threshold": 2}  # It applies only to the statements of portal/db/prepared.py.
     return {**named, "CONN_HEALTH_CHECKS": True, "OPTIONS": patience | prepared | named.get("OPTIONS", {})}
@@ -73,7 +73,7 @@ def one_of(*choices: str) -> Callable[[str], str]:
     return lambda text: choices[choices.index(text.lower())]
 
 
-def json_object(text: str) -> dict[str, Any]:
+def storage(text: str) -> dict[str, Any]:
     if not isinstance(parsed := json.loads(text), dict):
         raise ValueError
-    return parsed
+    return parsed | {"BACKEND": "messaging.s3.S3Storage"} if parsed.get("BACKEND") in _S3_BACKENDS else parsed

@@ -22,7 +22,8 @@ class Sighting:
 
     @property
     def running(self) -> bool:
-        return self.last_seen is not None and timezone.now() - self.last_seen <= silence_allowed()
+        # A sighting from the future was made before the clock was set back, and proves nothing now.
+        return self.last_seen is not None and abs(timezone.now() - self.last_seen) <= silence_allowed()
 
 
 def heartbeat_seconds() -> float:

@@ -20,8 +20,8 @@ def current() -> Uptime | None:
 @write_transaction
 def note_serving(*, afresh: bool = False) -> None:
     """A gap in these notes, as when the machine slept or the database was away, begins a new stretch."""
-    now = timezone.now()
-    unbroken = Uptime.objects.filter(seen_at__gt=now - timedelta(seconds=3 * _interval()))
+    now, gap = timezone.now(), timedelta(seconds=3 * _interval())
+    unbroken = Uptime.objects.filter(seen_at__gt=now - gap, seen_at__lt=now + gap)
     if afresh or not unbroken.update(seen_at=now):
         Uptime.objects.update_or_create(pk=1, defaults={"since": now, "seen_at": now})
 

@@ -20,15 +20,16 @@ def typed_command() -> str:
 
 def load_settings() -> None:
     """Read the settings, and turn a bad one into a one-line error."""
-    from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
+
+    from portal.conf.databases import require_usable_sqlite
 
     # A shell that is set up for another Django project must not lend the portal its database or its broker.
     os.environ["DJANGO_SETTINGS_MODULE"] = os.environ.get("PORTAL_SETTINGS_MODULE") or "portal.settings"
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]
     try:
-        settings.INSTALLED_APPS  # noqa: B018
+        require_usable_sqlite()  # The first use of the settings reads them.
     except ImproperlyConfigured as error:
         raise click.ClickException(str(error)) from error
     except ModuleNotFoundError as error:

@@ -81,7 +81,7 @@ def forget_old() -> None:
 def _lock_kept(token: Token, key: str, seconds: int) -> IdempotencyKey | None:
     take_advisory_lock(f"idempotency:{token.pk}:{key}")
     for earlier in _kept_under(token=token.pk, key=key):
-        if earlier.created_at > _oldest_kept(seconds):
+        if abs(timezone.now() - earlier.created_at) < timedelta(seconds=seconds):  # The clock may have been set back.
             return earlier
         earlier.delete()
     return None
@@ -102,5 +102,5 @@ def _kept_under() -> QuerySet[IdempotencyKey]:
     return IdempotencyKey.objects.filter(token=Slot("token"), key=Slot("key"))
 
 
-def _oldest_kept(seconds: int = limits.IDEMPOTENCY_SECONDS) -> datetime:
-    return timezone.now() - timedelta(seconds=seconds)
+def _oldest_kept() -> datetime:
+    return timezone.now() - timedelta(seconds=limits.IDEMPOTENCY_SECONDS)

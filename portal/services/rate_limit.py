@@ -25,10 +25,10 @@ class LocalCounter:
         self._windows: dict[str, tuple[int, float]] = {}
 
     def add(self, key: str, period: int) -> tuple[int, float]:
-        now = time.time()
         with self._lock:
+            now = time.time()
             count, closes = self._windows.get(key, (0, now))
-            if closes <= now:
+            if not now < closes <= now + period:  # Further off than that, the clock was set back.
                 count, closes = 0, now + period
             self._windows[key] = count + 1, closes
         return count + 1, closes - now
@@ -40,6 +40,7 @@ class SharedCounter(LocalCounter):
     _PATIENCE_SECONDS = 0.25
     _REST_SECONDS = 5
     _SCRIPT = """
+        if redis.call('PTTL', KEYS[1]) > ARGV[1] * 1000 then redis.call('DEL', KEYS[1]) end
         local count = redis.call('INCR', KEYS[1])
         if count == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end
         return {count, redis.call('PTTL', KEYS[1])}

@@ -7,8 +7,9 @@ from typing import Any
 
 from django import forms
 
-from messaging.storage import attachments, storage_name
+from messaging.storage import open_content
 from portal import limits
+from portal.errors import Unavailable
 from tasks.diffs.comparing import between
 from tasks.diffs.files import FileDiff, count_files, files_of
 from tasks.diffs.lines import Line, lines_of
@@ -63,7 +64,10 @@ def completions(task: Task) -> list[Report]:
 
 def of_latest(task: Task) -> dict[str, Any] | None:
     report = next(iter(completions(task)), None)
-    return part_of(task, report) if report and report.change else None
+    try:
+        return part_of(task, report) if report and report.change else None
+    except Unavailable as outage:  # The rest of the task's page needs no files.
+        return {"report": report, "outage": outage.detail}
 
 
 def part_of(
@@ -89,11 +93,10 @@ def _content(report: Report) -> bytes | None:
     change = report.change
     if not (change and change.diff_sha256):
         return b""
-    try:
-        with attachments().open(storage_name(change.diff_sha256)) as stored:
-            return bytes(stored.read())
-    except FileNotFoundError:
+    if (stored := open_content(change.diff_sha256)) is None:
         return None
+    with stored:
+        return bytes(stored.read())
 
 
 def _since_earlier(task: Task, report: Report, content: bytes) -> dict[str, Any] | None:

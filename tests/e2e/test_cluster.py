@@ -1,5 +1,6 @@
 """Two web processes and two workers on PostgreSQL and Redis. Requests alternate between the web processes."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
@@ -8,6 +9,7 @@ import redis
 
 from devtools.servers.cluster import Cluster
 from devtools.servers.portal import eventually
+from portal.services.rate_limit import SharedCounter
 from tests.e2e.test_board import (  # noqa: F401  They run again here, on this module's `portal`.
     test_of_two_racing_edits_that_would_make_a_cycle_one_is_refused,
     test_sixteen_claimers_take_each_task_once_in_turn_and_within_the_limit,
@@ -28,7 +30,7 @@ PATIENCE = 30
 
 @pytest.fixture(scope="module")
 def portal():
-    with Cluster() as cluster:
+    with Cluster(pooled=os.environ.get("TEST_ON") == "pgbouncer") as cluster:
         yield cluster
 
 
@@ -117,6 +119,7 @@ def test_a_stopped_database_is_a_503_and_waiters_outlast_it(portal, project, sta
         assert portal.health()["status"] == "down"
     finally:
         portal.postgres.start()
+    eventually(portal.database.answers)  # PgBouncer takes a second to try it again.
 
     letter = send(portal, token).raise_for_status().json()
     assert [got["id"] for got in waiter.result(PATIENCE)] == [letter["id"]]
@@ -147,6 +150,25 @@ def test_a_ready_task_that_is_locked_for_a_moment_is_still_handed_out(portal, pr
         held_up = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
         eventually(lambda: claiming.done() or sweep.execute(held_up).fetchone())
     assert [got["id"] for got in claiming.result().json()["results"]] == [task["id"]]
+
+
+def test_a_letter_that_is_locked_for_a_moment_is_still_handed_out(portal, project):
+    lead, writer = portal.team(project, "lead", "writer")
+    letter = lead.post("/letters", json={"to": "writer", "body": "Hello"}).json()
+    with ThreadPoolExecutor() as pool, psycopg.connect(portal.environment["PORTAL_DATABASE_URL"]) as rival:
+        rival.execute("SELECT 1 FROM messaging_letter WHERE id = %s FOR UPDATE", [letter["id"]])
+        claiming = pool.submit(claim, writer)
+        held_up = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+        eventually(lambda: claiming.done() or rival.execute(held_up).fetchone())
+    assert [got["id"] for got in claiming.result()] == [letter["id"]]
+
+
+def test_a_window_that_redis_opened_before_its_clock_was_set_back_ends(portal):
+    with redis.Redis.from_url(portal.redis.url) as counters:
+        counters.set("portal:rate:token", 10**9, ex=3660)
+        # Again if Redis was too slow to answer, and the counter counted by itself.
+        eventually(lambda: SharedCounter(portal.redis.url).add("token", 60) and counters.ttl("portal:rate:token") <= 60)
+        assert int(counters.get("portal:rate:token")) < 10**9
 
 
 def test_a_deadlock_is_retried_and_the_caller_never_knows(portal, project):

@@ -219,3 +219,10 @@ def test_a_lost_diff_and_a_mangled_address_are_no_crash(desk, manager, writer):
     attachments().delete(storage_name(task["reports"][0]["change"]["diff_sha256"]))
 
     assert "no longer in the portal’s storage" in desk.read("tasks_task_change", task["id"])
+
+
+def test_a_tasks_page_opens_while_the_storage_is_away(desk, manager, writer, monkeypatch):
+    task = handed_in(manager, writer)
+    monkeypatch.setattr(attachments(), "open", lambda name: 1 / 0)
+
+    assert "cannot use its storage of files" in desk.read("tasks_task_change", task["id"])
