@@ -2,9 +2,9 @@
 
 import pytest
 from django.db import connection
-from django.test import Client
 
 from portal.db.rekeying import check_stored_secrets
+from tests.admin.desk import Desk
 from tests.cast import ok
 from tests.messaging.test_notifications import sweep
 
@@ -45,10 +45,8 @@ def test_a_changed_key_is_named_and_the_old_one_brings_everything_back(
     settings.SECRET_KEY = "the second key"
     check_stored_secrets()
     assert "does not open 2 of" in caplog.text
-    browser = Client()
-    browser.force_login(owner.user, "django.contrib.auth.backends.ModelBackend")
-    assert "PORTAL_OLD_SECRET_KEY" in browser.get(f"/admin/messaging/channel/{channel['id']}/").text
-    assert "failing" in browser.get("/admin/messaging/channel/").text
+    assert "PORTAL_OLD_SECRET_KEY" in Desk(owner).read("messaging_channel_change", channel["id"])
+    assert "failing" in Desk(owner).read("messaging_channel_changelist")
 
     manager.ask()
     sweep()
@@ -71,11 +69,9 @@ def test_a_changed_key_is_named_and_the_old_one_brings_everything_back(
 def test_with_the_key_lost_a_person_enters_the_secrets_again(owner, manager, channel, receiver, settings):
     settings.SECRET_KEY = "the second key"
     manager.ask()
-    browser = Client()
-    browser.force_login(owner.user, "django.contrib.auth.backends.ModelBackend")
 
     ok(owner.patch(f"channels/{channel['id']}", url=receiver.url))
-    assert "whsec_" in browser.post(f"/admin/messaging/channel/{channel['id']}/secret/", follow=True).text
+    assert "whsec_" in Desk(owner).post("messaging_channel_secret", channel["id"]).text
     sweep()
 
     assert receiver.events == ["confirmation.asked"]
