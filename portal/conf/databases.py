@@ -14,7 +14,7 @@ _POSTGRESQL_SESSION = {"lock_timeout": "20s", "tcp_keepalives_idle": "30"}
 
 
 def require_usable_sqlite() -> None:
-    if not settings.DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    if settings.DATABASES["default"]["ENGINE"] != "django.db.backends.sqlite3":
         return
     with closing(sqlite3.connect(":memory:")) as probe:
         has_search = ("ENABLE_FTS5",) in probe.execute("PRAGMA compile_options").fetchall()
