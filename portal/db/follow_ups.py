@@ -1,6 +1,6 @@
 """What a change does to any number of other rows.
 
-A few are done in the change's own transaction. The rest are written down in it, and done in turns after the commit:
+A few are done in the change's own transaction. More are written down in it, and done in turns after the commit:
 by the same request while its caller can wait, and by beat after that or after a crash.
 """
 
@@ -48,20 +48,18 @@ def follow_up(name: str, *, weight: Callable[[Any], float] = lambda item: 1) -> 
 
         @write_transaction
         def begin(actor: Actor, items: Sequence[T], *args: P.args, **arguments: P.kwargs) -> None:
-            write, now = current_write(), 0
-            # Once one item has had to wait, so do all that come after it.
-            while now < len(items) and (spent := write.spent + weight(items[now])) <= AT_ONCE:
-                write.spent, now = spent, now + 1
-            if now:
-                step(actor, items[:now], *args, **arguments)
-            if later := items[now:]:
-                write.spent = inf
-                shared = {"arguments": arguments, "role": actor.role, "person": actor.user, "token": actor.token}
-                rows = [FollowUp(name=name, items=piece, **shared) for piece in _pieces(later, weight)]
-                if write.left_over is None:
-                    write.left_over = []
-                    write.afterwards.append(partial(_finish_for_the_caller, write.left_over))
-                write.left_over += [row.pk for row in FollowUp.objects.bulk_create(rows, 200)]
+            write = current_write()
+            # It only grows, so once one follow-up has to wait, so do all that come after it.
+            write.spent += sum(map(weight, items))
+            if write.spent <= AT_ONCE:
+                step(actor, items, *args, **arguments)
+                return
+            shared = {"arguments": arguments, "role": actor.role, "person": actor.user, "token": actor.token}
+            rows = [FollowUp(name=name, items=piece, **shared) for piece in _pieces(items, weight)]
+            if write.left_over is None:
+                write.left_over = []
+                write.afterwards.append(partial(_finish_for_the_caller, write.left_over))
+            write.left_over += [row.pk for row in FollowUp.objects.bulk_create(rows, 200)]
 
         @wraps(step)
         def run(actor: Actor, items: Sequence[T], /, *args: P.args, **arguments: P.kwargs) -> None:

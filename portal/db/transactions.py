@@ -25,7 +25,7 @@ class Write:
 
     # To call after the commit, once the lock is free.
     afterwards: list[Callable[[], None]] = field(default_factory=list)
-    # For `portal.db.follow_ups`: how much it has done in this transaction, and the ids of the rows that it has left.
+    # For `portal.db.follow_ups`: how much this transaction has asked of it, and the ids of the rows that it left.
     spent: float = 0
     left_over: list[int] | None = None
 

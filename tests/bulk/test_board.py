@@ -79,8 +79,7 @@ def test_nobody_works_on_the_steps_of_a_cancelled_plan_while_they_wait_their_tur
     plan = create(manager, assignee="manager")
     steps = [create(manager, parent=plan["id"], assignee="writer") for _ in range(4)]
     deep = create(manager, parent=steps[-1]["id"], assignee="writer")
-    for step in steps[:3]:
-        act(writer, "claim", step)
+    act(writer, "claim", steps[2])
     act(manager, "cancel", plan)
 
     assert statuses(manager, [steps[2], deep]) == ["in_progress", "open"]

@@ -4,7 +4,6 @@ from django.db import connection
 from governance.models import Memory
 from governance.services import importing
 from messaging.models import Letter
-from portal.db import follow_ups
 from portal.models import Event, FollowUp
 from tests.cast import ok
 from tests.imports.files import message, post
@@ -59,11 +58,9 @@ def test_notes_are_scanned_outside_the_transaction_of_a_key_and_a_dry_run_opens_
 def test_a_mailbox_imported_again_before_beat_has_finished_arrives_once_and_in_order(owner, writer, beat):
     messages = [message(number) for number in range(30)]
     assert ok(post(owner, "mailboxes", {"writer.json": messages[::-1]}, project="shop"), 201)["created"] == 30
-    assert 0 < Letter.objects.count() < 30
+    assert not Letter.objects.exists()
     later = [*messages[:-1], message(29, status="done")]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(follow_ups, "AT_ONCE", 0)
-        ok(post(owner, "mailboxes", {"writer.json": later}, project="shop"), 201)
+    ok(post(owner, "mailboxes", {"writer.json": later}, project="shop"), 201)
     beat()
     assert list(Letter.objects.order_by("pk").values_list("subject", "status")) == [
         (one["subject"], one["status"]) for one in later
