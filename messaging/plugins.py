@@ -27,6 +27,7 @@ from portal.backups import stored_names
 from portal.db.erasing import text_erased
 from portal.db.search import keep_indexed
 from portal.imports import kinds
+from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
 from portal.refs import Kind
 from portal.selectors import matches, search
@@ -62,7 +63,7 @@ def plug_in() -> None:
 
 
 def plug_into_admin() -> None:
-    from messaging.admin import activity, chains, letters, queue
+    from messaging.admin import activity, archiving, chains, letters, queue
     from portal.admin import registry
     from portal.admin.queue import by_status
 
@@ -127,6 +128,10 @@ def plug_into_admin() -> None:
             endings=by_status(letters_visible_to),
             prepare=chains.load_whole,
         ),
+    ]
+    registry.archive_warnings += [
+        registry.Section(model=model, template="messaging/at_stake.html", load=archiving.mail_at_stake)
+        for model in (Role, Project)
     ]
     registry.urgencies += queue.URGENCIES
     registry.held_up_by.append(queue.askers)

@@ -44,6 +44,8 @@ class Button:
     style: str = ""
     key: str = ""
     needs_words: bool = False
+    # The URL name of a page that first says what it will affect. The button is then a link to it, apart from the rest.
+    asks_on: str = ""
     # Statuses that allow the move, but in which "Needs you" leaves the button out.
     page_only_in: Sequence[Status] = ()
     # Whether to show it for this task, whose reports are loaded.
@@ -246,6 +248,7 @@ CANCEL = Move(
     button=Button(
         label=_("Cancel the task"),
         done=_("Cancelled %(task)s."),
+        asks_on="admin:tasks_task_cancel",
         icon="close",
         style="danger",
         page_only_in=[Status.SUBMITTED],

@@ -10,7 +10,8 @@ from django.contrib import admin
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 from messaging.admin.chains import ChainPages, load_whole, with_pauses
@@ -66,16 +67,16 @@ class WriteForm(forms.Form):
         return self._addresses.get(chosen, chosen)
 
 
-class DoneForm(forms.Form):
-    body = Text(label=_("Reply"), required=False)
-
-
 class ReplyForm(forms.Form):
     body = Text(label=_("Reply"))
     to = forms.CharField(required=False, empty_value=None, widget=forms.HiddenInput)
     settle = forms.BooleanField(required=False, widget=forms.HiddenInput)
     first_shown = forms.IntegerField(required=False, min_value=1, max_value=limits.ID, widget=forms.HiddenInput)
     attachments = forms.Field(label=_("Attach files"), required=False, widget=ManyFiles)
+
+
+class DoneForm(ReplyForm):
+    body = Text(label=_("Reply"), required=False)
 
 
 def for_people(actor: Actor) -> QuerySet[Letter]:
@@ -141,9 +142,21 @@ class LetterAdmin(ChainPages):
         for letter in rows:
             vars(letter)["thread_size"] = sizes[letter.thread]
 
-    def detail(self, actor: Actor, item: Letter) -> dict[str, Any]:
+    def detail_page(self, request: HttpRequest, item: Letter) -> HttpResponseBase:
+        """An open thread asks the page of its last letter for what is `newer`."""
+        if "newer" not in request.GET:
+            return super().detail_page(request, item)
+        if not self._around(actor_of(request), item).filter(pk__gt=item.pk).exists():
+            return HttpResponse(status=204)
+        context = self.detail(actor_of(request), item) | {"item": item}
+        return TemplateResponse(request, "messaging/thread_news.html", context)
+
+    def _around(self, actor: Actor, item: Letter) -> QuerySet[Letter]:
         thread = selectors.in_thread(each_once(self.visible(actor)), item.thread)
-        thread = thread.exclude(first_copy=item.first_copy) if item.first_copy else thread
+        return thread.exclude(first_copy=item.first_copy) if item.first_copy else thread
+
+    def detail(self, actor: Actor, item: Letter) -> dict[str, Any]:
+        thread = self._around(actor, item)
         before = list(thread.filter(pk__lt=item.pk).order_by("-pk")[: _AROUND + 1])
         after = list(thread.filter(pk__gt=item.pk).order_by("pk")[: _AROUND + 1])
         letters = [*reversed(before[:_AROUND]), item, *after[:_AROUND]]
@@ -157,6 +170,7 @@ class LetterAdmin(ChainPages):
         return {
             "title": letters[0].subject,
             "letters": letters,
+            "last": letters[-1],
             "earlier": before[_AROUND:],
             "later": after[_AROUND:],
             "mine": mine,
@@ -209,12 +223,21 @@ class LetterAdmin(ChainPages):
         return sent
 
     @action("<int:pk>/done/", form=DoneForm)
-    def done(self, actor: Actor, item: Letter, body: str) -> str | Done:
-        """A reply that was typed beside the button is sent."""
-        if body:
-            return self._sent(actor, self._reply(actor, item, [], body, to=None, settle=True, first_shown=None))
+    @takes_files
+    def done(self, actor: Actor, item: Letter, attachments: list[UploadedFile] | None, **form: Any) -> str:
+        """The button shares a form with the reply, which is sent if there is one."""
+        said = _("%(ref)s is done.") % {"ref": item.ref}
+        if not (form["body"] or attachments):
+            inbox.finish_letter(actor=actor, letter_id=item.pk)
+            return said
+        sent = self._reply_and_finish(actor, item, uploaded(actor, attachments or []), **form)
+        return f"{self._sent(actor, sent).message} {said}"
+
+    @write_transaction
+    def _reply_and_finish(self, actor: Actor, item: Letter, files: list[int], **form: Any) -> Letter:
+        sent = self._reply(actor, item, files, **form | {"settle": True})
         inbox.finish_letter(actor=actor, letter_id=item.pk)
-        return _("%(ref)s is done.") % {"ref": item.ref}
+        return sent
 
     @action("<int:pk>/requeue/")
     def requeue(self, actor: Actor, item: Letter) -> str:

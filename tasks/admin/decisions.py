@@ -21,13 +21,14 @@ class DecisionForm(forms.Form):
     seen = forms.CharField(widget=forms.HiddenInput)
 
 
-def buttons_for(task: Task, *, on_card: bool) -> dict[str, Button]:
+def buttons_for(task: Task, *, on_card: bool, asking: bool = False) -> dict[str, Button]:
     return {
         action: button
         for action, (move, button) in _BUTTONS.items()
         if task.status in move.sources
         and not (move.by == By.APPROVER and task.is_for_others_to_approve)
         and not (on_card and task.status in button.page_only_in)
+        and bool(button.asks_on) == asking
         and button.shown(task)
     }
 

@@ -1,9 +1,11 @@
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
@@ -18,6 +20,7 @@ from portal.admin.actions import Done, action, actor_of, page
 from portal.admin.base import PortalAdmin
 from portal.admin.forms import Text, add_refusal
 from portal.admin.lists import Filter, ListForm, project_filter, since_filter
+from portal.admin.redirects import came_from
 from portal.errors import Refusal
 from portal.selectors.book import roles_visible_to
 from tasks.admin import decisions, diffs
@@ -29,6 +32,7 @@ from tasks.admin.timeline import steps_of
 from tasks.admin.tree import tree_of
 from tasks.models import Task, TaskStatus
 from tasks.models.tasks import TEXT_FIELDS
+from tasks.selectors.cancelling import reach_of_cancelling
 from tasks.selectors.handover import latest_notes
 from tasks.selectors.proposals import may_approve
 from tasks.selectors.tasks import questions_holding_the_lease, reviewing_role, whole_tasks, with_parties
@@ -141,6 +145,27 @@ class TaskAdmin(PortalAdmin):
     @action("<int:pk>/decide/", form=decisions.DecisionForm)
     def decide(self, actor: Actor, item: Task, decision: str, feedback: str, seen: str) -> str:
         return decisions.decide(actor=actor, task_id=item.pk, decision=decision, feedback=feedback, seen=seen)
+
+    @page("<int:pk>/cancel/")
+    def cancel(self, request: HttpRequest, item: Task) -> HttpResponseBase:
+        """Says what it will affect. Its form goes to `decide`."""
+        actor, home = actor_of(request), reverse("admin:index")
+        if item.is_finished:
+            return HttpResponseRedirect(self.url("change", item.pk))
+        load_whole([item])
+        steps, blocked = reach_of_cancelling(item)
+        origin = came_from(request) or ""
+        return self.render(
+            request,
+            "tasks/cancel.html",
+            title=_("Cancel %(ref)s?") % {"ref": item.ref},
+            item=item,
+            steps=self._linked(actor, steps),
+            step_count=steps.count(),
+            blocked=self._linked(actor, blocked),
+            blocked_count=blocked.count(),
+            back=origin if urlsplit(origin).path == home else self.url("change", item.pk),
+        )
 
     @page("new/")
     def new(self, request: HttpRequest) -> HttpResponseBase:

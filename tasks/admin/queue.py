@@ -27,6 +27,8 @@ def load_whole(tasks: list[Task]) -> None:
             stamp=stamp_of(task),
             page_buttons=buttons_for(task, on_card=False),
             card_buttons=buttons_for(task, on_card=True),
+            page_links=buttons_for(task, on_card=False, asking=True),
+            card_links=buttons_for(task, on_card=True, asking=True),
             newest_reports=list(task.reports.all())[::-1],
         )
 

@@ -84,7 +84,7 @@ def test_why_a_task_is_blocked_is_russian_for_the_person_and_english_for_agents(
     second = create(manager, depends_on=[first["id"]], assignee="writer")
     desk = desk_in("ru", owner)
 
-    decide(desk, desk.read("tasks_task_change", first["id"]), first, "cancel")
+    decide(desk, desk.read("tasks_task_cancel", first["id"]), first, "cancel")
 
     assert "Она зависит от отменённой задачи" in desk.read("tasks_task_change", second["id"])
     assert read(manager, second)["blocked_reason"].startswith(f"It depends on {first['ref']}, which was cancelled.")

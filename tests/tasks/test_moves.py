@@ -36,7 +36,8 @@ def test_a_button_moves_records_and_says_what_its_row_says(move, status, owner, 
     task, desk = task_in(status, manager, writer), Desk(owner)
     channel = listen("shop")
 
-    decide(desk, desk.read("tasks_task_change", task["id"]), task, move.action, "Because")
+    page = move.button.asks_on.removeprefix("admin:") or "tasks_task_change"
+    decide(desk, desk.read(page, task["id"]), task, move.action, "Because")
 
     assert read(owner, task)["status"] == (move.targets[0] if move.targets else status)
     assert Event.objects.filter(ref=task["ref"]).latest("pk").verb == move.verb
@@ -46,7 +47,7 @@ def test_a_button_moves_records_and_says_what_its_row_says(move, status, owner, 
 
 @pytest.mark.parametrize(
     ("status", "on_card", "on_page"),
-    [("proposed", "approve reject", "approve reject"), ("submitted", "accept return", "accept return cancel")],
+    [("proposed", "approve reject", "approve reject"), ("submitted", "accept return", "accept return")],
 )
 def test_a_card_and_a_page_offer_the_buttons_for_the_status(status, on_card, on_page, owner, manager, writer):
     task, desk = task_in(status, manager, writer), Desk(owner)

@@ -103,7 +103,7 @@ def test_the_admin_offers_an_escalation_only_to_those_people(raised):
     task, (person, *_), (other, *_) = raised
     for desk, decides in ((Desk(person), True), (Desk(other), False)):
         page = desk.read("tasks_task_change", task["id"])
-        assert ('value="approve"' in page, 'value="cancel"' in page) == (decides, not decides)
+        assert ('value="approve"' in page, "/cancel/" in page) == (decides, not decides)
         assert (f"task/{task['id']}/decide/" in desk.read("index")) == decides
 
 
