@@ -6,6 +6,8 @@
 
 const words = document.getElementById("drafts");
 const PREFIX = "draft ";
+const SENT = "forms sent";
+const SENT_KEPT = 50;
 const wentBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
 // Each form's id for the server, which knows a repeat by it. See portal/admin/repeats.py.
 const ids = new WeakMap();
@@ -33,11 +35,19 @@ function stored() {
 
 function read(key) {
   try {
-    const draft = JSON.parse(sessionStorage.getItem(key));
-    return draft?.fields ? draft : null;
+    return JSON.parse(sessionStorage.getItem(key));
   } catch {
     return null;
   }
+}
+
+// With which id each form was sent from each step of the tab's history, so that Back finds the same one.
+const placeOf = (form) => `${window.navigation?.currentEntry?.key} ${keyOf(form)}`;
+const sentLately = () => read(SENT) ?? {};
+
+function noteSent(form) {
+  const latest = [...Object.entries(sentLately()), [placeOf(form), idOf(form)]].slice(-SENT_KEPT);
+  sessionStorage.setItem(SENT, JSON.stringify(Object.fromEntries(latest)));
 }
 
 function idOf(form) {
@@ -109,7 +119,7 @@ function offerToStartAfresh(form) {
 function restore(form) {
   // The browser's own way of refilling a form goes by position, and knows nothing of who is logged in.
   form.setAttribute("autocomplete", "off");
-  const sent = wentBack && history.state?.sent?.[keyOf(form)];
+  const sent = wentBack && sentLately()[placeOf(form)];
   const draft = read(keyOf(form));
   if (sent) ids.set(form, sent);
   if (!draft || (draft.taken && !(draft.id === sent && isWholePage(form)))) return;
@@ -173,7 +183,7 @@ function start() {
   addEventListener("submit", ({ target: form, defaultPrevented }) => {
     if (defaultPrevented) return;
     if (form.matches(".account form")) for (const key of stored()) sessionStorage.removeItem(key);
-    else if (isKept(form)) history.replaceState({ ...history.state, sent: { [keyOf(form)]: idOf(form) } }, "");
+    else if (isKept(form)) noteSent(form);
   });
 }
 
