@@ -39,6 +39,12 @@ class PortalSite(UnfoldAdminSite):
 
         return back_to_the_form
 
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> HttpResponseBase:
+        from portal.admin.repeats import mark_taken
+
+        response: HttpResponseBase = super().password_change(request, extra_context)
+        return mark_taken(request, response) if "Location" in response.headers else response
+
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         return []
 

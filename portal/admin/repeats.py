@@ -40,12 +40,12 @@ def act_once(
     """`act` is not put in a transaction, since it may store files or look up a host. A `Refusal` passes through."""
     assert isinstance(request.user, User)
     again, files = _again(request), _files(request)
-    fingerprint = _digest(request.path, _values(request, _NOT_CONTENT), files)
+    fingerprint = _digest(request.path, _content(request, set()), files)
     draft, token = draft_of(request), request.POST.get("csrfmiddlewaretoken", "")
     if draft and adds:
         # If only the answer was lost, the reloaded form may have another address and other hidden values.
         hidden = {field.html_name for field in form.hidden_fields()}
-        key = _digest(draft, again, _values(request, _NOT_CONTENT | hidden), files)
+        key = _digest(draft, again, _content(request, hidden), files)
     else:
         key = _digest(draft or (token if len(token) == CSRF_TOKEN_LENGTH else uuid4().hex), again, fingerprint)
     submission, is_new = submissions.begin(
@@ -104,6 +104,11 @@ def _again(request: HttpRequest) -> int:
 def _values(request: HttpRequest, left_out: set[str]) -> list[tuple[str, str]]:
     names = sorted(request.POST.keys() - left_out)
     return [(name, value) for name in names for value in request.POST.getlist(name) if name not in request.FILES]
+
+
+def _content(request: HttpRequest, left_out: set[str]) -> list[tuple[str, str]]:
+    """The same however the form was encoded."""
+    return [(name, value.replace("\r\n", "\n")) for name, value in _values(request, _NOT_CONTENT | left_out) if value]
 
 
 def _files(request: HttpRequest) -> list[tuple[str | None, str]]:

@@ -218,7 +218,7 @@ CLICKS = {
         "proposed-task": (["Reject"], "cancelled"),
         "task-to-review": (["Return"], "open"),
         "held-up-task": (["Return"], "open"),
-        "parked-task": (["Cancel the task"], "cancelled"),
+        "parked-task": (["Unblock"], "open"),
         "held-letter": (["Drop"], "dropped"),
         "dead-letter": (["Drop"], "dropped"),
         "letter": (["Mark done"], "done"),
