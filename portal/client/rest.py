@@ -114,6 +114,8 @@ def next_query(page: Json) -> dict[str, str] | None:
 
 def path_of(kind: Kind, ref: object, action: str = "") -> str:
     """`letters/12/done` for `12` or `i:12`. A ref is parsed here so that it can never name another route."""
+    if kind not in _ROUTES:
+        raise Refused("invalid", f"A {kind.noun} cannot be read by its ref. People find it in the admin.")
     try:
         return f"{_ROUTES[kind]}/{kind.parse(ref)}/{action}".removesuffix("/")
     except ValueError as error:

@@ -29,7 +29,8 @@ def require_may_make(move: Move, actor: Actor, task: Task, *, attempt: int | Non
             actor.require_person()
         case By.APPROVER:
             actor.require_person()
-            require_may_approve(actor, task)
+            if task.escalation:
+                require_may_approve(actor, task)
         case By.HOLDER:
             _require_latest_claim(actor, task, attempt)
         case By.RUNNER:
