@@ -43,19 +43,19 @@ class BackgroundThreads:
                 self._asked_again[name] = False
 
 
-_publishing = BackgroundThreads(most=1)
+_publishing = BackgroundThreads(most=2)
 _delivering = BackgroundThreads(most=32)
 
 
-def wake_worker() -> None:
+def wake_worker(job: str = "messaging.jobs.deliver_notifications") -> None:
     """Returns at once, even when the broker hangs."""
-    _publishing.start("publish", _publish)
+    _publishing.start(f"publish {job}", partial(_publish, job))
 
 
-def _publish() -> None:
+def _publish(job: str) -> None:
     from portal.celery import app
 
-    app.send_task("messaging.jobs.deliver_notifications", retry=False, ignore_result=True, expires=60)
+    app.send_task(job, retry=False, ignore_result=True, expires=60)
 
 
 def dispatch(channel_ids: list[int], deliver: Callable[[int], object]) -> None:

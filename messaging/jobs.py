@@ -1,7 +1,11 @@
+from typing import Any
+
 from celery import shared_task
+from celery.signals import worker_ready
 
 from messaging import delivery_threads
 from messaging.services import confirmations, dead_letters, digests, handover, outbox, uploads
+from messaging.telegram import serving
 from portal.celery import LongJob
 
 
@@ -34,3 +38,14 @@ def deliver_notifications() -> None:
 @shared_task(base=LongJob)
 def forget_old_notifications() -> None:
     outbox.forget_old()
+
+
+@shared_task
+def serve_telegram_bots() -> None:
+    serving.serve_bots()
+
+
+@worker_ready.connect
+def resume_telegram_bots(**kwargs: Any) -> None:
+    """A press that was made while the worker was down does not wait for the next sweep."""
+    serve_telegram_bots.apply_async(expires=60)

@@ -21,6 +21,7 @@ from messaging.services import (
     inbox,
     notifications,
     retention,
+    telegram,
     uploads,
 )
 from portal.backups import stored_names
@@ -33,6 +34,7 @@ from portal.refs import Kind
 from portal.selectors import matches, search
 from portal.selectors.me import facts_about
 from portal.selectors.work import work_for
+from portal.services.people import access_ended
 from portal.services.projects import lead_changed
 from portal.services.retention import forget_before
 from portal.services.roles import roles_archived
@@ -50,6 +52,8 @@ def plug_in() -> None:
     roles_archived.register(dead_letters.fail_letters_to)
     roles_archived.register(confirmations.withdraw_all_from)
     text_erased.register(confirmations.withdraw_if_erased)
+    text_erased.register(telegram.rewrite_if_erased)
+    access_ended.register(telegram.remove_bot_of)
     lead_changed.register(handover.hand_over)
     search.register("letter", letters_to_search, "subject", "body", ref=Kind.LETTER, notices=NOTICES)
     search.register("confirmation", confirmations_visible_to, "subject", "body", ref=Kind.CONFIRMATION)

@@ -1,4 +1,4 @@
-"""Who is acting. Identity comes from a token or an admin session, never from a field of a request."""
+"""Who is acting. Identity comes from a token, an admin session or a pairing, never from a field of a request."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ class Actor:
     role: Role | None = None
     user: User | None = None
     token: Token | None = None
+    # The outside service through which a person acts, for the audit trail.
+    through: str = ""
 
     @property
     def kind(self) -> ActorKind:

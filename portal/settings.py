@@ -8,7 +8,7 @@ import environ
 from django.http.request import split_domain_port
 
 from portal.conf.data_folder import data_folder, secret_key
-from portal.conf.environment import broker_url, database, one_of, origin, seconds, setting, storage
+from portal.conf.environment import base_url, broker_url, database, one_of, origin, seconds, setting, storage
 
 env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
@@ -21,6 +21,9 @@ PORTAL_SWEEP_SECONDS = setting("PORTAL_SWEEP_SECONDS", "30", seconds, "a number 
 PORTAL_NOTIFY_SECONDS = setting("PORTAL_NOTIFY_SECONDS", "20", seconds, "a number from 0.1 to 86400, such as 20")
 PORTAL_RUN_LEASE_SECONDS = setting("PORTAL_RUN_LEASE_SECONDS", "60", seconds, "a number from 0.1 to 86400, such as 60")
 PORTAL_RUN_REST_SECONDS = setting("PORTAL_RUN_REST_SECONDS", "5", seconds, "a number from 0.1 to 86400, such as 5")
+PORTAL_TELEGRAM_URL = setting(
+    "PORTAL_TELEGRAM_URL", "https://api.telegram.org", base_url, "a URL such as https://api.telegram.org"
+)
 # Set by `portal up`: how to call `portal` in a shell on this machine.
 PORTAL_TYPED_COMMAND = env.str("PORTAL_TYPED_COMMAND", "portal")
 PORTAL_RATE_LIMIT = env.str("PORTAL_RATE_LIMIT", "") or "1200/min"
@@ -198,6 +201,7 @@ CELERY_BEAT_SCHEDULE = {
         "messaging.jobs.deliver_notifications",
         "messaging.jobs.forget_old_notifications",
         "messaging.jobs.remove_unattached_files",
+        "messaging.jobs.serve_telegram_bots",
         "tasks.jobs.recover_stale_tasks",
         "tasks.jobs.offer_postponed_tasks",
         "tasks.jobs.announce_overdue_tasks",

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from messaging.services.confirmations import approved_always, confirmation_ended
 from messaging.services.notifications import register_events
 from messaging.services.revoking import confirmation_revoked
+from messaging.telegram.cards import relayed_call
 from portal.db.erasing import text_erased
 from portal.models import Project, Role
 from portal.monitoring.metrics import gauges_for
@@ -17,7 +18,7 @@ from portal.services.changes import settings_changed
 from portal.services.retention import forget_before
 from portal.services.roles import roles_archived
 from portal.services.tokens import token_revoked
-from runs import events, metrics
+from runs import events, metrics, telegram
 from runs.selectors import digest
 from runs.services import permissions, standing, stopping, transcripts, worktrees
 from tasks.hooks import check_claim, claim_lost, expected_of
@@ -37,6 +38,8 @@ def plug_in() -> None:
     confirmation_ended.register(permissions.close_unless_approved)
     text_erased.register(permissions.withdraw_if_erased)
     text_erased.register(standing.remove_if_erased)
+    text_erased.register(telegram.rewrite_if_erased)
+    relayed_call.register(telegram.relayed_call)
     confirmation_revoked.register(permissions.close_revoked)
     forget_before.register(transcripts.forget_transcripts_before)
     expected_of.register(worktrees.expected_of)

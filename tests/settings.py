@@ -9,6 +9,7 @@ for name in [name for name in os.environ if name.startswith("PORTAL_")]:
     del os.environ[name]
 os.environ["PORTAL_HOME"] = tempfile.mkdtemp(prefix="portal-tests-")
 atexit.register(shutil.rmtree, os.environ["PORTAL_HOME"], ignore_errors=True)
+os.environ["PORTAL_TELEGRAM_URL"] = "http://127.0.0.1:9"  # Never the real one. A test with a bot names its stand-in.
 
 if os.environ.get("TEST_ON") in ("postgresql", "pgbouncer"):
     from devtools.servers.stores import PgBouncer, Postgres

@@ -48,6 +48,7 @@ class Portal:
             "PORTAL_ADMIN_PASSWORD": secrets.token_hex(8),
             "PORTAL_SWEEP_SECONDS": "2",  # Each sweep takes a seventh of a second of CPU.
             "PORTAL_RATE_LIMIT": "1000000/min",
+            "PORTAL_TELEGRAM_URL": "http://127.0.0.1:9",  # Never the real one.
             **variables,
         }
         self.password = self.environment["PORTAL_ADMIN_PASSWORD"]

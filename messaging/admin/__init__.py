@@ -1,3 +1,3 @@
-from messaging.admin import activity, channels, confirmations, files, letters
+from messaging.admin import activity, channels, confirmations, files, letters, telegram
 
-__all__ = ["activity", "channels", "confirmations", "files", "letters"]
+__all__ = ["activity", "channels", "confirmations", "files", "letters", "telegram"]

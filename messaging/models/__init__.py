@@ -5,6 +5,7 @@ from messaging.models.files import CarriesFiles, File, LooseContent
 from messaging.models.imports import ImportedMessage
 from messaging.models.letters import Authority, Letter, LetterStatus
 from messaging.models.notifications import Channel, ChannelKind, Notification, NotificationStatus
+from messaging.models.telegram import TelegramBot, TelegramMessage, TelegramNotice
 
 __all__ = [
     "Authority",
@@ -22,4 +23,7 @@ __all__ = [
     "LooseContent",
     "Notification",
     "NotificationStatus",
+    "TelegramBot",
+    "TelegramMessage",
+    "TelegramNotice",
 ]

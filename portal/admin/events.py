@@ -44,6 +44,7 @@ _DETAILS = {
     "run": _("run"),
     "scope": _("scope"),
     "other": _("with"),
+    "through": pgettext_lazy("audit trail", "through"),
     "other_records": _("other records changed"),
     "pause_reason": _("reason for the pause"),
 }

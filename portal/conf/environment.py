@@ -36,6 +36,12 @@ def origin(text: str) -> str:
     return url.geturl()
 
 
+def base_url(text: str) -> str:
+    """An origin, perhaps with a path."""
+    url = urlsplit(text.rstrip("/"))
+    return origin(url._replace(path="").geturl()) + url.path
+
+
 def broker_url(text: str) -> str:
     if text:
         from kombu import Connection

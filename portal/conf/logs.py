@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 _TOKEN = re.compile(r"(portal_(?:role|person)_)[0-9a-f]+")
+# A Telegram bot's token is part of each URL that it calls.
+_BOT_TOKEN = re.compile(r"(/bot[0-9]+:)[\w-]+")
 # PostgreSQL quotes the values of a row that it refuses.
 _QUOTED_ROW = re.compile(
     r"^(?:DETAIL|CONTEXT|LINE \d+):.*?(?=\n\nThe above exception|\n\nDuring handling|\Z)", re.M | re.S
@@ -14,6 +16,7 @@ _QUOTED_ROW = re.compile(
 
 
 def _clean(text: str) -> str:
+    text = _BOT_TOKEN.sub(r"\1…", text)
     return _TOKEN.sub(r"\1…", _QUOTED_ROW.sub("[values left out]", text))
 
 

@@ -41,6 +41,8 @@ def record_any_number(actor: Actor, subjects: Sequence[Named], *, verb: str) -> 
 def _event(actor: Actor, verb: str, subject: Subject, detail: dict[str, Any]) -> Event:
     warn_if_unworded(verb)
     home = actor.role.project_id if actor.role else None
+    if actor.through:
+        detail = detail | {"through": actor.through}
     return Event(
         actor_kind=actor.kind,
         actor=actor.name,

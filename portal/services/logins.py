@@ -1,6 +1,5 @@
 """Ending a person's logins, and lifting their lock-out."""
 
-from axes.utils import reset
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
@@ -16,6 +15,8 @@ def end_logins(person: User) -> None:
 
 
 def lift_lock_out(person: User) -> None:
+    from axes.utils import reset  # The worker runs without that app.
+
     reset(username=person.username)
 
 

@@ -11,6 +11,7 @@ from portal.actors import Actor
 from portal.db import wakeups
 from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Forbidden, Invalid, NotFound
+from portal.extensions import ExtensionPoint
 from portal.models import Preference
 from portal.services import audit
 from portal.services.changes import apply_changes
@@ -28,6 +29,15 @@ class Changes(TypedDict, total=False):
 class _Subject(NamedTuple):
     ref: str
     project_id: None = None
+
+
+@ExtensionPoint
+def access_ended(*, actor: Actor, person: User) -> None:
+    """An app ends, for good, every other way in that this person has."""
+
+
+def subject_of(person: User) -> audit.Subject:
+    return _Subject(f"@{person.username}")
 
 
 def create_person(*, actor: Actor, username: str, password: str, is_superuser: bool = False) -> User:
@@ -57,7 +67,7 @@ def _create(actor: Actor, person: User) -> User:
         raise Invalid.fields(error.message_dict) from None
     _require_distinct(person.username)
     person.save()
-    audit.record(actor=actor, verb="created", subject=_Subject(f"@{person.username}"), is_superuser=person.is_superuser)
+    audit.record(actor=actor, verb="created", subject=subject_of(person), is_superuser=person.is_superuser)
     return person
 
 
@@ -74,7 +84,7 @@ def _update(actor: Actor, person_id: int, password_hash: str, changes: Changes) 
         person.password, changed["password"] = password_hash, "changed"
     if changed:
         person.save(update_fields=changed)
-        audit.record(actor=actor, verb="changed", subject=_Subject(f"@{person.username}"), **changed)
+        audit.record(actor=actor, verb="changed", subject=subject_of(person), **changed)
         for token in person.tokens.filter(revoked_at=None):
             wakeups.publish(token.topic)
     if password_hash:
@@ -82,6 +92,7 @@ def _update(actor: Actor, person_id: int, password_hash: str, changes: Changes) 
     # On activating too: someone who was deactivated by other means still has theirs.
     if "is_active" in changed:
         end_logins(person)
+        access_ended(actor=actor, person=person)
         for token in person.tokens.filter(revoked_at=None):
             revoke_token(actor=actor, token_id=token.pk)
     return person

@@ -8,12 +8,13 @@ from html.parser import HTMLParser
 import pytest
 from django.apps import apps
 from django.db.models import CharField, JSONField, TextField
+from django.utils import timezone
 
-from messaging.models import Notification
+from messaging.models import Notification, TelegramBot
 from messaging.senders import wording
 from tests.admin.desk import CSRF, Desk, url
 from tests.admin.every_page import answers_of, fetch, paths
-from tests.admin.furnishing import HOSTILE, MARK, Furnished
+from tests.admin.furnishing import HOSTILE, MARK, NAME, Furnished
 
 pytestmark = pytest.mark.slow
 
@@ -38,6 +39,9 @@ NO_FREE_TEXT = {
     "Run": "runner program letters asked commissioned",
     "Schedule": "cron",
     "Task": "landed_commit slug blocked_reasons",
+    "TelegramBot": "token username language code poll_errors send_errors",
+    "TelegramMessage": "key",
+    "TelegramNotice": "text",
     "Token": "digest hint",
     "TranscriptEntry": "call",
 }
@@ -46,7 +50,9 @@ NEVER_SHOWN |= {"EntryTerms", "IndexProgress", "Posting", "Submission"}
 
 
 @pytest.fixture
-def shop(owner):
+def shop(owner, boss):
+    paired = {"account_id": 1, "account_name": NAME, "paired_at": timezone.now()}
+    TelegramBot.objects.create(person=boss.user, token="1:a", telegram_id=1, username="a_bot", **paired)
     return Furnished(owner, f"={MARK}<hostile>")
 
 
