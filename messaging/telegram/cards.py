@@ -5,7 +5,6 @@ from difflib import unified_diff
 from typing import Any
 
 from django.conf import settings
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from messaging import board
@@ -16,6 +15,7 @@ from messaging.telegram.bot_api import TEXT_UNITS
 from messaging.telegram.text import Part, as_parameters, cut, plain, quoted, said, size
 from portal.extensions import ExtensionPoint
 from portal.refs import Kind
+from portal.text.shortening import shortened
 
 APPROVE, ALWAYS, REJECT, NONE = "approve", "always", "reject", "none"
 _OPTION_CHARS = 32
@@ -163,7 +163,7 @@ def _buttons(item: Confirmation, call: RelayedCall | None, *, whole: bool) -> li
     # The portal's word comes first, or an option could call itself "Reject".
     label = _("Approve %(number)s: %(option)s")
     options = [
-        {str(place): label % {"number": place + 1, "option": Truncator(plain(option)).chars(_OPTION_CHARS)}}
+        {str(place): label % {"number": place + 1, "option": shortened(plain(option), _OPTION_CHARS)}}
         for place, option in enumerate(item.options)
     ]
     return [*options, {NONE: _("None of these"), **reject}]

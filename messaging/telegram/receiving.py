@@ -8,7 +8,6 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone, translation
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from messaging.models import TelegramBot, TelegramMessage
@@ -21,6 +20,7 @@ from portal.actors import Actor
 from portal.db.transactions import write_transaction
 from portal.errors import Forbidden, Invalid, Refusal
 from portal.text.printed import spelled_out
+from portal.text.shortening import shortened
 
 log = logging.getLogger(__name__)
 Json = dict[str, Any]
@@ -86,7 +86,7 @@ def _answer_press(bot: TelegramBot, press: Json) -> Json:
         words, refused = _in_words(refusal), True
     return {
         "callback_query_id": press["id"],
-        "text": Truncator(words).chars(bot_api.TOAST_CHARS),
+        "text": shortened(words, bot_api.TOAST_CHARS),
         "show_alert": refused,
     }
 

@@ -85,8 +85,11 @@ def _attempt(bot: TelegramBot, kind: Literal["poll", "send"], work: Callable[[Te
     try:
         result = work(bot)
     except CallFailed as failure:
+        if [one.token for one in _held(bot.pk)] != [bot.token]:  # A new token or worker has taken over.
+            return None
         rest = {f"{kind}_after": timezone.now() + timedelta(seconds=failure.rest)}
-        if note(**{errors: [failure.why]}, **rest) and getattr(bot, errors) != [failure.why]:
+        note(**{errors: [failure.why]}, **rest)
+        if getattr(bot, errors) != [failure.why]:
             log.warning("The Telegram bot %s cannot %s, and will keep trying: %s", bot, kind, failure)
         return None
     if getattr(bot, errors):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from messaging.models import TelegramMessage
-from messaging.telegram import sending, text
+from messaging.models import TelegramBot, TelegramMessage
+from messaging.telegram import sending, serving, text
 from portal.models import Event, Project
 from tests.cast import ok
 from tests.governance.notes import remember
@@ -35,6 +35,17 @@ def test_a_button_decides_its_own_request_once(telegram, phone, ask, work, now):
     assert ("Ship it?" in edited["text"], "approved by owner" in edited["text"], buttons(edited)) == (True, True, {})
     event = Event.objects.get(verb="approved")
     assert (event.actor_kind, event.actor, event.detail) == ("person", "owner", {"through": "Telegram"})
+
+
+@slow
+@sqlite
+def test_nothing_moves_in_the_chat_until_a_double_tap_is_over(phone, ask):
+    request, message = ask()
+    phone.press(message, "Approve")
+    bot_id = TelegramBot.objects.get().pk
+    serving.poll_once(bot_id, seconds=0)
+    serving.send_once(bot_id)
+    assert (Event.objects.filter(verb="approved").count(), phone.about(request["ref"])) == (1, [message])
 
 
 @slow
