@@ -28,7 +28,7 @@ from portal.imports.kinds import Action, ImportKind, Problems, Report
 from portal.models import Project, Role
 from portal.selectors.book import get_project
 from portal.services import audit
-from portal.services.roles import create_role, update_role
+from portal.services.roles import add_roles, create_role, draft_role, update_role
 from portal.text import names
 from portal.text.spelling import fold
 
@@ -36,13 +36,12 @@ from portal.text.spelling import fold
 UNVERIFIED = "unverified"
 _UNVERIFIED_IS = "Imported messages that were signed “human” or “system”. Anyone could have written them."
 _UNFINISHED = (LetterStatus.UNREAD, LetterStatus.IN_PROGRESS, ConfirmationStatus.PENDING)
-# A message with the ids of its sender, if it is new, and of its recipient, if it is a letter.
-_Arrival = tuple[Message, int | None, int | None]
+# The ids of its sender, if it is new, and of its recipient, if it is a letter; its times; its texts.
 _Item = tuple[int | None, int | None, list[Any], list[str]]
 
 
 class _Team:
-    """The project's roles by the names that the files use. One that is missing is made."""
+    """The project's roles by the names that the files use. One that is missing is drafted."""
 
     def __init__(self, actor: Actor, project: Project, mailboxes: Sequence[Mailbox], report: Report) -> None:
         self.actor, self.project, self.report = actor, project, report
@@ -51,19 +50,22 @@ class _Team:
         if project.lead.key not in [fold(mailbox.role) for mailbox in mailboxes]:
             self.roles.setdefault("manager", project.lead)
 
+        self.drafts: list[Role] = []
         self.named = cache(self._named)
 
     def _named(self, name: str) -> Role:
         if names.looks_reserved(name):
             return self._unverified()
         if (key := fold(name)) not in self.roles:
-            self.roles[key] = create_role(actor=self.actor, project=self.project.address, name=name)
+            self.roles[key] = draft_role(self.project, name)
+            self.drafts.append(self.roles[key])
             self.report.add("created", self.roles[key].address, _("a new role"))
         return self.roles[key]
 
     def _unverified(self) -> Role:
         if UNVERIFIED not in self.roles:
-            self.named(UNVERIFIED)
+            made = create_role(actor=self.actor, project=self.project.address, name=UNVERIFIED)
+            self.report.add("created", made.address, _("a new role"))
             changes: dict[str, Any] = {"name": UNVERIFIED, "description": _UNVERIFIED_IS, "archived": True}
             self.roles[UNVERIFIED] = update_role(actor=self.actor, project=self.project.address, **changes)
             note = _("Messages signed “human” or “system” come from the role “unverified”, with no person's authority.")
@@ -78,7 +80,7 @@ def _store(*, actor: Actor, project: Project, rows: Sequence[Mailbox], report: R
     project = get_project(actor, project.address, lock=True)
     team, problems = _Team(actor, project, rows, report), Problems()
     earlier = dict(ImportedMessage.objects.filter(project=project).values_list("key", "became"))
-    arrivals: list[_Arrival] = []
+    arrivals: list[tuple[Message, Role | None, Role | None]] = []
     for mailbox in rows:
         recipient = None
         if not mailbox.for_people:
@@ -92,10 +94,10 @@ def _store(*, actor: Actor, project: Project, rows: Sequence[Mailbox], report: R
             with problems.at(message.where):
                 sender = team.named(message.sender)
                 _require_finishable(message, recipient or sender)
-                arrivals.append((message, sender.pk, recipient.pk if recipient else None))
+                arrivals.append((message, sender, recipient))
         known = {earlier[message.key]: message for message in mailbox.messages if message.key in earlier}
         moved = [known.pop(pk) for pk in _ended_in_the_files(project, recipient, known)]
-        arrivals += [(message, None, recipient.pk if recipient else None) for message in moved]
+        arrivals += [(message, None, recipient) for message in moved]
         _tell(report, mailbox, "created", new)
         _tell(report, mailbox, "updated", moved)
         _tell(report, mailbox, "unchanged", list(known.values()))
@@ -104,17 +106,18 @@ def _store(*, actor: Actor, project: Project, rows: Sequence[Mailbox], report: R
             report.notes += [] if note in report.notes else [note]
     problems.refuse_if_any()
     if not report.dry_run:
+        add_roles(actor, team.drafts)
         arrivals.sort(key=lambda arrival: arrival[0].sent_at)  # Letters are claimed in the order of their ids.
         _take_in(actor, [_as_json(*arrival) for arrival in arrivals], project_id=project.pk)
 
 
-def _as_json(message: Message, sender_id: int | None, recipient_id: int | None) -> _Item:
+def _as_json(message: Message, sender: Role | None, recipient: Role | None) -> _Item:
     times = [time and time.isoformat() for time in (message.sent_at, message.claimed_at)]
     texts = [message.key, message.type, message.subject, message.body, message.status, message.feedback]
-    return sender_id, recipient_id, times, texts
+    return sender.pk if sender else None, recipient.pk if recipient else None, times, texts
 
 
-def _from_json(item: _Item) -> _Arrival:
+def _from_json(item: _Item) -> tuple[Message, int | None, int | None]:
     sender_id, recipient_id, times, texts = item
     sent_at, claimed_at = (time and datetime.fromisoformat(time) for time in times)
     fields = dict(zip(("key", "type", "subject", "body", "status", "feedback"), texts, strict=True))

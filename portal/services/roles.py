@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Unpack
 
 from django.db.models import Q
@@ -9,7 +10,7 @@ from portal.db import follow_ups, wakeups
 from portal.db.transactions import write_transaction
 from portal.errors import AlreadyExists, Conflict
 from portal.extensions import ExtensionPoint
-from portal.models import Role
+from portal.models import Project, Role
 from portal.selectors.book import get_project, get_role
 from portal.services import audit
 from portal.services.changes import Budget, apply_changes, changing_team, settings_changed
@@ -49,11 +50,7 @@ def roles_restored(*, actor: Actor, roles: list[Role]) -> None:
 def create_role(*, actor: Actor, project: str, name: str, display_name: str = "", description: str = "") -> Role:
     actor.require_person()
     home = get_project(actor, project, lock=True)
-    require_name("name", name)
-    role = Role(project=home, name=name, key=fold(name), display_name=display_name, description=description)
-    _require_sound(role)
-    if home.archived:
-        raise ProjectArchived(_("%(address)s is archived. Restore it first.") % {"address": home.address})
+    role = draft_role(home, name, display_name=display_name, description=description)
     if home.roles.filter(key=role.key).exists():
         raise AlreadyExists(
             _("The address “%(address)s” is taken. Letter case does not count.") % {"address": role.address}
@@ -61,6 +58,22 @@ def create_role(*, actor: Actor, project: str, name: str, display_name: str = ""
     role.save()
     audit.record(actor=actor, verb="created", subject=role)
     return role
+
+
+def draft_role(home: Project, name: str, *, display_name: str = "", description: str = "") -> Role:
+    """A sound role, not yet saved."""
+    require_name("name", name)
+    role = Role(project=home, name=name, key=fold(name), display_name=display_name, description=description)
+    _require_sound(role)
+    if home.archived:
+        raise ProjectArchived(_("%(address)s is archived. Restore it first.") % {"address": home.address})
+    return role
+
+
+def add_roles(actor: Actor, drafts: Sequence[Role]) -> None:
+    """Many at once, from drafts whose names are free in a project that is locked."""
+    Role.objects.bulk_create(drafts)
+    audit.record_any_number(actor, [audit.Named(role.ref, role.project_id) for role in drafts], verb="created")
 
 
 @write_transaction
