@@ -188,7 +188,7 @@ class TaskAdmin(PortalAdmin):
                 messages.warning(request, PAST_DEADLINE)
             return Done(_("Created %(task)s.") % {"task": task}, self.url("change", (parent or task).pk))
 
-        return self.form_page(request, form, save, submit=_("Create the task"), **context)
+        return self.form_page(request, form, save, submit=_("Create the task"), only_by_button=True, **context)
 
     @page("<int:pk>/edit/")
     def edit(self, request: HttpRequest, item: Task) -> HttpResponseBase:
