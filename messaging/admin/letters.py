@@ -235,7 +235,8 @@ class LetterAdmin(ChainPages):
 
     @write_transaction
     def _reply_and_finish(self, actor: Actor, item: Letter, files: list[int], **form: Any) -> Letter:
-        sent = self._reply(actor, item, files, **form | {"settle": True})
+        form["settle"] = True
+        sent = self._reply(actor, item, files, **form)
         inbox.finish_letter(actor=actor, letter_id=item.pk)
         return sent
 

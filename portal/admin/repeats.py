@@ -107,8 +107,9 @@ def _values(request: HttpRequest, left_out: set[str]) -> list[tuple[str, str]]:
 
 
 def _content(request: HttpRequest, left_out: set[str]) -> list[tuple[str, str]]:
-    """The same however the form was encoded."""
-    return [(name, value.replace("\r\n", "\n")) for name, value in _values(request, _NOT_CONTENT | left_out) if value]
+    """The same however the form was encoded, and whatever an `EditForm` showed at first."""
+    values = _values(request, _NOT_CONTENT | left_out)
+    return [(name, one.replace("\r\n", "\n")) for name, one in values if one and not name.startswith("initial-")]
 
 
 def _files(request: HttpRequest) -> list[tuple[str | None, str]]:
