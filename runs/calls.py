@@ -36,6 +36,11 @@ class Call:
         return spelled_out(self.text, keep="\n" if self.is_command else "\n\t")
 
     @property
+    def length(self) -> int:
+        """Of what is shown, at least."""
+        return len(self.text) + len(self.folder) + (0 if self.is_command else len(self.title))
+
+    @property
     def lines(self) -> int:
         return self.text.removesuffix("\n").count("\n") + 1
 

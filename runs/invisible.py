@@ -8,7 +8,6 @@ _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
     "\U00016fe4\U0001d159\U000e0100-\U000e01ef]"
 )
-_NOT_PLAIN = re.compile("[^ -~]")
 _OPEN, _CLOSE = "\u27e8", "\u27e9"
 SPELLED = re.compile(rf"{_OPEN}U\+[0-9A-F]+{_CLOSE}")
 
@@ -19,10 +18,5 @@ def is_invisible(char: str) -> bool:
 
 def spelled_out(text: str, *, keep: str = "") -> str:
     """Each becomes its code point in angle brackets. So does a real such bracket, so that no two texts read alike."""
-
-    def spell(found: re.Match[str]) -> str:
-        char = found[0]
-        hidden = char == _OPEN or (char not in keep and is_invisible(char))
-        return f"{_OPEN}U+{ord(char):04X}{_CLOSE}" if hidden else char
-
-    return _NOT_PLAIN.sub(spell, text)
+    hidden = [char for char in set(text) if char == _OPEN or (char not in keep and is_invisible(char))]
+    return text.translate({ord(char): f"{_OPEN}U+{ord(char):04X}{_CLOSE}" for char in hidden}) if hidden else text

@@ -54,6 +54,7 @@ class Recall(ApiView):
         self, limit: int, q: str = "", for_task: int | None = None, **filters: Unpack[Narrowing]
     ) -> dict[str, list[Memory]]:
         """The memory in force that best answers a question. Entries with every word come first."""
+        require_text("key", filters.get("key", ""), limit=limits.LINE_CHARS, blank=True)
         classes = [filters.pop("class")] if "class" in filters else []
         if for_task is None:
             require_text("q", q, limit=limits.QUESTION_CHARS)

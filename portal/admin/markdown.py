@@ -1,11 +1,14 @@
 """Agents' Markdown as inert HTML. Text that is too costly to format is shown as it was written."""
 
 import re
+import threading
 import time
 from functools import lru_cache
 from typing import Any
 
 import nh3
+from django.core.signals import request_finished, request_started
+from django.dispatch import Signal, receiver
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
@@ -17,7 +20,9 @@ _REF = re.compile(rf"(?<![\w/&#:])((?:{refs.PREFIXES})[0-9]{{1,19}})(?![\w:]|\.\
 _SCHEMES = {"http", "https", "mailto"}
 # The parser silently drops whatever is nested deeper than 20.
 _DEEPEST = 17
-_CPU_SECONDS = 0.3
+# For one text, and for all on a page, which may have hundreds.
+_CPU_SECONDS, _PAGE_CPU_SECONDS = 0.3, 1.0
+_MOST_LINES = 5000
 _MOST_LINKS = 500
 
 _cleaner = nh3.Cleaner(
@@ -28,6 +33,16 @@ _cleaner = nh3.Cleaner(
     url_schemes=_SCHEMES,
     link_rel="noopener noreferrer nofollow",
 )
+
+
+class _Page(threading.local):
+    """The request that this thread is answering."""
+
+    is_open = False
+    spent = 0.0
+
+
+_page = _Page()
 
 
 class _TooCostly(Exception):
@@ -48,13 +63,32 @@ def link_refs(text: str) -> SafeString:
     return mark_safe("".join(parts))
 
 
-@lru_cache(maxsize=128)
 def render(text: str) -> SafeString:
+    if _page.spent > _PAGE_CPU_SECONDS or text.count("\n") + text.count("\r") > _MOST_LINES:
+        return _verbatim(text)
+    started = time.thread_time()
+    html = _formatted(text)
+    if _page.is_open:
+        _page.spent += time.thread_time() - started
+    return html
+
+
+@lru_cache(maxsize=128)
+def _formatted(text: str) -> SafeString:
     try:
         html = _parser.render(text, {"deadline": time.thread_time() + _CPU_SECONDS})
     except _TooCostly:
-        return format_html('<p class="verbatim">{}</p>', text)
+        return _verbatim(text)
     return mark_safe(_cleaner.clean(html))
+
+
+def _verbatim(text: str) -> SafeString:
+    return format_html('<p class="verbatim">{}</p>', text)
+
+
+@receiver([request_started, request_finished])
+def _turn_the_page(signal: Signal, **kwargs: Any) -> None:
+    _page.spent, _page.is_open = 0, signal is request_started
 
 
 def _keep_to_budget(state: Any, *position: Any) -> bool:

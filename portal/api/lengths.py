@@ -10,7 +10,8 @@ from rest_framework import serializers
 from portal import limits
 
 # On every route these name something that is looked up, so no service has a limit for them.
-_NAMES = {"to", "cc", "from", "project", "role", "assignee", "reviewer", "notify", "owners", "lead", "events", "skill"}
+_ADDRESSES = {"to", "cc", "from", "project", "role", "assignee", "reviewer", "notify", "lead"}
+_NAMES = {*_ADDRESSES, "owners", "events", "skill", "type"}
 _PARSED = (serializers.ChoiceField, serializers.DateTimeField)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 ERASED = "[erased]"
 _WORD = re.compile(r"[^\W_]+")
-_BETWEEN_WORDS = r"(?:\\[nrt]|[\W_]){1,40}"
+_BETWEEN_WORDS = r"(?-i:\\[nrt]|[\W_]){1,40}"
 # A title or an excerpt keeps at least this much of a text, and ends with an ellipsis.
 _HEAD_CHARS = 40
 # Where an API answer has what someone wrote.

@@ -16,6 +16,7 @@ from portal.client.errors import Refused
 from portal.client.mcp import batches, table
 from portal.client.rest import Json, Reply
 from portal.errors import RequestTimeout
+from portal.text.shortening import brief
 from portal.web.asgi_types import App, Message, Receive, Scope, Send
 from portal.web.bodies import next_part
 from portal.web.mcp_in_process import InProcess
@@ -164,6 +165,8 @@ class _Exchange:
         self._send = send
         self._disconnect: asyncio.Future[Message] | None = None
         self._replaced = False
+        # The start of a long answer, until its body shows whether it is an error that repeats what was sent.
+        self._held: Message | None = None
         self.body = b""
 
     async def receive(self) -> Message:
@@ -185,12 +188,29 @@ class _Exchange:
             if refusal:
                 self._replaced = True
                 await _answer(self._send, refusal)
+            elif int(dict(message["headers"]).get(b"content-length", 0)) > limits.REFUSAL_BYTES:
+                self._held = message
+                return
+        elif start := self._held:
+            self._held = None
+            if error := _error_in(message.get("body", b"")):
+                self._replaced = True
+                await _answer(self._send, _json(start["status"], brief(error)))
+            else:
+                await self._send(start)
         if not self._replaced:
             await self._send(message)
 
     def close(self) -> None:
         if self._disconnect:
             self._disconnect.cancel()
+
+
+def _error_in(body: bytes) -> Json | None:
+    with suppress(ValueError):
+        if b'"error"' in body and "error" in (answer := json.loads(body)):
+            return dict(answer)
+    return None
 
 
 async def _read_ahead(receive: Receive) -> Message:

@@ -124,7 +124,7 @@ def _take_up(actor: Actor, asked: PermissionCall, run: Run, call: Call) -> Verdi
     agent = Actor(role=run.role, token=run.token)
     if request is None:
         task_id = run.task_id or tasks_held_by(run).order_by("id").values_list("pk", flat=True).first()
-        if len(body := call.body(run, task_id)) > limits.BODY_CHARS:
+        if call.length > limits.BODY_CHARS or len(body := call.body(run, task_id)) > limits.BODY_CHARS:
             return Verdict("denied", feedback=_TOO_LONG)
         if open_requests(run.role).filter(confirmation__status=Status.PENDING).count() >= limits.PENDING_PERMISSIONS:
             return Verdict("denied", feedback=_TOO_MANY)

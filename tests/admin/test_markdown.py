@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from portal.admin import markdown
 from portal.admin.markdown import render
-from tests.admin.desk import url
+from tests.admin.desk import Desk, url
 from tests.admin.test_inert import Inspector
 
 pytestmark = pytest.mark.sqlite
@@ -67,3 +67,13 @@ def test_text_that_is_too_costly_to_format_is_shown_as_written(monkeypatch):
     monkeypatch.setattr(markdown, "_CPU_SECONDS", 0.001)
     text = "[*<" * 20_000
     assert render(text) == f'<p class="verbatim">{html.escape(text)}</p>'
+
+
+def test_a_page_formats_texts_only_until_its_own_time_is_spent(monkeypatch, owner, manager, writer):
+    first = manager.send(to="writer", subject="Plan", body="**one**")
+    writer.send(in_reply_to=first["id"], body="**two**")
+    for seconds, formatted in [(0, 1), (60, 2)]:
+        monkeypatch.setattr(markdown, "_PAGE_CPU_SECONDS", seconds)
+        page = Desk(owner).get("messaging_letter_change", first["id"]).content.decode()
+        assert len(re.findall("<strong>(one|two)</strong>", page)) == formatted
+        assert len(re.findall(r'"verbatim">\*\*(one|two)', page)) == 2 - formatted
