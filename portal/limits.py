@@ -35,6 +35,9 @@ BATCH_CHARS = 200_000
 BATCH_ENTRIES = 500
 USD_PER_DAY = 10**7
 SEARCH_WORDS = 20
+# The different signs, and pairs of characters in scripts without spaces, by which one row is found. Each costs a write.
+INDEXED_SIGNS = 3_000
+INDEXED_PAIRS = 30_000
 QUESTION_CHARS = 1_000
 PAGE = 200
 DEFAULT_PAGE = 50

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain, islice
 from operator import add
 
+from portal import limits
 from portal.text.spelling import fold_prose
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, less their punctuation: a space does not end each word.
@@ -39,15 +41,18 @@ def without_particles(run: str) -> str:
 
 def terms(text: str) -> set[str]:
     """Words; pairs of characters, in scripts without spaces; and every other sign by itself, spelt safely."""
-    folded = " ".join(set(plain(text).split()))
+    folded = " ".join(dict.fromkeys(plain(text).split()))
     found = {word[:TERM_CHARS] for word in set(_WORDS.findall(folded))}
-    found.update(map(_spelt, _SIGNS.findall("".join(set(folded)))))
-    for run in set(_RUNS.findall(folded)):
-        # A search matches the start of a term, and the last character starts no pair.
-        found.update(pairs(run), run[-1])
-        if (shorter := without_particles(run)) != run:
-            found.update(pairs(shorter))
+    found.update(map(_spelt, _SIGNS.findall("".join(dict.fromkeys(folded)))[: limits.INDEXED_SIGNS]))
+    unspaced = dict.fromkeys(chain.from_iterable(map(_terms_of_run, _RUNS.findall(folded))))
+    found.update(islice(unspaced, max(limits.INDEXED_PAIRS, len(text) // 3)))
     return found
+
+
+def _terms_of_run(run: str) -> list[str]:
+    shorter = without_particles(run)
+    # A search matches the start of a term, and the last character starts no pair.
+    return [run[-1], *pairs(run), *(pairs(shorter) if shorter != run else ())]
 
 
 def wanted_terms(words: str) -> list[str]:

@@ -37,7 +37,7 @@ def portal():
             web.rlimit(psutil.RLIMIT_CPU, (int(sum(web.cpu_times()[:2])) + SPARE_CPU_SECONDS,) * 2)
         yield capped
         assert children(capped)["web"] == web
-        assert "MemoryError" not in capped.output
+        assert "MemoryError" not in capped.output, capped.output[-3000:]
 
 
 def rpc(portal, client, **message):

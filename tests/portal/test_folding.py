@@ -15,25 +15,8 @@ from tests.cast import ok
 
 pytestmark = pytest.mark.sqlite
 
-WORDS = [
-    "Straße",
-    "Việt",
-    "ἄνθρωπος",
-    "Йошкар-Ола",
-    "한국어로",
-    "ｶﾞｷﾞ",
-    "ＡＢＣ",
-    "oﬃce",
-    "İzmir",
-    "किताबों",
-    "கொண்டு",
-    "数据库，的备份",
-    "……",
-    "👩\u200d💻",
-    "≠",
-    "①",
-    "x²",
-]
+PROSE = "Straße Việt ἄνθρωπος Йошкар-Ола 한국어로 ｶﾞｷﾞ ＡＢＣ oﬃce İzmir"
+PROSE += " किताबों கொண்டு 数据库，的备份 …… 👩\u200d💻 ≠ ① x²"
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
