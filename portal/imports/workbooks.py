@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
+from zipfile import ZipFile
 
 from django.utils.translation import gettext as _
 
@@ -23,11 +24,13 @@ _STYLES = "xl/styles.xml"
 
 
 class _Metered(BytesIO):
-    """Any number of sheets can name the same file of the archive."""
+    """The archive with nothing compressed, which can be read only so often: any number of sheets can name one file."""
 
-    def __init__(self, content: bytes) -> None:
-        super().__init__(content)
-        self._room = _READINGS * len(content) + _INDEX_BYTES
+    def __init__(self, members: list[Source]) -> None:
+        with ZipFile(self, "w") as archive:
+            for name, content in dict(members).items():
+                archive.writestr(name, content)
+        self._room = _READINGS * self.tell() + _INDEX_BYTES
 
     def read(self, size: int | None = -1) -> bytes:
         block = super().read(size)
@@ -46,10 +49,12 @@ class _Tally:
 def sheets_in(source: Source) -> list[list[Row]]:
     import openpyxl  # Only here: it would slow every start of the portal.
 
-    names = _checked_names(source)
+    members = unpack(source)
+    _require_few_nodes(members)
+    names = [member.name.lower() for member in members]
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which are not read.
-            book = openpyxl.load_workbook(_Metered(source.content), read_only=True, data_only=True, keep_links=False)
+            book = openpyxl.load_workbook(_Metered(members), read_only=True, data_only=True, keep_links=False)
             shown, tally = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"], _Tally()
             return [list(_sheet_rows(sheet, tally)) for sheet in shown]
     except Refusal:
@@ -59,16 +64,15 @@ def sheets_in(source: Source) -> list[list[Row]]:
         raise Invalid.field("file", f"{cause} {_what_it_is(names)}") from None
 
 
-def _checked_names(source: Source) -> list[str]:
-    """Of the archive's files. openpyxl trusts the sizes that an archive declares, and makes an object of each node."""
-    members, nodes, others = unpack(source), 0, 0
+def _require_few_nodes(members: list[Source]) -> None:
+    """openpyxl makes an object of each."""
+    nodes = others = 0
     for member in members:
         if _XML.match(member.content):
             nodes += (own := member.content.count(b"<") + member.content.count(b"="))
             others += 0 if _OF_CELLS.match(member.content) and member.name != _STYLES else own
     if nodes > limits.WORKBOOK_NODES or others > limits.WORKBOOK_OTHER_NODES:
         raise _too_much()
-    return [member.name.lower() for member in members]
 
 
 def _too_much() -> TooLarge:

@@ -257,4 +257,4 @@ def test_reads_answer_while_writers_fill_their_threads_and_wait_for_the_lock(por
     eventually(
         lambda: all(one["last_used_at"] for one in portal.person.get(f"/tokens?project={project}").json()["results"])
     )
-    eventually(lambda: "Typed and not sent" not in admin.get("/admin/").text)
+    eventually(lambda: "Typed and not sent" not in admin.get("/admin/").raise_for_status().text)

@@ -69,9 +69,6 @@ def unicode(portal: Portal) -> Iterator[Row]:
         times = medians(*steps(make), *steps(plain), rounds=ROUNDS)
         for place, measure in enumerate(MEASURES):
             ratios[measure][kind] = times[place], times[place + len(MEASURES)]
-    print(
-        *[(k, [round(ratios[m][k][0]) for m in MEASURES], [round(ratios[m][k][1]) for m in MEASURES]) for k in AWKWARD],
-        sep="\n",
     for measure, kinds in ratios.items():
         kind, (awkward, ordinary) = max(kinds.items(), key=lambda one: one[1][0] / one[1][1])
         detail = f"{awkward:.1f} ms / {ordinary:.1f} ms, {kind}"
