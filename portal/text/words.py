@@ -43,7 +43,7 @@ def terms(text: str) -> set[str]:
     """Words; pairs of characters, in scripts without spaces; and every other sign by itself, spelt safely."""
     folded = " ".join(dict.fromkeys(plain(text).split()))
     found = {word[:TERM_CHARS] for word in set(_WORDS.findall(folded))}
-    found.update(map(_spelt, _SIGNS.findall("".join(dict.fromkeys(folded)))[: limits.INDEXED_SIGNS]))
+    found.update(map(_spelt, islice(filter(_SIGNS.match, dict.fromkeys(folded)), limits.INDEXED_SIGNS)))
     unspaced = dict.fromkeys(chain.from_iterable(map(_terms_of_run, _RUNS.findall(folded))))
     found.update(islice(unspaced, max(limits.INDEXED_PAIRS, len(text) // 3)))
     return found
