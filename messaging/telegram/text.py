@@ -38,7 +38,7 @@ def size(parts: Sequence[Part]) -> int:
 
 
 def cut(parts: Sequence[Part], room: int) -> list[Part]:
-    kept = []
+    kept: list[Part] = []
     for part in parts:
         if size([part]) > room:
             start = part.text.encode("utf-16-le")[: max(room - 2, 0) * 2].decode("utf-16-le", "ignore")
