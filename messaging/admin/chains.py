@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Window
+from django.db.models import Count, Min, OuterRef, Q, QuerySet, Subquery, Window
 from django.db.models.functions import Coalesce, RowNumber
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
@@ -40,7 +40,8 @@ def first_held(actor: Actor) -> QuerySet[Letter]:
     """The oldest held letter of each chain, with the number held."""
     held = selectors.letters_visible_to(actor).filter(status=LetterStatus.HELD)
     same = held.filter(chain_root=OuterRef("chain_root")).values("chain_root")
-    return selectors.with_parties(held.filter(~Exists(same.filter(pk__lt=OuterRef("pk"))))).annotate(
+    firsts = held.values("chain_root").annotate(first=Min("pk")).values("first")
+    return selectors.with_parties(Letter.objects.filter(pk__in=firsts)).annotate(
         held_count=Subquery(same.annotate(count=Count(Coalesce("first_copy", "pk"), distinct=True)).values("count")),
     )
 

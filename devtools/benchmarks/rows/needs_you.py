@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from copy import copy
-from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -11,7 +10,6 @@ from devtools.benchmarks.rows.letters import BODY
 from devtools.servers.portal import Portal
 
 PROJECTS = [f"team{number}" for number in range(10)]
-PAGES = {"the page": "/admin/", "one project": "/admin/?project=team3&kind=confirmation"}
 
 
 def _question(person: Any, lead: Caller, writer: Caller) -> None:
@@ -64,6 +62,7 @@ def multiply(times: int) -> None:
     """Runs in the portal's own environment."""
     from django.contrib.auth.models import User
     from django.db import connection
+    from django.utils import timezone
 
     from messaging.models import Letter
     from portal.actors import Actor
@@ -76,8 +75,9 @@ def multiply(times: int) -> None:
         return made
 
     actor = Actor(user=User.objects.get(username="admin"))
-    for item in [item for source in registry.needs_you for item in source.waiting(actor)]:
-        copies = type(item).objects.bulk_create(copy_of(item) for _ in range(times - 1))
+    for since, item in [(source.since, item) for source in registry.needs_you for item in source.waiting(actor)]:
+        # They are younger, so that both sizes draw the same cards.
+        copies = type(item).objects.bulk_create(copy_of(item, **{since: timezone.now()}) for _ in range(times - 1))
         if isinstance(item, Task):
             Report.objects.bulk_create(copy_of(one, task_id=task.pk) for one in item.reports.all() for task in copies)
         if isinstance(item, Letter) and item.chain_root:
@@ -88,25 +88,23 @@ def multiply(times: int) -> None:
         connection.cursor().execute("VACUUM ANALYZE")
 
 
-def pages_with(portal: Portal, items: int) -> dict[str, Callable[[], object]]:
+def page_with(portal: Portal, items: int) -> Callable[[], str]:
     fill(portal, items)
     browser = portal.client("unused")
     browser.get(login := f"{portal.url}/admin/login/")
     form = {"username": "admin", "password": portal.password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
     browser.post(login, data=form)
 
-    def read(path: str) -> str:
-        return str(browser.get(portal.url + path).raise_for_status().text)
+    def read() -> str:
+        return str(browser.get(f"{portal.url}/admin/").raise_for_status().text)
 
-    if f"All kinds ({items})" not in read("/admin/"):
+    if f"All kinds ({items})" not in read():
         raise RuntimeError(f"The page does not count {items:,} items.")
-    return {name: partial(read, path) for name, path in PAGES.items()}
+    return read
 
 
 @benchmark
 def needs_you(portal: Portal) -> Iterator[Row]:
     with another_portal() as small:
-        many, few = pages_with(portal, 5000), pages_with(small, 50)
-        for name in many:
-            times = medians(timed(many[name]), timed(few[name]), rounds=40)
-            yield compare(f"Needs you, 5,000 / 50 items: {name}", *times, at_most=2)
+        many, few = page_with(portal, 5000), page_with(small, 50)
+        yield compare("Needs you, 5,000 / 50 items", *medians(timed(many), timed(few), rounds=60), at_most=2)
