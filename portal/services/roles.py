@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 from typing import Unpack
 
 from django.db.models import Q
@@ -8,6 +9,7 @@ from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import follow_ups, wakeups
 from portal.db.transactions import write_transaction
+from portal.db.turns import in_a_turn
 from portal.errors import AlreadyExists, Conflict
 from portal.extensions import ExtensionPoint
 from portal.models import Project, Role
@@ -106,12 +108,17 @@ def pause_by_portal(role: Role) -> None:
         wakeups.publish(role.project.topic)
 
 
-@write_transaction
 def settle_archived_roles() -> None:
     """On PostgreSQL a letter or task can be written to a role in the very instant that it is archived."""
     archived = Role.objects.filter(Q(archived=True) | Q(project__archived=True)).select_related("project")
-    if (roles := list(archived)) and not follow_ups.are_under_way():
-        roles_archived(actor=SYSTEM, roles=roles)
+
+    def settle(project_id: int) -> None:
+        if (roles := list(archived.filter(project=project_id))) and not follow_ups.are_under_way():
+            roles_archived(actor=SYSTEM, roles=roles)
+
+    # Each project by itself, or one would stay locked while another is waited for.
+    for project_id in set(archived.values_list("project", flat=True)):
+        in_a_turn(partial(settle, project_id))
 
 
 def _require_sound(role: Role) -> None:
