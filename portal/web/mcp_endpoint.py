@@ -7,7 +7,7 @@ import asyncio
 import json
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
@@ -67,8 +67,7 @@ class WithMcp:
                 return
             # A request without this header is of the revision that had none.
             revision = dict(scope["headers"]).get(b"mcp-protocol-version", b"").decode("latin-1") or batches.REVISION
-            whole = scope["method"] == "POST" and len(first.get("body", b"")) <= limits.REQUEST_BYTES
-            if whole and (batch := batches.batch_in(first.get("body", b""), revision)):
+            if _is_whole(scope, first) and (batch := batches.batch_in(first.get("body", b""), revision)):
                 await _answer(send, await _turned_away(api) or await self._serve_batch(sdk, scope, batch, receive))
             else:
                 await self._serve_one(sdk, scope, api, _after(first, receive), send)
@@ -119,7 +118,7 @@ class WithMcp:
     async def _manage(self, name: str) -> None:
         """Runs one dialect's SDK server for as long as the process lives."""
         try:
-            await asyncio.to_thread(import_module, "portal.client.mcp.server")
+            await asyncio.to_thread(import_module, "portal.web.mcp_plain_calls")
             from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
             from portal.client.mcp.server import build
@@ -134,13 +133,29 @@ class WithMcp:
             self._dialects.pop(name).set_exception(error)
             return
         async with manager.run():
-            self._dialects[name].set_result(manager.handle_request)
+            self._dialects[name].set_result(self._with_plain_calls(table.load(name), manager.handle_request))
             await asyncio.Event().wait()
 
+    def _with_plain_calls(self, dialect: table.Dialect, sdk: App) -> App:
+        from portal.web.mcp_plain_calls import plain_call
+
+        async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+            first = await receive()
+            if _is_whole(scope, first) and (call := plain_call(dialect, scope, first.get("body", b""))):
+                with self._calling(scope[_API], call.id) as api:
+                    answer = await call.answer(api)
+                await _answer(send, _json(200, answer))
+            else:
+                await sdk(scope, _after(first, receive), send)
+
+        return serve
+
+    def _api_for(self, ctx: Any) -> AbstractContextManager[InProcess]:
+        return self._calling(ctx.request.scope[_API], ctx.request_id)
+
     @contextmanager
-    def _api_for(self, ctx: Any) -> Iterator[InProcess]:
-        api: InProcess = ctx.request.scope[_API]
-        self._calls[api] = (api.authorization, ctx.request_id)
+    def _calling(self, api: InProcess, request_id: object) -> Iterator[InProcess]:
+        self._calls[api] = (api.authorization, request_id)
         try:
             yield api
         finally:
@@ -221,6 +236,10 @@ async def _read_ahead(receive: Receive) -> Message:
         if not message.get("more_body") or len(body) > limits.REQUEST_BYTES:
             return {**message, "body": bytes(body)}
     return message
+
+
+def _is_whole(scope: Scope, first: Message) -> bool:
+    return scope["method"] == "POST" and len(first.get("body", b"")) <= limits.REQUEST_BYTES
 
 
 def _after(first: Message, receive: Receive) -> Receive:

@@ -41,13 +41,12 @@ def build(
         return types.ListToolsResult.model_validate({"tools": [tool.listing(local=local) for tool in tools]})
 
     async def call_tool(ctx: ServerRequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
-        tool, failed = _named(dialect, params.name), False
+        tool = _named(dialect, params.name)
         try:
             with api_for(ctx) as api:
-                result = await call(dialect, api, tool, params.arguments or {})
-        except Refused as refusal:
-            result, failed = brief(refusal.as_json()), True
-        shown, text = fitted(result, dialect.read_on)
+                shown, text, failed = await outcome_of(dialect, api, tool, params.arguments or {})
+        except Refused as refusal:  # There is no API to call, as with no token.
+            shown, text, failed = _refusal(dialect, refusal)
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=shown, is_error=failed)
 
     server = Server(
@@ -82,6 +81,18 @@ def _named(dialect: Dialect, name: str) -> Tool:
     advice = f"Did you mean {near[0]}?" if near else f"The tools are: {', '.join(tools)}."
     data = {"code": "unknown_tool", "suggestions": near}
     raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown tool: {name}. {advice}", data=data)
+
+
+async def outcome_of(dialect: Dialect, api: Api, tool: Tool, arguments: Json) -> tuple[Json, str, bool]:
+    """The result or the refusal, its text, and whether it is a refusal."""
+    try:
+        return *fitted(await call(dialect, api, tool, arguments), dialect.read_on), False
+    except Refused as refusal:
+        return _refusal(dialect, refusal)
+
+
+def _refusal(dialect: Dialect, refusal: Refused) -> tuple[Json, str, bool]:
+    return *fitted(brief(refusal.as_json()), dialect.read_on), True
 
 
 async def call(dialect: Dialect, api: Api, tool: Tool, arguments: Json) -> Json:

@@ -15,7 +15,7 @@ def message(method, params=None, id=1):
 
 
 def post(portal, token, body, path="/mcp", **headers):
-    headers |= {"Accept": "application/json, text/event-stream"}
+    headers = {"Accept": "application/json, text/event-stream"} | headers
     headers |= {"Authorization": f"Bearer {token}"} if token else {}
     return httpx.post(portal.url + path, json=body, headers=headers, timeout=60, trust_env=False, verify=False)
 

@@ -4,7 +4,10 @@ from contextlib import contextmanager
 
 import pytest
 from mcp import MCPError
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
+from portal.client.mcp import table
+from portal.web.mcp_plain_calls import plain_call
 from tests.e2e.clients import Shell, dead_port, mcp_agent
 from tests.e2e.mcp.calls import both_revisions, both_transports, calling, message, post, rpc
 
@@ -40,6 +43,43 @@ def stdio(revision, folder, **variables):
 def outcomes(answers):
     assert len({answer["id"] for answer in answers}) == len(answers)
     return {answer["id"]: answer.get("error", {}).get("code") for answer in answers}
+
+
+@pytest.mark.parametrize("revision", ["", HANDSHAKE_PROTOCOL_VERSIONS[0], HANDSHAKE_PROTOCOL_VERSIONS[-1]])
+def test_a_plain_call_is_answered_just_as_the_sdk_answers_it(portal, team, revision):
+    sending = calling("send_letter", to="writer", body="Счёт 发票 \N{ROCKET}")
+    letter = rpc(portal, team.lead, "tools/call", sending).json()["result"]["structuredContent"]
+    read = calling("get", ref=letter["ref"])
+    headers = {"MCP-Protocol-Version": revision} if revision else {}
+    bodies = [
+        message("tools/call", read),
+        message("tools/call", read | {"_meta": {"progressToken": 4, "program/call": "a"}}, id="one"),
+        message("tools/call", {"name": "get"}),
+        message("tools/call", calling("send_letter", to="nobody", body="Hi")),
+        message("tools/call", read | {"arguments": []}),
+        message("tools/call", read | {"_meta": {"progressToken": []}}),
+        message("tools/call", read | {"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}}),
+        message("tools/call", calling("get", ref=float("1e308"))),
+        *(message("tools/call", read, id=odd) for odd in (True, 1.5, None, "7")),
+    ]
+    answers = []
+    for body in bodies:
+        # Only the SDK reads a wildcard.
+        plain, sdks = (post(portal, team.lead, body, **headers, Accept=one) for one in ("application/json", "*/*"))
+        assert (plain.status_code, plain.json()) == (sdks.status_code, sdks.json()), body
+        answers.append(plain.json())
+
+    assert letter["body"] in answers[0]["result"]["content"][0]["text"]
+    assert [answer["result"]["isError"] for answer in answers[:4]] == [False, False, True, True]
+
+
+def test_an_ordinary_clients_call_is_a_plain_one():
+    usual = [(b"content-type", b"application/json"), (b"accept", b"application/json, text/event-stream")]
+    body = json.dumps(message("tools/call", calling("get", ref="i:1") | {"_meta": {"progressToken": 4}})).encode()
+
+    call = plain_call(table.load("portal"), {"headers": [*usual, (b"mcp-protocol-version", b"2025-11-25")]}, body)
+
+    assert (call.tool.name, call.arguments) == ("get", {"ref": "i:1"})
 
 
 @both_transports
