@@ -1,8 +1,10 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def link_boards(apps, schema_editor):
+def link_boards(apps: Any, schema_editor: Any) -> None:
     Task, Dependency, BoardLink = (apps.get_model("tasks", name) for name in ("Task", "Dependency", "BoardLink"))
     ended = ["closed", "cancelled"]
     pairs = {

@@ -34,7 +34,9 @@ def load_details(actor: Actor, task: Task) -> None:
 @Select
 def _what_it_has() -> QuerySet[Task, tuple[bool, ...]]:
     task = OuterRef("pk")
-    rows = [model.objects.filter(task=task) for model in (Report, Remark, Task.notify.through, Dependency)]
+    rows: list[QuerySet] = [
+        model.objects.filter(task=task) for model in (Report, Remark, Task.notify.through, Dependency)
+    ]
     rows += [Task.objects.filter(parent=task), Note.objects.filter(task=task)]
     return Task.objects.filter(pk=Slot("task")).values_list(*map(Exists, rows))
 
