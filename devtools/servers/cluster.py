@@ -27,8 +27,8 @@ class Cluster(Portal):
     def start(self) -> Self:
         self.postgres = self._servers.enter_context(Postgres())
         self.redis = self._servers.enter_context(Redis())
-        self.database = self._servers.enter_context(PgBouncer(self.postgres)) if self._pooled else self.postgres
-        self.environment["PORTAL_DATABASE_URL"] = new_database(self.database.url)
+        database = self._servers.enter_context(PgBouncer(self.postgres)) if self._pooled else self.postgres
+        self.environment["PORTAL_DATABASE_URL"] = new_database(database.url)
         self.environment["PORTAL_BROKER_URL"] = self.redis.url
         webs = [name for name in PROCESSES if name.startswith("web")]
         for name in webs:  # Together, on an empty database: only one may migrate it.

@@ -113,7 +113,7 @@ class Postgres(_Server):
         return [str(self.path), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
 
     def answers(self) -> bool:
-        return _connects(self.url)
+        return answers_queries(self.url)
 
 
 class PgBouncer(_Server):
@@ -140,12 +140,12 @@ class PgBouncer(_Server):
         self.kill()  # Asked politely, it waits for its clients.
 
     def answers(self) -> bool:
-        return _connects(self.url)
+        return answers_queries(self.url)
 
 
-def _connects(url: str) -> bool:
-    with suppress(psycopg.OperationalError), psycopg.connect(url):
-        return True
+def answers_queries(url: str) -> bool:
+    with suppress(psycopg.OperationalError), psycopg.connect(url) as connection:
+        return bool(connection.execute("SELECT 1").fetchone())
     return False
 
 

@@ -9,6 +9,7 @@ import redis
 
 from devtools.servers.cluster import Cluster
 from devtools.servers.portal import eventually
+from devtools.servers.stores import answers_queries
 from portal.services.rate_limit import SharedCounter
 from tests.e2e.test_board import (  # noqa: F401  They run again here, on this module's `portal`.
     test_of_two_racing_edits_that_would_make_a_cycle_one_is_refused,
@@ -119,7 +120,7 @@ def test_a_stopped_database_is_a_503_and_waiters_outlast_it(portal, project, sta
         assert portal.health()["status"] == "down"
     finally:
         portal.postgres.start()
-    eventually(portal.database.answers)  # PgBouncer takes a second to try it again.
+    eventually(lambda: answers_queries(portal.environment["PORTAL_DATABASE_URL"]))  # PgBouncer rests for a second.
 
     letter = send(portal, token).raise_for_status().json()
     assert [got["id"] for got in waiter.result(PATIENCE)] == [letter["id"]]
