@@ -176,7 +176,7 @@ def test_a_claim_makes_the_same_statements_for_one_letter_as_for_many(manager, w
         with statements() as made:
             assert len(writer.claim(limit=100)) == letters
         counts.append(len(made))
-    assert counts == [5, 5]
+    assert counts == [6, 6]
 
 
 def test_a_claim_can_name_its_letters_and_takes_no_other(manager, writer, tester):
