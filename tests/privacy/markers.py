@@ -40,6 +40,10 @@ NOT_PRIVATE = {
     "Skill": "registered_by",
     "Submission": "key fingerprint path",
     "Task": "blocked_reasons landed_commit",
+    # A person's own, and no project's. The story pairs no bot.
+    "TelegramBot": "token username language code account_name poll_errors send_errors",
+    "TelegramMessage": "key",
+    "TelegramNotice": "text",
     "Token": "digest hint",
     "TranscriptEntry": "call",
     "Wakeup": "topic",

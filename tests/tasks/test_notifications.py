@@ -8,11 +8,11 @@ from tests.tasks.board import act, attempt_to, create, edit, hand_in, let_expire
 from tests.tasks.changes import a_change, land, start_run
 
 
-def test_every_event_reaches_the_channels_of_both_projects(owner, manager, writer, tester, editor, clock):
+def test_every_event_reaches_the_channels_of_both_projects(owner, outsider, manager, writer, tester, editor, clock):
     channels = [listen("shop"), listen("blog")]
 
     task = create(editor, assignee="shop/writer", escalation=True, review="human", deadline="2020-01-01T00:00:00Z")
-    act(owner, "approve", task)
+    act(outsider, "approve", task)
     announce_overdue_tasks()
     for _ in range(3):
         let_expire(writer, task, clock)
@@ -43,7 +43,8 @@ def test_every_event_reaches_the_channels_of_both_projects(owner, manager, write
         f"created {'landing returned ' * (limits.LANDING_FAILURES - 1)}landing blocked does_not_land "
         "unblocked ready landing landing_waits cancelled landed_late"
     )
-    assert queued(channels[0]) == queued(channels[1]) == story.split()
+    # A proposal goes only to the project that raised it.
+    assert [queued(channel) for channel in channels] == [story.split()[1:], story.split()]
     # test_moves.py follows each button's event to a channel.
     of_buttons = [move.event for move in MOVES if move.button and move.event]
     assert {f"task.{event}" for event in [*story.split(), *of_buttons]} == set(NOTIFICATIONS)
