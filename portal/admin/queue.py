@@ -77,7 +77,7 @@ class Queue:
         return +counts
 
     def first(self, most: int, *, project: str = "", kind: str = "") -> list[Card]:
-        cards = []
+        cards: list[Card] = []
         for name in self.by_kind(project=project):
             if kind in ("", name):
                 rows = self._with_project(name)
@@ -131,9 +131,8 @@ class Queue:
 
     def _with_project(self, name: str) -> QuerySet:
         project = self.sources[name].project or Value(None, IntegerField())
-        return (
-            self._waiting[name].order_by().annotate(queue_project=F(project) if isinstance(project, str) else project)
-        )
+        rows: QuerySet = self._waiting[name].annotate(queue_project=F(project) if isinstance(project, str) else project)
+        return rows.order_by()
 
     def _first_of(self, name: str, rows: QuerySet, most: int) -> Iterator[Card]:
         source, reasons = self.sources[name], _reasons(name)
