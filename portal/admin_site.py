@@ -30,7 +30,7 @@ class PortalSite(UnfoldAdminSite):
         def back_to_the_form(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             from portal.admin.redirects import local
 
-            if request.method == "POST" and not self.has_permission(request) and view != self.logout:
+            if request.POST and not self.has_permission(request) and view != self.logout:
                 messages.warning(request, _("Your login had ended, so nothing was sent. Send it again."))
                 page = local(request, request.headers.get("Referer")) or request.get_full_path()
                 return HttpResponseRedirect(reverse("admin:login", query={"next": page}))

@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 
 import pytest
 from django.conf import settings
+from django.contrib.sessions.models import Session
 
 from messaging.jobs import send_daily_digests
 from messaging.models import Channel, Notification
 from portal.models import Project
-from tests.admin.desk import Desk
+from tests.admin.desk import CSRF, Desk, url
 from tests.cast import ok
 from tests.runs.desk import start
 from tests.tasks.board import act, create, hand_in
@@ -133,3 +134,11 @@ def test_a_channel_that_is_made_in_the_day_waits_for_the_next_morning(clock, man
         send_daily_digests()
         counts.append(Notification.objects.count())
     assert counts == [0, 0, 1]
+
+
+def test_a_visit_after_the_login_has_ended_is_not_taken_for_a_lost_form(desk):
+    Session.objects.all().delete()
+    answer = desk.client.post(url("visit"), headers={"X-CSRFToken": CSRF}, follow=True)
+    assert "Log in" in answer.text
+    assert "nothing was sent" not in answer.text
+    assert "nothing was sent" in desk.post("account", language="ru").text
