@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from governance.services import upkeep
+from governance.services import importing, upkeep  # noqa: F401  The worker loads no view, and finishes imports.
 from portal.celery import LongJob
 
 

@@ -40,7 +40,8 @@ def follow_up(name: str, *, weight: Callable[[Any], float] = lambda item: 1) -> 
     """Decorates `step(actor, items, **arguments)`, which is then called with any number of items, in a transaction.
 
     The step gets each item once, in order, and perhaps later: so it takes its own locks, and checks what is true by
-    then. Items and arguments are JSON. The name is stored, so it never changes.
+    then. Items and arguments are JSON. The name is stored, so it never changes. The worker loads no view, so the
+    app's `jobs` or `plugins` must import the step's module.
     """
 
     def decorate(step: Step[T, P]) -> Step[T, P]:

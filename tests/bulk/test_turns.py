@@ -1,7 +1,11 @@
+import os
+import subprocess
+import sys
 import threading
 from types import SimpleNamespace
 
 import pytest
+from django.urls import get_resolver
 
 from portal import jobs
 from portal.db import follow_ups, turns
@@ -67,3 +71,29 @@ def test_a_long_job_that_beat_sends_again_takes_no_second_thread(monkeypatch):
     assert len(runs) == 1
     jobs.finish_follow_ups.apply()
     assert len(runs) == 2
+
+
+WORKER = """
+import sys
+from portal.celery import app
+from portal.runtime import processes
+
+def start(arguments):
+    app.loader.import_default_modules()
+    from portal.db.follow_ups import _STEPS
+    sys.exit(", ".join(set(sys.argv[1:]) - _STEPS.keys()) or 0)
+
+app.worker_main = start
+processes.set_up()
+processes.worker.callback()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.sqlite
+def test_the_worker_knows_every_follow_up_though_it_loads_no_view(tmp_path):
+    assert get_resolver().url_patterns
+    command = [sys.executable, "-c", WORKER, *follow_ups._STEPS]
+    environment = {"PATH": os.environ["PATH"], "PORTAL_HOME": str(tmp_path)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
