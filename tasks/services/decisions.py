@@ -165,9 +165,12 @@ def unblock_task(*, actor: Actor, task_id: int, note: str = "") -> Task:
         advice = _("%(name)s is archived. Restore it, give the task to another role, or cancel the task.")
         raise NobodyToDoIt(advice % {"name": task.project if task.project.archived else task.assignee})
     add_remark(actor, task, moves.UNBLOCK, "note", note)
-    drop_cancelled(task)
+    untold = endings.untold_cancellations(task)
+    drop_cancelled(task, but=list(untold))
     record_move(actor, task, moves.UNBLOCK, TaskStatus.PROPOSED if task.needs_approval else TaskStatus.OPEN)
     announce(actor, task, moves.UNBLOCK.event, *(["ready"] if task.is_ready else []), words=note)
+    if untold:
+        steps.strand(task, *untold.values())
     return task
 
 

@@ -70,8 +70,8 @@ def mark_unseen(actor: Actor, task: Task, added: Collection[int]) -> None:
         task.dependencies.filter(needs__in=added).exclude(needs__in=seen).update(added_unseen=True)
 
 
-def drop_cancelled(task: Task) -> None:
-    task.dependencies.filter(needs__status=TaskStatus.CANCELLED).delete()
+def drop_cancelled(task: Task, *, but: Collection[int]) -> None:
+    task.dependencies.filter(needs__status=TaskStatus.CANCELLED).exclude(needs__in=but).delete()
     _recount(task)
 
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from portal.actors import SYSTEM, Actor
-from portal.db import wakeups
+from portal.db import follow_ups, wakeups
 from portal.db.follow_ups import follow_up
 from portal.db.prepared import AnyRow, Slot
 from portal.db.turns import update_each
 from portal.refs import Kind
+from portal.stored_text import Stored
 from tasks import blocked_reasons, moves, privacy
 from tasks.hooks import task_ended
 from tasks.models import Dependency, Remark, Task, TaskStatus
@@ -86,7 +87,8 @@ def _follow_cancelling(actor: Actor, task_ids: Sequence[int], *, explained: int,
 def _strand_dependents(actor: Actor, waiting: Sequence[tuple[int, list[int]]], *, explained: int, verb: str) -> None:
     """Until its turn comes, a task cannot be claimed, because it still waits."""
     dependents, awaited = lock_tasks([pk for pk, _needs in waiting]), dict(waiting)
-    links = Dependency.objects.filter(task__in=awaited, needs__status=TaskStatus.CANCELLED)
+    # A step whose own turn failed is yet to be cancelled, and nothing would come back for its dependents.
+    links = Dependency.objects.filter(task__in=awaited).exclude(needs__status=TaskStatus.CLOSED)
     still = set(links.values_list("task_id", "needs_id"))
     said = Remark.objects.filter(task=explained, action=verb).select_related("task").last()
     quoting = privacy.may_be_quoted_on(said.task, awaited) if said else set()
@@ -97,6 +99,15 @@ def _strand_dependents(actor: Actor, waiting: Sequence[tuple[int, list[int]]], *
             why = said.text if said and explained in needs and dependent.pk in quoting else ""
             add_remark(actor, dependent, moves.STRAND, "reason", why)
             strand(dependent, *new, words=why, speaker=actor)
+
+
+def untold_cancellations(task: Task) -> dict[int, Stored]:
+    """The cancelled tasks that it waits on and has yet to be blocked for, each with that reason."""
+    if not follow_ups.are_under_way():
+        return {}
+    cancelled = task.dependencies.filter(needs__status=TaskStatus.CANCELLED).values_list("needs", flat=True)
+    reasons = {pk: blocked_reasons.DEPENDENCY_CANCELLED(ref=Kind.TASK.ref(pk)) for pk in sorted(cancelled)}
+    return {pk: reason for pk, reason in reasons.items() if reason not in task.blocked_reasons}
 
 
 @AnyRow

@@ -136,3 +136,29 @@ def test_no_transaction_of_an_archive_grows_with_the_roles_work(owner, manager, 
         return max(end - start for start, end in zip([0, *starts], [*starts, len(made)], strict=True))
 
     assert longest_transaction("few", 6) == longest_transaction("many", 18)
+
+
+def test_a_step_that_is_cancelled_at_the_second_try_still_blocks_its_dependents(manager, writer, monkeypatch):
+    plan = create(manager, assignee="manager")
+    steps = [create(manager, parent=plan["id"], assignee="writer") for _ in range(3)]
+    waiting = dependents_of(manager, steps[0], 1)
+    with monkeypatch.context() as broken:
+        broken.setattr(endings, "mark_claim_lost", lambda task: 1 / (task.pk - steps[0]["id"]))
+        act(manager, "cancel", plan)
+    assert statuses(manager, steps) == ["open", "open", "cancelled"]
+    jobs.finish_follow_ups()
+    assert statuses(manager, [*steps, *waiting]) == [*["cancelled"] * 3, "blocked"]
+
+
+def test_unblocking_does_not_drop_a_cancelled_dependency_that_nobody_was_told_of(manager, writer, beat):
+    known, news = create(manager), create(manager)
+    task = create(manager, depends_on=[known["id"], news["id"]], assignee="writer")
+    dependents_of(manager, news)
+    act(manager, "cancel", known)
+    act(manager, "cancel", news)
+    act(manager, "unblock", task)
+    beat()
+    now = read(manager, task)
+    assert (now["status"], now["depends_on"]) == ("blocked", [news["id"]])
+    assert news["ref"] in now["blocked_reason"]
+    assert act(manager, "unblock", task)["status"] == "open"
