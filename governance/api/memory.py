@@ -22,6 +22,7 @@ from portal import limits
 from portal.api.lists import Filters, RefFilter, WordsFilter
 from portal.api.serializers import Input, Line, Output, Ref, Text
 from portal.api.views import ApiView, WithStatus, operation
+from portal.errors import Refusal
 from portal.refs import Kind
 from portal.selectors.addresses import resolve_project, resolve_role
 
@@ -151,7 +152,10 @@ class ImportMemory(ApiView):
     def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
         self.asked = dict(arguments)
         dry_run = arguments.pop("dry_run", False)
-        return {"dry_run": dry_run, "proposals": importing.check_texts(actor=self.actor, **arguments)}
+        try:
+            return {"dry_run": dry_run, "checked": importing.check_texts(actor=self.actor, **arguments)}
+        except Refusal as refusal:  # The handler raises it, since a retry is owed its first answer instead.
+            return {"dry_run": dry_run, "checked": refusal}
 
     def fingerprint(self, data: dict[str, Any]) -> Any:
         return self.asked
@@ -160,9 +164,11 @@ class ImportMemory(ApiView):
         return bool(arguments["dry_run"])
 
     @operation("import_memory", who="any", takes=NewMemoryImport, gives=MemoryImportSerializer)
-    def post(self, proposals: list[Proposal], dry_run: bool) -> importing.Imported:
+    def post(self, checked: list[Proposal] | Refusal, dry_run: bool) -> importing.Imported:
         """Turn texts from outside into candidates, all or none. A repeat adds nothing; a refusal gives the `item`."""
-        return importing.import_texts(actor=self.actor, proposals=proposals, dry_run=dry_run)
+        if isinstance(checked, Refusal):
+            raise checked
+        return importing.import_texts(actor=self.actor, proposals=checked, dry_run=dry_run)
 
 
 class MemoryDetail(ApiView):

@@ -11,8 +11,8 @@ from governance.services.routing import Kept, Note, Proposal, Verdict, check, ju
 from governance.services.writing import open_candidates
 from portal import limits
 from portal.actors import Actor
-from portal.db import search
 from portal.db.follow_ups import follow_up
+from portal.db.signals import send_created
 from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import Invalid, Refusal
 from portal.text.checks import require_line
@@ -88,4 +88,5 @@ def _index(actor: Actor, ids_and_lengths: Sequence[tuple[int, int]]) -> None:
         take_advisory_lock(name)
     for candidate in rows:
         store.compare(candidate)
-    search.index([*rows, *Evidence.objects.filter(candidate__in=[row.pk for row in rows])])
+    # The indexes are among those who listen.
+    send_created([*rows, *Evidence.objects.filter(candidate__in=[row.pk for row in rows])])

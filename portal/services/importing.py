@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -16,22 +15,16 @@ from portal import limits
 from portal.actors import Actor
 from portal.db.follow_ups import follow_up
 from portal.db.transactions import take_advisory_lock, write_transaction
-from portal.errors import Invalid, NotFound
+from portal.errors import Invalid
 from portal.imports.archives import too_large
 from portal.imports.book import Entry, read_book
 from portal.imports.kinds import KINDS, ImportKind, Problems, Report, Source, quoted
 from portal.models import Project
 from portal.selectors.addresses import resolve_project
 from portal.selectors.book import projects_visible_to
+from portal.services import audit
 from portal.services.changes import apply_changes
-from portal.services.projects import (
-    add_projects,
-    address_taken,
-    draft_project,
-    lock_addresses,
-    require_sound,
-    update_project,
-)
+from portal.services.projects import add_projects, address_taken, draft_project, lock_addresses, require_sound
 from portal.text.spelling import fold
 
 # Room for the form's other fields and the headers of each part.
@@ -92,7 +85,7 @@ def _store_book(*, actor: Actor, project: None, rows: Sequence[Entry], report: R
     taken = set(lock_addresses([entry.address for entry in rows]))
     problems = Problems()
     drafts: list[Project] = []
-    edits: list[tuple[str, dict[str, Any]]] = []
+    edits: list[tuple[Project, dict[str, Any]]] = []
     for entry in rows:
         present = known.get(fold(entry.address))
         given = {"qualified": entry.qualified, "description": entry.description}
@@ -107,21 +100,23 @@ def _store_book(*, actor: Actor, project: None, rows: Sequence[Entry], report: R
                 told = [f"{getattr(present, name) or '—'} → {new}" for name, new in news.items()]
                 apply_changes(present, news)
                 require_sound(present)
-                edits.append((present.address, news))
+                edits.append((present, news))
                 report.add("updated", present.address, " · ".join(told))
             else:
                 report.add("unchanged", present.address)
     problems.refuse_if_any()
     if not report.dry_run:
         add_projects(actor, drafts)
-        _edit_projects(actor, edits)
+        # Made later, an edit could undo one that came after it.
+        for edited, news in edits:
+            edited.save(update_fields=news)
+        _record_edits(actor, [(edited.ref, edited.pk, news) for edited, news in edits])
 
 
-@follow_up("edit imported projects")
-def _edit_projects(actor: Actor, edits: Sequence[tuple[str, dict[str, Any]]]) -> None:
-    for address, news in edits:
-        with suppress(NotFound):  # The person no longer answers for it.
-            update_project(actor=actor, address=address, **news)
+@follow_up("record the edits of imported projects", weight=lambda edit: 0.2)
+def _record_edits(actor: Actor, edits: Sequence[tuple[str, int, dict[str, Any]]]) -> None:
+    for ref, project_id, news in edits:
+        audit.record(actor=actor, verb="changed", subject=audit.Named(ref, project_id), **news)
 
 
 BOOK = ImportKind(

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from portal import limits
 from portal.actors import Actor
 from portal.db import wakeups
+from portal.db.signals import send_created
 from portal.db.transactions import take_advisory_lock, write_transaction
 from portal.errors import AlreadyExists, Invalid
 from portal.extensions import ExtensionPoint
@@ -103,6 +104,7 @@ def add_projects(actor: Actor, drafts: Sequence[Project]) -> None:
     owning = Project.owners.through
     owning.objects.bulk_create(owning(project=project, user=person) for project in drafts for person in people)
     leads = Role.objects.bulk_create(Role(project=one, name=_LEAD, key=_LEAD, is_lead=True) for one in drafts)
+    send_created([*drafts, *leads])
     made = [audit.Named(one.ref, one.project_id) for role in leads for one in (role.project, role)]
     audit.record_any_number(actor, made, verb="created")
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from portal import limits
 from portal.actors import SYSTEM, Actor
 from portal.db import follow_ups, wakeups
+from portal.db.signals import send_created
 from portal.db.transactions import write_transaction
 from portal.db.turns import in_a_turn
 from portal.errors import AlreadyExists, Conflict
@@ -74,7 +75,7 @@ def draft_role(home: Project, name: str, *, display_name: str = "", description:
 
 def add_roles(actor: Actor, drafts: Sequence[Role]) -> None:
     """Many at once, from drafts whose names are free in a project that is locked."""
-    Role.objects.bulk_create(drafts)
+    send_created(Role.objects.bulk_create(drafts))
     audit.record_any_number(actor, [audit.Named(role.ref, role.project_id) for role in drafts], verb="created")
 
 

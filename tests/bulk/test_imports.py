@@ -1,10 +1,13 @@
+from collections import Counter
+
 import pytest
 from django.db import connection
+from django.db.models.signals import post_save
 
-from governance.models import Memory
+from governance.models import Evidence, Memory
 from governance.services import importing
 from messaging.models import Letter
-from portal.models import Event, FollowUp
+from portal.models import Event, FollowUp, Project, Role
 from tests.cast import ok
 from tests.imports.files import message, post
 
@@ -74,13 +77,42 @@ def test_a_large_import_with_one_bad_row_leaves_nothing_to_finish(owner, writer)
     assert not FollowUp.objects.exists()
 
 
-def test_a_books_new_projects_are_there_at_once_and_beat_makes_its_edits(owner, beat):
-    def book(description):
-        return {"book.csv": "address,description\n" + "".join(f"site{n},{description}\n" for n in range(30))}
+def book(description, count=30):
+    return {"book.csv": "address,description\n" + "".join(f"site{n},{description}\n" for n in range(count))}
 
+
+def test_a_book_is_there_at_once_and_beat_undoes_no_later_edit(owner, beat):
     ok(post(owner, "book", book("Old")), 201)
     assert len(owner.list("projects")) == 30
     assert ok(post(owner, "book", book("New")), 201)["updated"] == 30
+    ok(owner.patch("projects/site29", description="Mine"))
     beat()
-    assert {project["description"] for project in owner.list("projects")} == {"New"}
+    assert owner.read("projects/site29")["description"] == "Mine"
+    assert {project["description"] for project in owner.list("projects")} == {"New", "Mine"}
     assert Event.objects.filter(verb="created", actor="owner").count() == 60
+    assert Event.objects.filter(verb="changed", actor="owner", detail={"description": "New"}).count() == 30
+
+
+def test_an_apps_receiver_hears_once_of_each_imported_row(owner, writer):
+    heard = []
+
+    def receiver(sender, instance, created, **kwargs):
+        if created and sender in (Project, Role, Memory, Evidence):
+            heard.append(sender)
+
+    post_save.connect(receiver)
+    try:
+        ok(post(owner, "book", book("Old", 2)), 201)
+        ok(post(owner, "mailboxes", {"newcomer.json": [message(1)]}, project="shop"), 201)
+        writer.do("memory/import", items=notes(2))
+    finally:
+        post_save.disconnect(receiver)
+    assert Counter(heard) == {Project: 2, Role: 3, Memory: 2, Evidence: 2}
+
+
+def test_a_retried_memory_import_is_replayed_though_it_would_now_be_refused(owner, writer):
+    body = {"items": notes(1)}
+    first = ok(owner.request("POST", "memory/import", body, key="once"))
+    owner.add_project("blog")
+    assert owner.request("POST", "memory/import", body, key="another").json()["item"] == 1
+    assert ok(owner.request("POST", "memory/import", body, key="once")) == first
