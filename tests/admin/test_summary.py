@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 from django.conf import settings
+from django.contrib.messages import get_messages
 from django.contrib.sessions.models import Session
 
 from messaging.jobs import send_daily_digests
@@ -138,7 +139,7 @@ def test_a_channel_that_is_made_in_the_day_waits_for_the_next_morning(clock, man
 
 def test_a_visit_after_the_login_has_ended_is_not_taken_for_a_lost_form(desk):
     Session.objects.all().delete()
-    answer = desk.client.post(url("visit"), headers={"X-CSRFToken": CSRF}, follow=True)
-    assert "Log in" in answer.text
-    assert "nothing was sent" not in answer.text
-    assert "nothing was sent" in desk.post("account", language="ru").text
+    visit = desk.client.post(url("visit"), headers={"X-CSRFToken": CSRF})
+    assert (visit.status_code, len(get_messages(visit.wsgi_request))) == (302, 0)
+    form = desk.post("account", language="ru", follow=False)
+    assert (form.status_code, len(get_messages(form.wsgi_request))) == (302, 1)
