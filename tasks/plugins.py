@@ -30,7 +30,17 @@ from tasks.models.history import REPORT_FIELDS
 from tasks.models.tasks import TEXT_FIELDS, UNDER_REVIEW
 from tasks.selectors import digest, handover, history, proposals, tasks, work
 from tasks.selectors.parts import PARTS_OF_A_TASK
-from tasks.services import archiving, erasing, hub_change, questions, reports, reservations, reviewers, schedules
+from tasks.services import (
+    archiving,
+    erasing,
+    hub_change,
+    questions,
+    reports,
+    reservations,
+    reviewers,
+    revoked_approvals,
+    schedules,
+)
 
 API_ROUTES = "tasks.api.routes"
 
@@ -56,7 +66,7 @@ def plug_in() -> None:
     other_carriers_visible_to.register(handover.inputs_held_by)
     confirmations.confirmation_asked.register(questions.note_request_for_approval)
     confirmations.confirmation_ended.register(questions.act_on_the_answer)
-    revoking.confirmation_revoked.register(questions.take_approval_back)
+    revoking.confirmation_revoked.register(revoked_approvals.take_approval_back)
     revoking.others_relying_on.register(questions.roles_relying_on)
     notifications.register_events(events.NOTIFICATIONS)
     WORDING.update({move.verb: move.label for move in moves.MOVES})

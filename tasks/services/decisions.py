@@ -23,6 +23,7 @@ from tasks.services.lifecycle import announce
 from tasks.services.locks import lock_task
 from tasks.services.notices import finish_announcements
 from tasks.services.permissions import lock_for
+from tasks.services.revoked_approvals import unapprove_if_revoked
 from tasks.services.staleness import require_revision_if_reworded, require_unchanged
 from tasks.services.steps import add_remark, make_move, record_move, require_status_for
 from tasks.services.subtasks import pass_approval_down
@@ -135,6 +136,7 @@ def return_task(
     make_move(actor, task, moves.RETURN, words=feedback)
     if reason := why_nobody_can_do(task):
         steps.strand(task, reason)
+    unapprove_if_revoked(task)
     return task
 
 

@@ -14,6 +14,7 @@ from tasks.services import endings, steps
 from tasks.services.decisions import why_nobody_can_do
 from tasks.services.lifecycle import alert, announce
 from tasks.services.permissions import lock_for, own_completion
+from tasks.services.revoked_approvals import unapprove_if_revoked
 
 WAITING = "waiting"
 _NO_CAUSE = "The runner gave no cause."
@@ -61,6 +62,7 @@ def _record(
         hold_up(actor, task, output.strip() or _NO_CAUSE)
     elif in_time:
         _send_back(actor, task, report, outcome, FAILURES[outcome].format(base=report.change.base), output)
+        unapprove_if_revoked(task)
     return task, in_time
 
 

@@ -4,8 +4,7 @@ from django.db.models import Q
 
 from messaging.models import Confirmation, ConfirmationStatus
 from portal.actors import SYSTEM, Actor
-from portal.models import Event, Role
-from portal.services import audit
+from portal.models import Role
 from tasks import moves
 from tasks.models import ApprovalRequest, Task, TaskStatus
 from tasks.models.tasks import UNFINISHED
@@ -14,8 +13,7 @@ from tasks.selectors.tasks import whole_tasks
 from tasks.services.claims import start_lease
 from tasks.services.decisions import open_proposed
 from tasks.services.locks import lock_tasks
-from tasks.services.steps import make_move, mark_claim_lost
-from tasks.services.subtasks import pass_approval_down
+from tasks.services.steps import make_move
 
 
 def note_request_for_approval(confirmation: Confirmation) -> None:
@@ -42,25 +40,6 @@ def act_on_the_answer(*, actor: Actor, confirmation: Confirmation) -> None:
             open_proposed(
                 actor, task, feedback=confirmation.feedback, already_told=already_told, confirmation=confirmation.ref
             )
-
-
-def take_approval_back(*, actor: Actor, confirmation: Confirmation) -> None:
-    """A task that it opened needs approval again, unless its work has been handed in."""
-    if confirmation.task_id is None:
-        return
-    for task in lock_tasks([confirmation.task_id]):
-        approval = Event.objects.filter(ref=task.ref, verb=moves.APPROVE.verb).order_by("pk").last()
-        rests_on_it = task.approved_by_id and approval and approval.detail.get("confirmation") == confirmation.ref
-        if not rests_on_it or task.status not in (*moves.UNAPPROVE.sources, TaskStatus.BLOCKED):
-            continue
-        task.approved_by = None
-        if task.status == TaskStatus.BLOCKED:  # Unblocking it will make it proposed.
-            task.save(update_fields=["approved_by"])
-            audit.record(actor=actor, verb=moves.UNAPPROVE.verb, subject=task, confirmation=confirmation.ref)
-        else:
-            mark_claim_lost(task)
-            make_move(actor, task, moves.UNAPPROVE, confirmation=confirmation.ref)
-        pass_approval_down(task)
 
 
 def roles_relying_on(confirmation: Confirmation) -> dict[Role, int]:

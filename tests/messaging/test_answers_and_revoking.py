@@ -111,6 +111,22 @@ def test_a_task_that_a_revoked_approval_opened_needs_approval_again(owner, manag
     assert act(owner, "approve", held)["status"] == "open"
 
 
+def test_work_handed_in_under_a_revoked_approval_is_not_opened_by_returning_it(owner, manager, writer):
+    task = create(manager, escalation=True, review="commissioner")
+    asked = manager.ask(task=task["id"])
+    owner.decide(asked, "approve")
+    act(writer, "claim", task)
+    act(writer, "complete", task, summary="Done")
+    ok(revoke(owner, asked))
+    assert read(owner, task)["status"] == "submitted"
+
+    assert (act(manager, "return", task, feedback="Do more.")["status"], take(writer)) == ("proposed", None)
+    act(owner, "approve", task)
+    act(writer, "claim", task)
+    act(writer, "complete", task, summary="More")
+    assert act(manager, "return", task, feedback="More still.")["status"] == "open"
+
+
 @pytest.mark.sqlite
 def test_a_permission_is_revoked_only_while_it_can_still_allow_its_call(owner, writer):
     run = at_work(owner, writer)
