@@ -13,6 +13,7 @@ from messaging.selectors.confirmations import confirmations_visible_to
 from messaging.selectors.copies import NOTICES, letters_to_search, load_copies
 from messaging.selectors.files import files_visible_to, names_of_files
 from messaging.selectors.letters import letters_to_claim, letters_visible_to
+from messaging.selectors.telegram import failing_bots
 from messaging.services import (
     confirmations,
     dead_letters,
@@ -89,6 +90,13 @@ def plug_into_admin() -> None:
             waiting=failing_channels,
             template="messaging/channel_card.html",
             since="failed_at",
+        ),
+        registry.Source(
+            name="bot",
+            label=_("Telegram bot"),
+            waiting=failing_bots,
+            template="messaging/telegram_card.html",
+            since="failing_since",
         ),
         registry.Source(
             name="confirmation",

@@ -33,7 +33,6 @@ class TelegramBot(models.Model):
     account_id = models.BigIntegerField(null=True)
     account_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     paired_at = models.DateTimeField(null=True)
-    last_message_id = models.BigIntegerField(default=0)
 
     last_update_id = models.BigIntegerField(null=True)
     last_update_at = models.DateTimeField(null=True)
@@ -45,6 +44,7 @@ class TelegramBot(models.Model):
     poll_after = models.DateTimeField(default=timezone.now)
     send_errors = models.JSONField(default=list)
     send_after = models.DateTimeField(default=timezone.now)
+    failing_since = models.DateTimeField(null=True)
 
     class Meta:
         verbose_name = _("Telegram bot")
@@ -73,9 +73,11 @@ class TelegramMessage(models.Model):
     confirmation = models.ForeignKey(Confirmation, models.CASCADE, related_name="+")
     # In each button, so that none can be made up, or fit another request once a backup is restored.
     key = models.CharField(max_length=16, default=new_key)
-    # With none, it is not known whether the message arrived. If it did, its id follows `sent_after`.
+    # With none, it is not known whether the message arrived, so it is sent again.
     message_id = models.BigIntegerField(null=True)
-    sent_after = models.BigIntegerField()
+    sent_again = models.BooleanField(default=False)
+    # The other copies that have come to light since.
+    other_ids = models.JSONField(default=list)
     whole = models.BooleanField()
     # What the message says. With none, it is to be written again.
     status = models.CharField(max_length=12, choices=ConfirmationStatus, blank=True)

@@ -7,13 +7,13 @@ from functools import partial
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.utils import timezone, translation
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 
 from messaging.delivery_threads import wake_worker
-from messaging.models import Confirmation, TelegramBot, TelegramMessage
+from messaging.models import Confirmation, ConfirmationStatus, TelegramBot, TelegramMessage
 from messaging.telegram import bot_api
 from portal import limits
 from portal.actors import Actor
@@ -55,7 +55,7 @@ def _save_bot(actor: Actor, token: str, telegram_id: int, username: str) -> Tele
         raise Invalid.field("token", _("Another person uses this bot. Make one of your own."))
     TelegramBot.objects.filter(person=person).exclude(telegram_id=telegram_id).delete()
     now = timezone.now()
-    afresh = {"poll_errors": [], "poll_after": now, "send_errors": [], "send_after": now}
+    afresh = {"poll_errors": [], "poll_after": now, "send_errors": [], "send_after": now, "failing_since": None}
     bot, _is_new = TelegramBot.objects.update_or_create(
         person=person,
         telegram_id=telegram_id,
@@ -110,7 +110,8 @@ def unpair(*, actor: Actor) -> None:
     if bot.account_id:
         audit.record(actor=actor, verb="unpaired", subject=subject_of(bot.person), account=bot.account_id)
         bot.account_id, bot.account_name, bot.paired_at = None, "", None
-        bot.last_message_id, bot.wrong_codes, bot.send_errors = 0, 0, []
+        bot.wrong_codes, bot.send_errors = 0, []
+        bot.failing_since = bot.failing_since if bot.poll_errors else None
         bot.save()
         bot.messages.all().delete()
         bot.notices.all().delete()
@@ -125,6 +126,22 @@ def remove_bot_of(*, actor: Actor, person: User) -> None:
     for bot in TelegramBot.objects.select_for_update().filter(person=person).only("username"):
         audit.record(actor=actor, verb="removed a bot", subject=subject_of(person), bot=str(bot))
         bot.delete()
+
+
+@write_transaction
+def note_arrival(rows: QuerySet[TelegramMessage], message_id: int) -> TelegramMessage | None:
+    """Gives the row if this message is its own. One whose sending was in doubt may have several."""
+    if (sent := rows.select_for_update().first()) is None or message_id in (sent.message_id, *sent.other_ids):
+        return sent
+    if sent.message_id is None:
+        sent.message_id = message_id
+    elif sent.sent_again:
+        sent.other_ids.append(message_id)
+        sent.status = sent.status if sent.status == ConfirmationStatus.PENDING else ""
+    else:
+        return None
+    sent.save(update_fields=["message_id", "other_ids", "status"])
+    return sent
 
 
 def rewrite_if_erased(*, actor: Actor, row: Model) -> None:

@@ -31,6 +31,13 @@ _OFFSET_HOLDS = timedelta(days=2)
 _REPEATS_WITHIN = 1000
 _NOTICES_WAITING = 20
 _BUTTON = re.compile(r"(\w+):([0-9]{1,18}):(\w+)", re.ASCII)
+# In the portal's languages. The range is that of skin tones.
+_ONLY_YES = re.compile(
+    r"(?:(?:y|yes|yep|yeah|ok|okay|sure|approved?|allow|lgtm|go ahead|please|thanks"
+    r"|да|ок|хорошо|давай|одобряю|разрешаю|спасибо|是|好|的|可以|同意|批准|允许|谢谢|👍|👌|✅)"
+    r"[\s.,!。，！\ufe0f\U0001f3fb-\U0001f3ff]*){1,4}",
+    re.IGNORECASE,
+)
 
 
 def poll(bot: TelegramBot, *, seconds: int) -> bool:
@@ -123,15 +130,12 @@ def _read(bot: TelegramBot, message: Json) -> None:
         try:
             words = _reply(bot, message, text)
         except Refusal as refusal:
-            words = _in_words(refusal)
+            words = " ".join([_in_words(refusal), _("Your words did not reach the agent.")])
     elif bot.code and (code := telegram.code_in(text)):
         if telegram.pair(bot, code=code, account_id=account, account_name=_name_of(message["from"])):
             words = _("Paired with %(who)s. Requests that wait for you arrive here.") % {"who": bot.person.username}
         else:
             words = _("That code is wrong or has lapsed. The portal's Telegram page gives a new one.")
-    if account == bot.account_id:
-        bot.last_message_id = max(bot.last_message_id, message["message_id"])
-        bot.save(update_fields=["last_message_id"])
     if words and bot.notices.count() < _NOTICES_WAITING:
         bot.notices.create(chat_id=account, reply_to=message["message_id"], text=words)
 
@@ -144,6 +148,8 @@ def _reply(bot: TelegramBot, message: Json, text: str) -> str:
         return _("Nothing was decided. Only text reaches the agent.")
     actor = _actor(bot)
     item = get_confirmation(actor, sent.confirmation_id)
+    if item.is_pending and not item.is_open_question and _ONLY_YES.fullmatch(text.strip()):
+        return _("Nothing was decided. A reply rejects, and this one reads as a yes. Only a button approves.")
     decision: confirmations.Decision = "answer" if item.is_open_question else "reject"
     return cards.outcome(confirmations.decide(actor=actor, confirmation_id=item.pk, decision=decision, feedback=text))
 
@@ -161,9 +167,7 @@ def _private_account(sender: Any, message: Json) -> int | None:
 def _named_by(bot: TelegramBot, data: str, message_id: int | None) -> TelegramMessage | None:
     if not (message_id and (button := _BUTTON.fullmatch(data))):
         return None
-    named = bot.messages.filter(confirmation=int(button[2]), key=button[3])
-    named.filter(message_id=None).update(message_id=message_id)  # It did arrive, though Telegram's answer has not.
-    return named.filter(message_id=message_id).first()
+    return telegram.note_arrival(bot.messages.filter(confirmation=int(button[2]), key=button[3]), message_id)
 
 
 def _replied_to(bot: TelegramBot, original: Json) -> TelegramMessage | None:

@@ -10,6 +10,7 @@ from messaging.models import Confirmation, ConfirmationStatus, TelegramBot, Tele
 from messaging.models.confirmations import Urgency
 from messaging.selectors.confirmations import confirmations_visible_to
 from messaging.selectors.telegram import language_for
+from messaging.services.telegram import note_arrival
 from messaging.telegram import cards
 from messaging.telegram.bot_api import CallFailed, call
 from messaging.telegram.text import as_parameters, said
@@ -19,9 +20,8 @@ from portal.db.turns import in_batches
 
 # Of each kind in one round. Telegram allows a chat about one message a second, and short bursts.
 _AT_ONCE = 3
-# An edit moves the other messages, so it waits until the second half of a double tap has landed.
+# An edit or a new message moves the others, so it waits until the second half of a double tap has landed.
 _STAYS_STILL = timedelta(seconds=1)
-_IDS_TRIED = 10
 _KEPT = timedelta(days=7)
 
 
@@ -31,12 +31,12 @@ def send_due(bot: TelegramBot) -> None:
         return
     visible = confirmations_visible_to(Actor(user=bot.person))
     with translation.override(language_for(bot)):
-        for sent in bot.messages.filter(message_id=None):
-            _settle_doubt(bot, sent, visible.filter(pk=sent.confirmation_id).first())
         _send_notices(bot)
         for sent in _outdated(bot, visible)[:_AT_ONCE]:
             _rewrite(bot, sent, visible.filter(pk=sent.confirmation_id).first())
         for item in _unsent(bot, visible)[:_AT_ONCE]:
+            if _has_just_decided(bot):
+                return
             try:
                 _send_request(bot, item, cards.asking(item))
             except CallFailed as failure:
@@ -47,16 +47,21 @@ def send_due(bot: TelegramBot) -> None:
 
 @in_batches
 def forget_old(size: int) -> int:
-    old = TelegramMessage.objects.filter(
-        confirmation__ended_at__lt=timezone.now() - _KEPT, status=F("confirmation__status")
-    )
+    nothing_to_edit = Q(status=F("confirmation__status")) | Q(message_id=None)
+    old = TelegramMessage.objects.filter(nothing_to_edit, confirmation__ended_at__lt=timezone.now() - _KEPT)
     return TelegramMessage.objects.filter(pk__in=list(old.values_list("pk", flat=True)[:size])).delete()[0]
 
 
 def _unsent(bot: TelegramBot, visible: QuerySet[Confirmation]) -> QuerySet[Confirmation]:
     waiting = visible.filter(status=ConfirmationStatus.PENDING, expires_at__gt=timezone.now())
     urgent_first = Case(When(Q(relayed=True) | Q(urgency=Urgency.HIGH), then=0), default=1)
-    return waiting.exclude(Exists(bot.messages.filter(confirmation=OuterRef("pk")))).order_by(urgent_first, "pk")
+    arrived = bot.messages.filter(confirmation=OuterRef("pk"), message_id__isnull=False)
+    return waiting.exclude(Exists(arrived)).order_by(urgent_first, "pk")
+
+
+def _has_just_decided(bot: TelegramBot) -> bool:
+    lately = timezone.now() - _STAYS_STILL
+    return bot.messages.filter(confirmation__decided_by=bot.person, confirmation__ended_at__gt=lately).exists()
 
 
 def _outdated(bot: TelegramBot, visible: QuerySet[Confirmation]) -> QuerySet[TelegramMessage]:
@@ -84,34 +89,29 @@ def _send_request(bot: TelegramBot, item: Confirmation, card: cards.Card) -> Non
     try:
         message_id = _send(bot, bot.account_id, card.as_parameters(item.pk, sent.key))
     except CallFailed as failure:
-        if not failure.in_doubt:
+        if not (failure.in_doubt or sent.sent_again):
             write_transaction(_row(sent, message_id=None).delete)()
         raise
-    write_transaction(_row(sent).update)(message_id=message_id)
+    note_arrival(_row(sent), message_id)
 
 
 @write_transaction
 def _begin(bot: TelegramBot, item: Confirmation, card: cards.Card) -> TelegramMessage | None:
-    """None if, since the round began, the pairing has ended or another worker has taken over."""
+    """None if, since the round began, it has turned up, the pairing has ended or another worker has taken over.
+
+    A bot cannot read its chat, so a message in doubt is sent again. Each copy has the same key, and decides.
+    """
     same = TelegramBot.objects.filter(pk=bot.pk, account_id=bot.account_id, holder=bot.holder)
-    if (now := same.select_for_update().only("last_message_id").first()) is None:
+    if not same.select_for_update().values_list("pk"):
         return None
-    facts = {"sent_after": now.last_message_id, "whole": card.whole, "status": ConfirmationStatus.PENDING}
+    facts = {"whole": card.whole, "status": ConfirmationStatus.PENDING}
     sent, is_new = TelegramMessage.objects.get_or_create(bot=bot, confirmation=item, defaults=facts)
-    return sent if is_new else None
-
-
-def _settle_doubt(bot: TelegramBot, sent: TelegramMessage, item: Confirmation | None) -> None:
-    """A bot cannot list its messages. But an edit that Telegram says changes nothing has found this very one."""
-    if item:
-        card = cards.asking(item).as_parameters(item.pk, sent.key)
-        others = set(bot.messages.filter(message_id__gt=sent.sent_after).values_list("message_id", flat=True))
-        for message_id in range(sent.sent_after + 1, sent.sent_after + 1 + _IDS_TRIED):
-            if message_id not in others and (refusal := _edit(bot, message_id, card)) and refusal.unchanged:
-                _note_last(bot, bot.account_id, message_id)
-                write_transaction(_row(sent).update)(message_id=message_id)
-                return
-    write_transaction(_row(sent, message_id=None).delete)()
+    if sent.message_id is not None:
+        return None
+    if not is_new:
+        sent.sent_again, sent.whole = True, card.whole
+        sent.save(update_fields=["sent_again", "whole"])
+    return sent
 
 
 def _rewrite(bot: TelegramBot, sent: TelegramMessage, item: Confirmation | None) -> None:
@@ -119,18 +119,18 @@ def _rewrite(bot: TelegramBot, sent: TelegramMessage, item: Confirmation | None)
         card = cards.out_of_reach(sent.confirmation)
     else:
         card = cards.asking(item) if item.is_pending else cards.ended(item)
-    refusal = _edit(bot, sent.message_id, card.as_parameters(sent.confirmation_id, sent.key))
-    if item and not item.is_pending and refusal and not refusal.unchanged:  # Perhaps for its text.
-        _edit(bot, sent.message_id, as_parameters([said(cards.outcome(item))]))
+    for message_id in (sent.message_id, *sent.other_ids):
+        refusal = _edit(bot, message_id, card.as_parameters(sent.confirmation_id, sent.key))
+        if item and not item.is_pending and refusal and not refusal.unchanged:  # Perhaps for its text.
+            _edit(bot, message_id, as_parameters([said(cards.outcome(item))]))
     if item is None:  # If it becomes theirs again, it is sent again.
         write_transaction(_row(sent).delete)()
     else:
-        write_transaction(_row(sent, status=sent.status).update)(status=item.status)
+        write_transaction(_row(sent, status=sent.status, other_ids=sent.other_ids).update)(status=item.status)
 
 
 def _send(bot: TelegramBot, chat_id: int | None, message: dict[str, Any]) -> int:
     message_id: int = call(bot.token, "sendMessage", chat_id=chat_id, **message)["message_id"]
-    _note_last(bot, chat_id, message_id)
     return message_id
 
 
@@ -143,12 +143,6 @@ def _edit(bot: TelegramBot, message_id: int | None, message: dict[str, Any]) -> 
             raise
         return failure
     return None
-
-
-@write_transaction
-def _note_last(bot: TelegramBot, chat_id: int | None, message_id: int) -> None:
-    behind = TelegramBot.objects.filter(pk=bot.pk, account_id=chat_id, last_message_id__lt=message_id)
-    behind.update(last_message_id=message_id)
 
 
 def _row(sent: TelegramMessage, **unchanged: Any) -> QuerySet[TelegramMessage]:

@@ -9,7 +9,8 @@ from typing import Literal
 from uuid import uuid4
 
 from django.db import InterfaceError, OperationalError, connection
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from messaging.delivery_threads import BackgroundThreads
@@ -32,8 +33,9 @@ def serve_bots() -> None:
     """Returns at once. With no bot, it is one query."""
     bot_ids = list(bots_in_use().values_list("pk", flat=True))
     for bot_id in filter(take, bot_ids):
-        for step in (poll_once, send_once):
-            _threads.start(f"{step.__name__} {bot_id}", partial(_repeat, step, bot_id))
+        # Polling goes first: a press may show that a message in doubt did arrive.
+        for step, pause in ((poll_once, 0), (send_once, _ROUND_SECONDS)):
+            _threads.start(f"{step.__name__} {bot_id}", partial(_repeat, step, bot_id, pause))
     if bot_ids:
         sending.forget_old()
 
@@ -67,16 +69,14 @@ def send_once(bot_id: int) -> float | None:
     return _ROUND_SECONDS
 
 
-def _repeat(step: Callable[[int], float | None], bot_id: int) -> None:
-    while True:
+def _repeat(step: Callable[[int], float | None], bot_id: int, pause: float | None) -> None:
+    while pause is not None:
+        time.sleep(pause)
         try:
             pause = step(bot_id)
         except (OperationalError, InterfaceError):  # The worker's other jobs report it.
             connection.close()
             pause = _ROUND_SECONDS
-        if pause is None:
-            return
-        time.sleep(pause)
 
 
 def _attempt(bot: TelegramBot, kind: Literal["poll", "send"], work: Callable[[TelegramBot], object]) -> object:
@@ -88,12 +88,13 @@ def _attempt(bot: TelegramBot, kind: Literal["poll", "send"], work: Callable[[Te
         if [one.token for one in _held(bot.pk)] != [bot.token]:  # A new token or worker has taken over.
             return None
         rest = {f"{kind}_after": timezone.now() + timedelta(seconds=failure.rest)}
-        note(**{errors: [failure.why]}, **rest)
+        note(**{errors: [failure.why]}, **rest, failing_since=Coalesce("failing_since", Value(timezone.now())))
         if getattr(bot, errors) != [failure.why]:
             log.warning("The Telegram bot %s cannot %s, and will keep trying: %s", bot, kind, failure)
         return None
     if getattr(bot, errors):
         note(**{errors: []})
+        write_transaction(_held(bot.pk).filter(poll_errors=[], send_errors=[]).update)(failing_since=None)
     return result
 
 

@@ -40,7 +40,7 @@ NO_FREE_TEXT = {
     "Schedule": "cron",
     "Task": "landed_commit slug blocked_reasons",
     "TelegramBot": "token username language code poll_errors send_errors",
-    "TelegramMessage": "key",
+    "TelegramMessage": "key other_ids",
     "TelegramNotice": "text",
     "Token": "digest hint",
     "TranscriptEntry": "call",

@@ -241,7 +241,7 @@ ROUTES = {
 @pytest.mark.parametrize(("width", "viewport"), [("desktop", DESKTOP), ("phone", PHONE)], ids=["desktop", "phone"])
 def test_a_double_tap_clears_one_item_of_any_kind_in_place(portal, project, sign_in, receiver, width, viewport):
     items = leave_one_of_each(portal, project, receiver)
-    assert set(items) == {source.name for source in registry.needs_you}
+    assert set(items) == {source.name for source in registry.needs_you} - {"bot"}  # Its card has no button.
     page = sign_in(portal, viewport=viewport, has_touch=width == "phone")
     expect(page.locator(f"#channel-{items['channel']['id']}")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]

@@ -42,7 +42,7 @@ NOT_PRIVATE = {
     "Task": "blocked_reasons landed_commit",
     # A person's own, and no project's. The story pairs no bot.
     "TelegramBot": "token username language code account_name poll_errors send_errors",
-    "TelegramMessage": "key",
+    "TelegramMessage": "key other_ids",
     "TelegramNotice": "text",
     "Token": "digest hint",
     "TranscriptEntry": "call",

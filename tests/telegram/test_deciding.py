@@ -39,13 +39,14 @@ def test_a_button_decides_its_own_request_once(telegram, phone, ask, work, now):
 
 @slow
 @sqlite
-def test_nothing_moves_in_the_chat_until_a_double_tap_is_over(phone, ask):
-    request, message = ask()
+def test_nothing_moves_in_the_chat_until_a_double_tap_is_over(manager, phone, ask):
+    _request, message = ask()
+    manager.ask()
     phone.press(message, "Approve")
     bot_id = TelegramBot.objects.get().pk
     serving.poll_once(bot_id, seconds=0)
     serving.send_once(bot_id)
-    assert (Event.objects.filter(verb="approved").count(), phone.about(request["ref"])) == (1, [message])
+    assert (Event.objects.filter(verb="approved").count(), phone.inbox[1:]) == (1, [message])
 
 
 @slow
@@ -55,7 +56,7 @@ def test_what_is_settled_elsewhere_is_edited_to_say_so(boss, phone, ask, work, n
     phone.reply(message, "No!")
     work()
     assert (now(request)["status"], buttons(phone.about(request["ref"])[0])) == ("approved", {})
-    assert "already approved by boss" in phone.inbox[-1]["text"]
+    assert all(one in phone.inbox[-1]["text"] for one in ["already approved by boss", "did not reach the agent"])
 
     boss.do(f"confirmations/{request['id']}/revoke", reason="Too soon.")
     work()
@@ -81,6 +82,21 @@ def test_options_none_of_these_and_a_revised_draft(telegram, phone, ask, work, n
     phone.press(message, "Approve 2: Voucher")
     work()
     assert now(second)["option"] == "Voucher"
+
+
+@slow
+@sqlite
+def test_a_bare_yes_rejects_nothing_but_answers_a_question(phone, ask, work, now):
+    (request, message), (question, asking) = ask(), ask(needs="answer")
+    for yes in ("Yes, please!", " OK ", "да.", "好的", "👍🏽"):
+        phone.reply(message, yes)
+    phone.reply(asking, "Yes")
+    work()
+    assert [now(one)["status"] for one in (request, question)] == ["pending", "answered"]
+    assert "Only a button approves" in phone.inbox[-1]["text"]
+    phone.reply(message, "Yes, but only the first ten.")
+    work()
+    assert now(request)["status"] == "rejected"
 
 
 @slow

@@ -46,8 +46,8 @@ def test_a_429_is_waited_out_while_presses_still_count(telegram, manager, phone,
     assert (len(phone.about(second["ref"])), buttons(phone.about(first["ref"])[0])) == (1, {})
 
 
-@pytest.mark.parametrize("mishap", ["lost answer", "lost request", Refused(502, "Bad Gateway")], ids=range(3))
-def test_a_request_whose_sending_is_in_doubt_arrives_once(telegram, manager, phone, work, now, mishap):
+@pytest.mark.parametrize("mishap", ["lost request", Refused(502, "Bad Gateway")], ids=range(2))
+def test_a_request_that_did_not_arrive_is_sent_again(telegram, manager, phone, work, now, mishap):
     telegram.mishaps["sendMessage"] = [mishap]
     request = manager.ask()
     for _turn in range(3):
@@ -56,6 +56,32 @@ def test_a_request_whose_sending_is_in_doubt_arrives_once(telegram, manager, pho
     phone.press(message, "Approve")
     work()
     assert now(request)["status"] == "approved"
+
+
+def test_lost_answers_overwrite_no_message_and_either_copy_decides_once(telegram, manager, phone, work, now):
+    telegram.mishaps["sendMessage"] = ["lost answer", None, "lost answer", Refused(429, "Slow down", retry_after=1)]
+    phone.write("Hello")
+    request = manager.ask()
+    for _turn in range(5):
+        work(5)
+    assert "editMessageText" not in telegram.calls
+    first, second = phone.about(request["ref"])
+    phone.press(first, "Approve")
+    phone.press(second, "Reject")
+    work()
+    assert (now(request)["status"], any(map(buttons, phone.inbox))) == ("approved", False)
+
+
+@sqlite
+def test_a_copy_that_comes_to_light_late_is_edited_too(telegram, owner, phone, ask, work):
+    telegram.mishaps["sendMessage"] = ["lost answer"]
+    request, first = ask()
+    work(5)
+    owner.decide(request, "reject")
+    work()
+    phone.press(first, "Approve")
+    work()
+    assert ["rejected by owner" in one["text"] for one in phone.about(request["ref"])] == [True, True]
 
 
 @sqlite
@@ -85,9 +111,12 @@ def test_a_blocked_bot_says_so_and_catches_up(telegram, desk, manager, phone, wo
     request = manager.ask()
     work()
     assert "has blocked the bot" in desk.read("messaging_telegrambot_own")
+    assert "has blocked the bot" not in desk.read("index")
+    work(600)
+    assert "has blocked the bot" in desk.read("index")
     telegram.blocked.clear()
     work(30)
-    assert len(phone.about(request["ref"])) == 1
+    assert (len(phone.about(request["ref"])), "portal_test_bot" in desk.read("index")) == (1, False)
 
 
 def test_an_update_that_comes_again_is_handled_once(telegram, phone, work, monkeypatch):
