@@ -114,10 +114,15 @@ def test_a_wider_get_queryset_adds_nothing_to_the_list(desk, asked, declare):
     assert listed(desk) == "acb"
 
 
-@pytest.mark.parametrize("query", [{"p": "9" * 30}, {"p": -1}, {"project__id__exact": "x"}, {"subject": "\0"}])
+@pytest.mark.parametrize("query", [{"p": "9" * 30}, {"p": -1}, {"project__id__exact": "x"}])
 def test_a_page_or_filter_that_is_not_there_leads_to_the_first_page(desk, asked, declare, query):
     declare(list_filter=["project", "subject"], list_per_page=1)
     assert "no such page or filter" in desk.client.get(desk.get(LIST, **query).url).text
+
+
+def test_a_filter_with_a_null_character_is_refused(desk, asked, declare):
+    declare(list_filter=["subject"])
+    assert desk.get(LIST, subject="\0").status_code == 400
 
 
 def test_an_undeclared_column_cannot_be_filtered_by(boss):

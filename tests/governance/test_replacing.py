@@ -179,7 +179,7 @@ class TestInTheAdmin:
 
     def test_a_conflict_needs_a_person_until_both_are_kept(self, desk, writer, rule, challenger):
         after = desk.post("governance_memory_promote", challenger["id"], text=NEW, signals=TWO_SIGNALS, next="/admin/")
-        assert (after.text.count("Memory in conflict"), "It conflicts with" in after.text) == (1, True)
+        assert (after.text.count("Memory in conflict</span>"), "It conflicts with" in after.text) == (1, True)
 
         after = desk.post("governance_memory_settle", rule["id"], other=writer.list("memory")[0]["id"], keep_both="on")
 

@@ -52,6 +52,8 @@ def read_everything(clients):
 def changes(old, new, where):
     """A new field is no change."""
     if isinstance(old, dict) and isinstance(new, dict):
+        if "slug" in old and "title" not in old:  # A card's slug spelled out the private title.
+            old = old | {"slug": f"task-{old['id']}"}
         for name, value in old.items():
             if name not in new:
                 yield f"{where}.{name} is gone"
