@@ -18,7 +18,12 @@ from tasks.models.changes import Change
 from tasks.services import changes, claims, decisions, landing, reports
 
 # The other kinds of `by` depend on the task, so the service checks them.
-_CALLERS: dict[moves.By, Who] = {moves.By.ROLE: "role", moves.By.RUNNER: "role", moves.By.PERSON: "person"}
+_CALLERS: dict[moves.By, Who] = {
+    moves.By.ROLE: "role",
+    moves.By.RUNNER: "role",
+    moves.By.PERSON: "person",
+    moves.By.APPROVER: "person",
+}
 
 
 class TaskAction(TaskView):
