@@ -26,7 +26,7 @@ from portal.admin.actions import Done, Route, actor_of, go_on, tell_of_files
 from portal.admin.changelist import CappedPaginator, ScopedChangeList
 from portal.admin.forms import EditForm, add_refusal
 from portal.admin.lists import PAGE, Filter, ListForm
-from portal.admin.repeats import act_once
+from portal.admin.repeats import act_once, repeat_of_a_removal
 from portal.db.transactions import write_transaction
 from portal.errors import Invalid, NotFound, Refusal
 from portal.selectors.book import projects_visible_to
@@ -296,6 +296,8 @@ class PortalAdmin(ModelAdmin):
                 raise Http404
             subject = [] if pk is None else list(self.get_queryset(request).filter(pk=min(pk, limits.ID)))
             if pk is not None and not subject:
+                if request.method == "POST" and (repeat := repeat_of_a_removal(request)):
+                    return repeat
                 raise Http404
             try:
                 return route.view(self, request, *subject[:1], **parts)

@@ -2,7 +2,8 @@
 
 Django masks the CSRF token afresh for every page, so the token tells one copy of a form from another. drafts.js sends a
 `draft` id, which does so across a reload and Back too. The same content from the same copy is a repeat, and does
-nothing. From another copy it may be meant: a form that adds something then asks, and any other is left to its service.
+nothing. From another copy, or later, it may be meant: a form that adds something then asks, and any other is left to
+its service.
 """
 
 import hashlib
@@ -40,7 +41,7 @@ def act_once(
     """`act` is not put in a transaction, since it may store files or look up a host. A `Refusal` passes through."""
     assert isinstance(request.user, User)
     again, files = _again(request), _files(request)
-    fingerprint = _digest(request.path, _content(request, set()), files)
+    fingerprint = _fingerprint(request, files)
     draft, token = draft_of(request), request.POST.get("csrfmiddlewaretoken", "")
     if draft and adds:
         # If only the answer was lost, the reloaded form may have another address and other hidden values.
@@ -52,9 +53,10 @@ def act_once(
         person=request.user, key=key, fingerprint=fingerprint, alike_after=again if adds else None
     )
     if not is_new:
-        return _repeated(
-            request, form, submission, surely=(submission.key, submission.fingerprint) == (key, fingerprint)
-        )
+        is_same = (submission.key, submission.fingerprint) == (key, fingerprint)
+        if is_same and submission.path and submissions.is_recent(submission):
+            return _to_its_outcome(request, submission)
+        return _ask(request, form, submission)
     try:
         response = act()
     except Refusal:
@@ -64,6 +66,14 @@ def act_once(
     with suppress(DatabaseError):  # It has been done. A repeat would only be asked about.
         submissions.finish(submission, path=led_to)
     return mark_taken(request, response)
+
+
+def repeat_of_a_removal(request: HttpRequest) -> HttpResponseBase | None:
+    """For a form whose object is not there. None unless this person has sent it before."""
+    assert isinstance(request.user, User)
+    sent = Submission.objects.filter(user=request.user, fingerprint=_fingerprint(request, _files(request)))
+    earlier = sent.exclude(path="").last()
+    return _to_its_outcome(request, earlier) if earlier else None
 
 
 def draft_of(request: HttpRequest) -> str:
@@ -78,10 +88,12 @@ def mark_taken(request: HttpRequest, response: HttpResponseBase) -> HttpResponse
     return response
 
 
-def _repeated(request: HttpRequest, form: forms.BaseForm, earlier: Submission, *, surely: bool) -> HttpResponseBase:
-    if surely and earlier.path:
-        messages.info(request, _("You have already sent this, so nothing was done again."))
-        return mark_taken(request, HttpResponseRedirect(earlier.path))
+def _to_its_outcome(request: HttpRequest, earlier: Submission) -> HttpResponseBase:
+    messages.info(request, _("You have already sent this, so nothing was done again."))
+    return mark_taken(request, HttpResponseRedirect(earlier.path))
+
+
+def _ask(request: HttpRequest, form: forms.BaseForm, earlier: Submission) -> HttpResponseBase:
     retyped = [field for field in form if field.data and (is_secret(field) or field.html_name in request.FILES)]
     left_out = {"csrfmiddlewaretoken", "again", "came_from", *(field.html_name for field in retyped)}
     context = {
@@ -122,6 +134,10 @@ def _files(request: HttpRequest) -> list[tuple[str | None, str]]:
             file.seek(0)
             found.append((file.name, digest.hexdigest()))
     return found
+
+
+def _fingerprint(request: HttpRequest, files: list[tuple[str | None, str]]) -> str:
+    return _digest(request.path, _content(request, set()), files)
 
 
 def _digest(*parts: Any) -> str:

@@ -169,3 +169,34 @@ def test_archiving_first_counts_the_letters_and_requests_that_it_will_end(desk, 
     page = desk.read("portal_project_change", ok(owner.get("projects/shop"))["id"])
     assert "2 unfinished letters will fail back" in page
     assert "1 request that waits for you will be withdrawn" in page
+
+
+def test_one_copy_of_a_page_pauses_resumes_and_pauses_again(desk, owner, manager, clock):
+    shop, page = owner.read("projects/shop")["id"], copy_of_a_page(desk)
+    for button, paused in [("pause", True), ("resume", False), ("pause", True)]:
+        desk.post(f"portal_project_{button}", shop, **page, follow=False)
+        assert owner.read("projects/shop")["paused"] is paused
+
+    ok(owner.patch("projects/shop", paused=False))
+    clock.shift(3600)
+    desk.post("portal_project_pause", shop, **page, follow=False)
+    assert owner.read("projects/shop")["paused"]
+
+
+def test_the_same_words_an_hour_later_are_sent_or_from_the_same_copy_asked_about(desk, letter, clock):
+    page = copy_of_a_page(desk)
+    desk.post(WRITE, **letter, **page, follow=False)
+    clock.shift(3600)
+    asked = desk.post(WRITE, **letter, **page)
+    assert (hidden_in(asked)["body"], Letter.objects.count()) == ("Go on", 1)
+    desk.post(WRITE, **letter, follow=False)
+    assert Letter.objects.count() == 2
+
+
+def test_a_removal_that_is_sent_again_says_so(desk, boss, manager):
+    hook = {"project": "shop", "kind": "webhook", "url": "https://hooks.example/a", "events": "letter.held"}
+    desk.post("messaging_channel_new", **hook, follow=False)
+    channel = Channel.objects.get().pk
+    desk.post("messaging_channel_remove", channel, follow=False)
+    assert "You have already sent this" in desk.post("messaging_channel_remove", channel).text
+    assert Desk(boss).post("messaging_channel_remove", channel).status_code == 404
