@@ -16,7 +16,7 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.core.handlers.wsgi import WSGIRequest
 from django.db import DatabaseError, InterfaceError, close_old_connections
-from django.urls import Resolver404, resolve
+from django.urls import Resolver404, resolve, reverse
 from rest_framework.request import Request
 
 from portal import limits
@@ -32,6 +32,14 @@ _OPENING_BYTES = 4096
 
 class Gone(Exception):
     """The client hung up."""
+
+
+class LoggedOut(Unauthenticated):
+    """A browser is sent to the `login` page, which leads back to the form."""
+
+    def __init__(self, login: str) -> None:
+        super().__init__("Sign in to the admin, then send the file again.")
+        self.login = login
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +98,8 @@ def _require_staff(request: WSGIRequest) -> None:
     sessions = import_module(settings.SESSION_ENGINE)
     request.session = sessions.SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
     if not get_user(request).is_staff:
-        raise Unauthenticated("Sign in to the admin, then send the file again.")
+        page = request.headers.get("Referer") or reverse("admin:index")  # The login page checks where it leads.
+        raise LoggedOut(reverse("admin:login", query={"next": page}))
 
 
 async def read(receive: Receive, body: SpooledTemporaryFile, *, declared: int | None, limit: BodyLimit) -> int:

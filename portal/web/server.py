@@ -12,6 +12,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.http import HttpResponse, HttpResponseRedirect
 
 from portal import limits
 from portal.api.errors import refusal_response
@@ -138,13 +139,15 @@ async def _stream(pool: Pool, caller: Hashable, response: Any, receive: Receive,
 
 
 async def _refuse(refusal: Refusal, scope: Scope, receive: Receive, send: Send) -> None:
-    response = refusal_response(refusal)
+    response: HttpResponse = refusal_response(refusal)
+    if isinstance(refusal, bodies.LoggedOut) and b"text/html" in dict(scope["headers"]).get(b"accept", b""):
+        response = HttpResponseRedirect(refusal.login)
     headers = [(name.encode(), value.encode()) for name, value in response.items()]
     headers.append((b"content-length", b"%d" % len(response.content)))
     is_stalled = isinstance(refusal, RequestTimeout)
     if is_stalled:
         headers.append((b"connection", b"close"))
-    await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
     await send({"type": "http.response.body", "body": response.content, "more_body": True})
     if not is_stalled and dict(scope["headers"]).get(b"connection", b"").lower() == b"close":
         # Closed at once, the connection would be reset under a client that reads only after it has sent everything.

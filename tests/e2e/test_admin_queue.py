@@ -1,5 +1,7 @@
 """A long "Needs you" in a real browser: finding things in it, clearing it, and what goes wrong on the way."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -13,6 +15,11 @@ from tests.e2e.test_admin_looks import flaws
 pytestmark = pytest.mark.sqlite
 
 IDS = "[...document.querySelectorAll('#cards > :not(.gone)')].map(card => card.id)"
+PUT_AT = """(link, [{x, y, width, height}, href]) => {
+  link.href = href;
+  link.addEventListener("click", () => (link.style.display = "none"));
+  link.style = `position: fixed; z-index: 9; left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -146,6 +153,35 @@ def test_a_double_tap_on_a_page_that_leads_to_the_next_request_decides_one(porta
 
     assert len(posts) == len(GAPS_MS) + 1
     assert [state(lead, "confirmations", one)["status"] for one in asked[-3:]] == ["approved", "pending", "pending"]
+
+
+def test_the_second_tap_on_a_link_does_not_press_the_button_that_it_brings(project, lead, page):
+    *_others, asked = (ask(lead, "Go on?", urgency="high") for _ in range(6))
+    approve = page.locator(f"[action$='/{asked['id']}/decide/'] [value=approve]")
+    posts = posts_of(page)
+
+    for address in (f"#confirmation-{asked['id']}", f"/admin/messaging/confirmation/{asked['id']}/"):
+        page.goto(address if address.startswith("/") else f"/admin/?project={project}{address}")
+        approve.click(trial=True)
+        box = approve.bounding_box()
+        page.goto(f"/admin/?project={project}")
+        link = page.locator("#urgent a").last
+        link.evaluate(PUT_AT, [box, address])
+        tap_twice(page, link, 900, touch=False)
+        approve.click(trial=True)
+
+    assert (posts, state(lead, "confirmations", asked)["status"]) == ([], "pending")
+
+
+def test_a_large_file_sent_after_the_login_ended_leads_back_to_its_form(project, lead, page):
+    page.goto("/admin/messaging/letter/write/")
+    page.get_by_label("To", exact=True).select_option(label=f"{project}/lead")
+    page.locator("[name=body]").fill("The scan")
+    page.get_by_label("Attach files").set_input_files({"name": "a.bin", "mimeType": "x/y", "buffer": bytes(2**21)})
+    page.context.clear_cookies(name="sessionid")
+    page.get_by_role("button", name="Send", exact=True).press("Enter")
+
+    expect(page).to_have_url(re.compile(r"/login/\?next=.*letter%2Fwrite%2F$"))
 
 
 def test_a_button_that_slides_under_the_pointer_takes_no_click(project, lead, page):
