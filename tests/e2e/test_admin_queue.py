@@ -194,7 +194,8 @@ def test_a_button_that_slides_under_the_pointer_takes_no_click(project, lead, pa
     hit = upper.evaluate("""async button => {
         const {x, y} = button.getBoundingClientRect();
         button.closest("article").hidden = true;
-        await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
+        // In the frame that moves it, however long that takes to draw.
+        await new Promise(done => new ResizeObserver(done).observe(document.querySelector(".main")));
         return document.elementFromPoint(x + 20, y + 20).className;
     }""")
 
