@@ -19,7 +19,7 @@ PREPARED = {
     "POST /api/v1/channels": ([], ["destination"]),
     "POST /api/v1/files": (["file"], ["stored"]),
     "POST /api/v1/imports": (["kind", "files", "project", "timezone"], ["reading"]),
-    "POST /api/v1/memory/import": (["items", "scope", "project", "role", "dry_run"], ["proposals", "dry_run"]),
+    "POST /api/v1/memory/import": (["items", "scope", "project", "role", "dry_run"], ["checked", "dry_run"]),
     "POST /api/v1/tasks/{task_id}/block": (REPORT_FIELDS[ReportKind.BLOCKED], ["content"]),
     "POST /api/v1/tasks/{task_id}/complete": (REPORT_FIELDS[ReportKind.COMPLETION], ["content"]),
 }
