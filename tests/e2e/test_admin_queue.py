@@ -191,14 +191,15 @@ def test_a_button_that_slides_under_the_pointer_takes_no_click(project, lead, pa
     lower.click(trial=True)
     upper.click(trial=True)
 
-    hit = upper.evaluate("""async button => {
-        const {x, y} = button.getBoundingClientRect();
-        button.closest("article").hidden = true;
+    hit = lower.evaluate("""async button => {
+        button.closest("article").previousElementSibling.hidden = true;
         // In the frame that moves it, however long that takes to draw.
         await new Promise(done => new ResizeObserver(done).observe(document.querySelector(".main")));
+        const {x, y} = button.getBoundingClientRect();
         return document.elementFromPoint(x + 20, y + 20).className;
     }""")
 
+    expect(upper).to_be_hidden()
     assert hit == "buttons"
     lower.click()
     expect(page.locator(".outcome.taken")).to_contain_text(second["ref"])
