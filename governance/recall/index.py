@@ -101,9 +101,19 @@ def _flip(namespace: str, block: int, flips: dict[str, int]) -> None:
         flips[term] ^= bitmaps.unpacked(bytes(stored))
     if emptied := [term for term, bits in flips.items() if not bits]:
         postings.filter(term__in=emptied).delete()
+    _store(namespace, block, {term: bitmaps.packed(bits) for term, bits in flips.items() if bits})
+
+
+def _store(namespace: str, block: int, entries: dict[str, bytes]) -> None:
+    upsert = (
+        "INSERT INTO governance_posting (namespace, block, term, entries) {}"
+        " ON CONFLICT (term, namespace, block) DO UPDATE SET entries = excluded.entries"
+    )
     with connection.cursor() as cursor:
-        cursor.executemany(
-            "INSERT INTO governance_posting (term, namespace, block, entries) VALUES (%s, %s, %s, %s)"
-            " ON CONFLICT (term, namespace, block) DO UPDATE SET entries = excluded.entries",
-            [(term, namespace, block, bitmaps.packed(bits)) for term, bits in flips.items() if bits],
-        )
+        if connection.vendor == "postgresql":  # One statement, since an entry in Chinese has thousands of terms.
+            rows = "SELECT %s, %s, * FROM unnest(%s::text[], %s::bytea[])"
+            cursor.execute(upsert.format(rows), [namespace, block, list(entries), list(entries.values())])
+        else:
+            cursor.executemany(
+                upsert.format("VALUES (%s, %s, %s, %s)"), [(namespace, block, *row) for row in entries.items()]
+            )
