@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import IO, Any
 from urllib.parse import unquote_to_bytes
 
@@ -56,7 +57,7 @@ def run(handler: WSGIHandler, environ: dict[str, Any]) -> Reply:
 
     def start_response(status: str, headers: list[tuple[str, str]], exc_info: object = None) -> Any:
         reply.status = int(status[:3])
-        reply.headers = [(name.encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
+        reply.headers = [_encoded(name, value) for name, value in headers]
 
     environ["wsgi.input"].seek(0)
     response: Any = handler(dict(environ), start_response)
@@ -69,6 +70,12 @@ def run(handler: WSGIHandler, environ: dict[str, Any]) -> Reply:
             reply.headers.append((b"content-length", b"%d" % len(reply.body)))
         response.close()
     return reply
+
+
+@lru_cache(maxsize=64)
+def _encoded(name: str, value: str) -> tuple[bytes, bytes]:
+    """Each of thousands of waiters holds a reply, and they share its headers."""
+    return name.encode("latin-1"), value.strip().encode("latin-1")
 
 
 def next_block(blocks: Iterator[bytes]) -> bytes | None:
