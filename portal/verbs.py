@@ -75,7 +75,7 @@ WORDING: dict[str, "StrOrPromise"] = {
     "withdrawn": pgettext_lazy("audit trail", "Withdrawn"),
 }
 
-# Those that tell of work going wrong.
+# Those that tell of work going wrong. They have an index, so a change needs a migration.
 SETBACKS = (
     "blocked",
     "expired",

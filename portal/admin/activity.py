@@ -13,7 +13,7 @@ from portal import verbs
 from portal.admin import charts, registry
 from portal.admin.periods import Window
 from portal.models import ActorKind, Event
-from portal.selectors.events import PROJECT_FIELDS, unindexed
+from portal.selectors.events import PROJECT_FIELDS, all_setbacks, unindexed
 
 
 def waited(window: Window) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def waited(window: Window) -> dict[str, Any]:
 
 
 def setbacks(window: Window) -> dict[str, Any]:
-    events = window.rows(Event.objects.filter(verb__in=verbs.SETBACKS), *PROJECT_FIELDS)
+    events = window.rows(all_setbacks(), *PROJECT_FIELDS)
     counts = events.values_list("verb").annotate(count=Count("pk")).order_by("-count", "verb")
     return {"setbacks": [(verb, verbs.wording(verb), charts.in_figures(count)) for verb, count in counts]}
 

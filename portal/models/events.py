@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from portal.models.book import Project
 from portal.models.tokens import Token
+from portal.verbs import SETBACKS
 
 
 class ActorKind(models.TextChoices):
@@ -37,6 +38,7 @@ class Event(models.Model):
         indexes = [
             models.Index(name="event_by_ref", fields=["ref", "id"]),
             models.Index(name="event_by_time", fields=["created_at"]),
+            models.Index(name="event_setbacks", fields=["created_at"], condition=Q(verb__in=SETBACKS)),
             models.Index(name="event_by_project", fields=["project", "id"]),
             models.Index(
                 name="event_by_actor_project", fields=["actor_project", "id"], condition=Q(actor_project__isnull=False)

@@ -11,9 +11,9 @@ from django.utils.translation import pgettext_lazy
 from portal import verbs
 from portal.actors import Actor
 from portal.extensions import ExtensionPoint
-from portal.models import Event, Project
+from portal.models import Project
 from portal.selectors.book import responsible_for
-from portal.selectors.events import PROJECT_FIELDS, unindexed
+from portal.selectors.events import PROJECT_FIELDS, all_setbacks, unindexed
 
 
 class Topic(TextChoices):
@@ -65,7 +65,7 @@ def digest_of(period: Period) -> dict[Topic, list[Line]]:
 
 
 def setbacks(period: Period) -> Iterator[Line]:
-    events = period.rows(Event.objects.filter(verb__in=verbs.SETBACKS), *PROJECT_FIELDS, at="created_at")
+    events = period.rows(all_setbacks(), *PROJECT_FIELDS, at="created_at")
     for verb, count in events.values_list("verb").annotate(count=Count("pk")).order_by("-count", "verb"):
         path = period.link("/admin/portal/event/trail/", verb=verb)
         yield Line(Topic.WENT_WRONG, f"{verbs.wording(verb)} ({count})", path)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from django.db.models import Case, F, Max, Min, Q, QuerySet, When
+from django.db.models import BooleanField, Case, F, Max, Min, Q, QuerySet, When
+from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
 
 from portal.actors import Actor
 from portal.models import Event
 from portal.selectors.book import responsible_for
+from portal.verbs import SETBACKS
 
 PROJECT_FIELDS = ("project", "actor_project")
 IDS_PER_BATCH = 5000
@@ -16,6 +18,12 @@ IDS_PER_BATCH = 5000
 
 def events_visible_to(actor: Actor) -> QuerySet[Event]:
     return Event.objects.filter(responsible_for(actor, *PROJECT_FIELDS)).select_related("project")
+
+
+def all_setbacks() -> QuerySet[Event]:
+    """The verbs are spelt out, since SQLite does not match parameters against the condition of their index."""
+    listed = ", ".join(f"'{verb}'" for verb in SETBACKS)
+    return Event.objects.filter(RawSQL(f"verb IN ({listed})", [], output_field=BooleanField()))
 
 
 def unindexed(condition: Q) -> Q:

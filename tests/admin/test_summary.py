@@ -8,10 +8,13 @@ import pytest
 from django.conf import settings
 from django.contrib.messages import get_messages
 from django.contrib.sessions.models import Session
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from messaging.jobs import send_daily_digests
 from messaging.models import Channel, Notification
 from portal.models import Project
+from portal.selectors.events import all_setbacks
 from tests.admin.desk import CSRF, Desk, url
 from tests.cast import ok
 from tests.runs.desk import start
@@ -143,3 +146,13 @@ def test_a_visit_after_the_login_has_ended_is_not_taken_for_a_lost_form(desk):
     assert (visit.status_code, len(get_messages(visit.wsgi_request))) == (302, 0)
     form = desk.post("account", language="ru", follow=False)
     assert (form.status_code, len(get_messages(form.wsgi_request))) == (302, 1)
+
+
+@pytest.mark.sqlite  # PostgreSQL plans a small table differently.
+def test_setbacks_are_counted_without_reading_the_period_s_other_events(desk):
+    with CaptureQueriesContext(connection) as queries:
+        desk.read("index")
+    [counting] = [one["sql"] for one in queries if "run lost" in one["sql"]]
+
+    assert "event_setbacks" in str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {counting}").fetchall())
+    assert "event_setbacks" in all_setbacks().filter(created_at__gt=datetime.now(UTC)).explain()
