@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.client import HTTPException
+from statistics import median
 
 from devtools.benchmarks.measuring import Caller, Row, benchmark, children, compare, medians, megabytes, timed
 from devtools.servers.portal import Portal, eventually
@@ -82,14 +83,16 @@ def waiters(portal: Portal) -> Iterator[Row]:
     portal.project("crowd", *names)
     tokens = [portal.token(f"crowd/{name}") for name in names]
     web = children(portal)["web"]
-    threads, memory = [], []
+    threads, memory, beginnings = [], [], []
 
     def send_beside(count: int) -> float:
         crowd = [Caller(portal, tokens[number % WAITING_ROLES]) for number in range(count)]
-        files = web.num_fds()
+        files, started = web.num_fds(), time.perf_counter()
         for waiter in crowd:
-            waiter.ask("POST", "inbox/claim", {"wait": 50})
+            waiter.ask("POST", "inbox/claim", {"wait": 300})
         eventually(lambda: web.cpu_percent(0.3) < 10)
+        if crowd:
+            beginnings.append((time.perf_counter() - started) * 1000 / count)
         [milliseconds] = medians(timed(lambda: send_letter(lead)), rounds=100)
         if any_answered(crowd):
             raise RuntimeError("Some waiters were answered before the measurement ended.")
@@ -105,6 +108,7 @@ def waiters(portal: Portal) -> Iterator[Row]:
     yield Row(f"{label}: threads", max(threads), unit="", at_most=16, detail=f"{threads[0]} before")
     yield Row(f"{label}: more memory", max(memory) - memory[0], unit=" MB", at_most=WAITERS / 50)
     yield compare(f"{label}: a send / with none", crowded, alone, at_most=1.3)
+    yield Row(f"{label}: to begin one wait", median(beginnings), unit=" ms")
 
 
 def any_answered(crowd: list[Caller]) -> bool:

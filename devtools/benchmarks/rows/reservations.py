@@ -7,6 +7,7 @@ from devtools.servers.portal import Portal
 HELD, ROUNDS = 5_000, 200
 # Another role holds files in the very folders that the tasks work in.
 FILL = """
+from django.db import connection
 from portal.actors import Actor
 from portal.db.transactions import write_transaction
 from portal.models import Role
@@ -23,6 +24,8 @@ def fill():
         create_task(actor=lead, title="Fix", paths=[f"src/part{{number % 50}}/free{{number}}.py", f"docs/{{number}}"])
 
 fill()
+if connection.vendor == "postgresql":  # It would do this by itself within a minute.
+    connection.cursor().execute("ANALYZE")
 """
 
 
